@@ -1,0 +1,65 @@
+package report
+
+import "encoding/json"
+
+// A Pattern is one traffic pattern and its figures. The figures are nil for a
+// pattern with no traffic, and for a phase that the run did not reach.
+type Pattern struct {
+	Name string `json:"name"`
+	// Metadata is copied from the config.
+	Metadata   json.RawMessage `json:"metadata,omitempty"`
+	Bytes      int64           `json:"bytes"`
+	NumSenders int             `json:"num_senders"`
+	// Op is WRITE or READ.
+	Op string `json:"xfer_op"`
+	// SrcMemory and DstMemory are cpu or cuda, or empty if the run ended before
+	// the choice was made.
+	SrcMemory            string  `json:"src_mem_type,omitempty"`
+	DstMemory            string  `json:"dst_mem_type,omitempty"`
+	Shards               int     `json:"shards"`
+	StartSec             float64 `json:"start_sec"`
+	SleepBeforeLaunchSec float64 `json:"sleep_before_launch_sec"`
+	SleepAfterLaunchSec  float64 `json:"sleep_after_launch_sec"`
+
+	// LatencyMs runs from the first post to the last completion, under the
+	// whole workload.
+	LatencyMs *Stat `json:"latency_ms"`
+	// IsolatedLatencyMs is the same for the report's Baseline.
+	IsolatedLatencyMs *Stat `json:"isolated_latency_ms"`
+	// StartSkewMs is the spread of the issuers' first posts.
+	StartSkewMs *Stat `json:"start_skew_ms"`
+	// IsolatedStartSkewMs is that spread in the runs behind IsolatedLatencyMs.
+	IsolatedStartSkewMs *Stat `json:"isolated_start_skew_ms"`
+	// ReleaseLagMs is how much later than due the pattern started.
+	ReleaseLagMs *Stat `json:"release_lag_ms"`
+	// PostMs is the longest time that an issuer spent posting.
+	PostMs *Stat `json:"post_ms"`
+	// QueueMs is how long after its arrival the pattern waited for its owners.
+	QueueMs *Stat `json:"queue_ms"`
+	// OverlappedPatterns counts, for each iteration, the other patterns that
+	// were in flight at some moment when this one was.
+	OverlappedPatterns *Stat      `json:"overlapped_patterns"`
+	Congestion         Congestion `json:"congestion"`
+	// BandwidthGBps is Bytes over the median latency, in 10⁹ bytes a second.
+	BandwidthGBps *float64 `json:"bandwidth_GBps"`
+	Flows         []Flow   `json:"flows"`
+}
+
+// Congestion is latency divided by isolated latency, at two percentiles.
+type Congestion struct {
+	P50 *float64 `json:"p50"`
+	P99 *float64 `json:"p99"`
+}
+
+// A Flow is one non-zero cell of a pattern's matrix.
+type Flow struct {
+	Src   int   `json:"src"`
+	Dst   int   `json:"dst"`
+	Bytes int64 `json:"bytes"`
+	// LatencyMs and IsolatedLatencyMs are medians of the time from the
+	// pattern's start to this flow's completion.
+	LatencyMs         *float64 `json:"latency_ms"`
+	IsolatedLatencyMs *float64 `json:"isolated_latency_ms"`
+	// Path names the way that the bytes took, or is "unknown".
+	Path string `json:"path"`
+}

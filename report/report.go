@@ -1,0 +1,157 @@
+// Package report holds the result of a run: its types, its statistics, its
+// JSON document and the table that people read.
+//
+// A figure that was not measured is nil, never zero. The JSON document is
+// described by schema.json, beside this file.
+package report
+
+// SchemaVersion is the version of the JSON document. Fields are added without
+// raising it; it rises when a field is removed or changes its meaning.
+const SchemaVersion = 1
+
+// A Report is the result of one run, finished or not.
+type Report struct {
+	SchemaVersion int    `json:"schema_version"`
+	Mode          Mode   `json:"mode"`
+	Status        Status `json:"status"`
+	// Error says why the run ended early.
+	Error     string `json:"error,omitempty"`
+	WorldSize int    `json:"world_size"`
+	// Transport is empty if the run ended before one was chosen.
+	Transport    string       `json:"transport,omitempty"`
+	Baseline     Baseline     `json:"baseline,omitempty"`
+	Patterns     []Pattern    `json:"patterns"`
+	Verification Verification `json:"verification"`
+	Warmup       Warmup       `json:"warmup"`
+	Ranks        []Rank       `json:"ranks"`
+	Environment  Environment  `json:"environment"`
+	Warnings     []Warning    `json:"warnings"`
+	Received     []Received   `json:"received,omitempty"`
+
+	// IterationsResults is indexed by iteration, then by pattern. It and
+	// Metadata are there for programs that read KVBench's results.
+	IterationsResults [][]KVBenchResult `json:"iterations_results"`
+	Metadata          KVBenchMetadata   `json:"metadata"`
+}
+
+// A Mode is the way a workload was run.
+type Mode string
+
+const (
+	// Sequential runs each pattern alone, and then the whole list.
+	Sequential Mode = "sequential"
+	// Single runs each sender's row of one pattern alone, and then the pattern.
+	Single Mode = "single"
+)
+
+// A Status is how a run ended.
+type Status string
+
+const (
+	// StatusOK means that the run finished and every check passed.
+	StatusOK Status = "ok"
+	// StatusVerifyFailed means that a receiver held the wrong bytes.
+	StatusVerifyFailed Status = "verify_failed"
+	// StatusFailed means that the run could not be finished.
+	StatusFailed Status = "failed"
+	// StatusInterrupted means that a signal stopped the run.
+	StatusInterrupted Status = "interrupted"
+)
+
+// A Baseline is what ran alone to give an isolated latency.
+type Baseline string
+
+const (
+	// BaselinePatternAlone is the whole pattern, with no other in flight.
+	BaselinePatternAlone Baseline = "pattern_alone"
+	// BaselineSenderAlone is the slowest of the senders' rows, each run alone.
+	BaselineSenderAlone Baseline = "sender_alone"
+)
+
+// Warmup holds the one-time costs, which are in no statistic.
+type Warmup struct {
+	Iters int `json:"iters"`
+	// RegisterMs and ConnectMs are those of the slowest rank.
+	RegisterMs    *float64       `json:"register_ms"`
+	ConnectMs     *float64       `json:"connect_ms"`
+	FirstContacts []FirstContact `json:"first_contacts"`
+}
+
+// A FirstContact is the first transfer between two ranks with one operation
+// and one pair of memory types.
+type FirstContact struct {
+	Src       int     `json:"src"`
+	Dst       int     `json:"dst"`
+	Op        string  `json:"xfer_op"`
+	SrcMemory string  `json:"src_mem_type"`
+	DstMemory string  `json:"dst_mem_type"`
+	LatencyMs float64 `json:"latency_ms"`
+}
+
+// A Rank is one process of the run, and where it ran.
+type Rank struct {
+	Rank int    `json:"rank"`
+	Host string `json:"host"`
+	PID  int    `json:"pid"`
+	// CPUs is how many cores the process may use.
+	CPUs int `json:"cpus"`
+	// GPU is nil for a rank that used none.
+	GPU             *GPU  `json:"gpu"`
+	HostBufferBytes int64 `json:"host_buffer_bytes"`
+	GPUBufferBytes  int64 `json:"gpu_buffer_bytes"`
+	// ClockUncertaintyMs bounds the error of the rank's instants on the run's
+	// one clock.
+	ClockUncertaintyMs *float64 `json:"clock_uncertainty_ms"`
+}
+
+// A GPU is the device that a rank used.
+type GPU struct {
+	// Index counts among the devices visible to the rank.
+	Index int    `json:"index"`
+	Name  string `json:"name"`
+	UUID  string `json:"uuid"`
+}
+
+// Environment holds what must be alike for two runs to be comparable.
+type Environment struct {
+	// Version is ctperf's own.
+	Version           string `json:"version"`
+	GoVersion         string `json:"go_version"`
+	OS                string `json:"os"`
+	Arch              string `json:"arch"`
+	UCXVersion        string `json:"ucx_version,omitempty"`
+	CUDADriverVersion string `json:"cuda_driver_version,omitempty"`
+	WorkloadDigest    string `json:"workload_digest"`
+	// Iters, WarmupIters and IsolationIters are what was asked for. A Stat's N
+	// is what was done.
+	Iters             int   `json:"iters"`
+	WarmupIters       int   `json:"warmup_iters"`
+	IsolationIters    int   `json:"isolation_iters"`
+	BufferBudgetBytes int64 `json:"buffer_budget_bytes"`
+	// Variables are the UCX_* and CUDA_* settings that shape the path.
+	Variables []Variable `json:"variables"`
+}
+
+// A Variable is an environment variable.
+type Variable struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// A Warning is a reason to distrust a figure. Code is stable; Message is for
+// people.
+type Warning struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+// Received shows the start of what one flow delivered.
+type Received struct {
+	Pattern string `json:"pattern"`
+	Src     int    `json:"src"`
+	Dst     int    `json:"dst"`
+	// Bytes is the size of the whole flow.
+	Bytes int64 `json:"bytes"`
+	// Head is its first bytes, in hexadecimal.
+	Head string `json:"head"`
+}
