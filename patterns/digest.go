@@ -1,0 +1,41 @@
+package patterns
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/ctperf/ctperf/matrix"
+)
+
+// Digest returns a SHA-256, in hex, of what the workload runs: each pattern's
+// name, matrix, memory, operation, shards and times, in order. File paths,
+// metadata and iteration counts are left out, so two runs with equal digests
+// measured the same thing.
+func (w *Workload) Digest() string {
+	// Saved reports hold digests. Hash a new field only when it is set, so that
+	// the digests of workloads without it stay the same.
+	hash := sha256.New()
+	fmt.Fprintf(hash, "ranks %d\n", w.WorldSize)
+	cells := map[matrixID][sha256.Size]byte{}
+	for _, p := range w.Patterns {
+		id := identify(p.Matrix)
+		if _, done := cells[id]; !done {
+			cells[id] = digestCells(p.Matrix)
+		}
+		fmt.Fprintf(hash, "%x %x %q %q %q %d %d %d %d\n",
+			p.Name, cells[id], p.SrcMemory, p.DstMemory, p.Op, p.Shards, p.Start, p.SleepBefore, p.SleepAfter)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+func digestCells(m matrix.Matrix) [sha256.Size]byte {
+	var encoded []byte
+	for _, f := range m.Flows() {
+		encoded = binary.AppendUvarint(encoded, uint64(f.Src))
+		encoded = binary.AppendUvarint(encoded, uint64(f.Dst))
+		encoded = binary.AppendUvarint(encoded, uint64(f.Bytes))
+	}
+	return sha256.Sum256(encoded)
+}

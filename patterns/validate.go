@@ -1,0 +1,133 @@
+package patterns
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+)
+
+// maxSeconds, a year, bounds each start time and sleep.
+const maxSeconds = 365 * 24 * 60 * 60
+
+// countRange is the values a count may take, whether a config, a flag or a Go
+// program sets it.
+type countRange struct{ least, most int }
+
+var (
+	itersRange      = countRange{1, 1_000_000_000}
+	extraItersRange = countRange{0, 1_000_000_000}
+	shardsRange     = countRange{1, 1 << 20}
+)
+
+func (r countRange) check(name string, n int) error {
+	if n < r.least || n > r.most {
+		return fmt.Errorf("%s must be from %d to %d, not %d", name, r.least, r.most, n)
+	}
+	return nil
+}
+
+func checkSeconds(name string, seconds float64) error {
+	if math.IsNaN(seconds) || seconds < 0 || seconds > maxSeconds {
+		return fmt.Errorf("%s must be from 0 to %d seconds (a year), not %v", name, maxSeconds, seconds)
+	}
+	return nil
+}
+
+func checkMemory(name string, m Memory) error {
+	if m != Auto && m != Host && m != GPU {
+		return fmt.Errorf("%s must be %q or %q, not %q", name, Host, GPU, m)
+	}
+	return nil
+}
+
+func checkOp(name string, op Op) error {
+	if op != Write && op != Read {
+		return fmt.Errorf("%s must be %q or %q, not %q", name, Write, Read, op)
+	}
+	return nil
+}
+
+// Validate reports everything that keeps a workload from running. It is for
+// workloads built by a program: those from Load and With are valid. It fills no
+// defaults, and takes a zero Start to mean that the pattern has no arrival time.
+func (w *Workload) Validate() error {
+	errs := []error{
+		itersRange.check("Iters", w.Iters),
+		extraItersRange.check("WarmupIters", w.WarmupIters),
+		extraItersRange.check("IsolationIters", w.IsolationIters),
+	}
+	if w.WorldSize < 1 {
+		errs = append(errs, fmt.Errorf("WorldSize must be at least 1, not %d", w.WorldSize))
+	}
+	if len(w.Patterns) == 0 {
+		errs = append(errs, errors.New("the workload has no patterns"))
+	}
+	named := make(map[string]bool, len(w.Patterns))
+	order := arrivalOrder{}
+	for i := range w.Patterns {
+		p := &w.Patterns[i]
+		problems := p.problems(w.WorldSize)
+		if named[p.Name] {
+			problems = append(problems, errors.New("an earlier pattern has the same Name"))
+		}
+		named[p.Name] = true
+		if p.Start > 0 {
+			problems = append(problems, order.add(p))
+		}
+		for _, err := range problems {
+			if err != nil {
+				errs = append(errs, fmt.Errorf("pattern %d (%q): %w", i, p.Name, err))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// problems returns the outcome of each check on one pattern, nil where it passed.
+func (p *Pattern) problems(worldSize int) []error {
+	errs := []error{
+		checkMemory("SrcMemory", p.SrcMemory),
+		checkMemory("DstMemory", p.DstMemory),
+		checkOp("Op", p.Op),
+		shardsRange.check("Shards", p.Shards),
+		checkSeconds("Start", p.Start.Seconds()),
+		checkSeconds("SleepBefore", p.SleepBefore.Seconds()),
+		checkSeconds("SleepAfter", p.SleepAfter.Seconds()),
+	}
+	if p.Name == "" {
+		errs = append(errs, errors.New("its Name is empty"))
+	}
+	if p.Matrix.Ranks() != worldSize {
+		errs = append(errs, fmt.Errorf("its Matrix has %d ranks, but WorldSize is %d", p.Matrix.Ranks(), worldSize))
+	}
+	if len(p.Metadata) > 0 && !json.Valid(p.Metadata) {
+		errs = append(errs, errors.New("its Metadata is not valid JSON"))
+	}
+	return errs
+}
+
+// arrivalOrder holds each sender's latest arrival. A sender works through its
+// patterns in list order, so an arrival that goes backwards cannot be honoured.
+type arrivalOrder map[int]arrival
+
+type arrival struct {
+	pattern string
+	start   time.Duration
+}
+
+// add records the next pattern that has an arrival time.
+func (o arrivalOrder) add(p *Pattern) error {
+	senders := p.Matrix.Senders()
+	for _, rank := range senders {
+		if last := o[rank]; p.Start < last.start {
+			return fmt.Errorf("it starts at %v, but rank %d first sends pattern %q, which starts at %v; list a sender's patterns in order of arrival",
+				p.Start, rank, last.pattern, last.start)
+		}
+	}
+	for _, rank := range senders {
+		o[rank] = arrival{p.Name, p.Start}
+	}
+	return nil
+}

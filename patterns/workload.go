@@ -1,0 +1,96 @@
+// Package patterns describes a workload, a list of traffic patterns, and loads
+// one from a YAML config. KVBench's configs load unchanged.
+package patterns
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ctperf/ctperf/matrix"
+)
+
+// Memory is the kind of memory at one end of a transfer.
+type Memory string
+
+// The kinds of memory. Auto leaves the choice to the run.
+const (
+	Auto Memory = ""
+	Host Memory = "cpu"
+	GPU  Memory = "cuda"
+)
+
+// ParseMemory reads cpu, dram, cuda or vram, in any letter case.
+func ParseMemory(text string) (Memory, error) {
+	switch strings.ToLower(text) {
+	case "cpu", "dram":
+		return Host, nil
+	case "cuda", "vram":
+		return GPU, nil
+	}
+	return Auto, fmt.Errorf("%.64q is not a memory type; use cuda (or vram) or cpu (or dram)", text)
+}
+
+// Op says which end issues a transfer. The bytes go from row to column either way.
+type Op string
+
+// The operations: the sender issues a Write, the receiver a Read.
+const (
+	Write Op = "WRITE"
+	Read  Op = "READ"
+)
+
+// ParseOp reads WRITE or READ, in any letter case.
+func ParseOp(text string) (Op, error) {
+	if op := Op(strings.ToUpper(text)); op == Write || op == Read {
+		return op, nil
+	}
+	return "", fmt.Errorf("%.64q is not a transfer operation; use WRITE or READ", text)
+}
+
+// Pattern is a set of transfers that start together.
+type Pattern struct {
+	// Name is unique within the workload.
+	Name   string
+	Matrix matrix.Matrix
+	// SrcMemory and DstMemory hold the bytes at the sender and at the receiver.
+	SrcMemory, DstMemory Memory
+	Op                   Op
+	// Shards is the number of contiguous pieces that each flow is sent as.
+	Shards int
+	// Start is the pattern's arrival, from the start of the iteration.
+	Start time.Duration
+	// SleepBefore and SleepAfter stand for compute around the transfers.
+	SleepBefore, SleepAfter time.Duration
+	// Metadata is any JSON value, copied to the report, or nil.
+	Metadata json.RawMessage
+}
+
+// Workload is a list of patterns and how often to run them.
+type Workload struct {
+	// WorldSize is the number of ranks, which every pattern's matrix has.
+	WorldSize int
+	// Iters counts the timed runs of the whole list; it is at least 1.
+	Iters int
+	// WarmupIters counts the untimed runs that come first.
+	WarmupIters int
+	// IsolationIters counts the timed runs of each pattern alone.
+	IsolationIters int
+	Patterns       []Pattern
+}
+
+// matrixID is equal for copies of one matrix. Thousands of patterns may share a
+// matrix, and work on its cells should be done once.
+type matrixID struct {
+	ranks int
+	first *matrix.Flow
+}
+
+func identify(m matrix.Matrix) matrixID {
+	id := matrixID{ranks: m.Ranks()}
+	if flows := m.Flows(); len(flows) > 0 {
+		id.first = &flows[0]
+	}
+	return id
+}
