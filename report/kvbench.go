@@ -26,9 +26,11 @@ type KVBenchMetadata struct {
 	Iterations []KVBenchIteration `json:"iters"`
 	// PrepareSec is how long the ranks took to be ready, from Start.
 	PrepareSec *float64 `json:"prepare_tp_time"`
-	// IsolatedDone is when the isolated phase ended.
-	IsolatedDone *float64 `json:"sol_calculation_ts"`
-	Finished     *float64 `json:"finished_ts"`
+	// IsolatedStart and IsolatedDone enclose the isolated phase. KVBench writes
+	// only the first.
+	IsolatedStart *float64 `json:"sol_calculation_ts"`
+	IsolatedDone  *float64 `json:"isolated_done_ts"`
+	Finished      *float64 `json:"finished_ts"`
 }
 
 // A KVBenchIteration is the timeline of one iteration, in Unix seconds.

@@ -50,5 +50,5 @@ func (m Mismatch) String() string {
 		where += " (past the flow's end)"
 	}
 	return fmt.Sprintf("pattern %q, %s iteration %d, rank %d -> rank %d: %s holds 0x%02x, want 0x%02x",
-		m.Pattern, string(m.Phase), m.Iteration, m.Src, m.Dst, where, m.Got, m.Want)
+		m.Pattern, printable(string(m.Phase)), m.Iteration, m.Src, m.Dst, where, m.Got, m.Want)
 }

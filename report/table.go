@@ -1,0 +1,174 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+const (
+	// maxRows is the most patterns that get a row each.
+	maxRows = 40
+	// minP99Samples is the fewest samples whose p99 is more than their maximum
+	// by another name.
+	minP99Samples = 100
+	notMeasured   = "-"
+)
+
+// WriteTable writes the report for a person: the patterns, or a summary and the
+// worst of them when there are many, and then the verdict. It leaves out the
+// warnings, which belong on another stream.
+func (r *Report) WriteTable(w io.Writer) error {
+	var paragraphs []string
+	for _, lines := range [][]string{{r.headline()}, r.figureLines(), r.receivedLines(), r.verdictLines()} {
+		if len(lines) > 0 {
+			paragraphs = append(paragraphs, strings.Join(lines, "\n")+"\n")
+		}
+	}
+	if _, err := io.WriteString(w, strings.Join(paragraphs, "\n")); err != nil {
+		return fmt.Errorf("writing the table: %w", err)
+	}
+	return nil
+}
+
+func (r *Report) headline() string {
+	title := string(r.Mode)
+	if r.Transport != "" {
+		title += " over " + r.Transport
+	}
+	facts := []string{counted(r.WorldSize, "rank", "ranks")}
+	if memory := r.memoryUsed(); memory != "" {
+		facts = append(facts, memory+" memory")
+	}
+	iterations := counted(r.Environment.Iters, "iteration", "iterations")
+	if done := len(r.IterationsResults); done < r.Environment.Iters {
+		iterations = fmt.Sprintf("%d of %s", done, iterations)
+	}
+	return printable(title + ": " + strings.Join(append(facts, iterations), ", "))
+}
+
+func (r *Report) memoryUsed() string {
+	var kinds []string
+	for i := range r.Patterns {
+		p := &r.Patterns[i]
+		if p.Bytes == 0 || p.SrcMemory == "" || p.DstMemory == "" {
+			continue
+		}
+		kind := p.SrcMemory
+		if p.DstMemory != p.SrcMemory {
+			kind += "-to-" + p.DstMemory
+		}
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return strings.Join(kinds, " + ")
+}
+
+func (r *Report) figureLines() []string {
+	all := make([]*Pattern, len(r.Patterns))
+	for i := range r.Patterns {
+		all[i] = &r.Patterns[i]
+	}
+	switch {
+	case len(all) > 0 && !slices.ContainsFunc(all, (*Pattern).hasTraffic):
+		return []string{"Nothing was measured: no pattern has traffic."}
+	case !slices.ContainsFunc(all, (*Pattern).measured):
+		return []string{"Nothing was measured."}
+	case len(all) > maxRows:
+		return r.digestLines(all)
+	}
+	return append(r.patternGrid(all).lines(), r.legendLines(all)...)
+}
+
+func (r *Report) patternGrid(patterns []*Pattern) grid {
+	const p99Column = 4
+	g := grid{{"PATTERN", "BYTES", "SENDERS", "P50", "P99", "ISOLATED", "CONGESTION", "OVERLAP", "GB/s", "SKEW"}}
+	for _, p := range patterns {
+		g = append(g, []string{
+			printable(p.Name), formatBytes(p.Bytes), fmt.Sprint(p.NumSenders),
+			medianCell(p.LatencyMs), p99Cell(p), medianCell(p.IsolatedLatencyMs),
+			r.congestionCell(p), r.overlapCell(p), bandwidthCell(p), medianCell(p.StartSkewMs),
+		})
+	}
+	if !slices.ContainsFunc(patterns, (*Pattern).hasP99) {
+		for i := range g {
+			g[i] = slices.Delete(g[i], p99Column, p99Column+1)
+		}
+	}
+	return g
+}
+
+func (r *Report) legendLines(shown []*Pattern) []string {
+	var lines []string
+	if r.Baseline == BaselineSenderAlone {
+		lines = append(lines, "ISOLATED is the slowest sender running alone; OVERLAP counts the other senders.")
+	}
+	if slices.ContainsFunc(shown, func(p *Pattern) bool { return p.Congestion.P50 != nil && !r.contested(p) }) {
+		lines = append(lines, "A ratio in ( ) is not congestion: nothing else was in flight in the median iteration.")
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return append([]string{""}, lines...)
+}
+
+// contested reports whether the median run had company that the baseline had
+// not. Without it, a ratio above 1 is noise.
+func (r *Report) contested(p *Pattern) bool {
+	if r.Baseline == BaselineSenderAlone {
+		return p.NumSenders > 1
+	}
+	return p.OverlappedPatterns != nil && p.OverlappedPatterns.P50 > 0
+}
+
+func (r *Report) congestionCell(p *Pattern) string {
+	switch {
+	case p.Congestion.P50 == nil:
+		return notMeasured
+	case r.contested(p):
+		return formatRatio(*p.Congestion.P50)
+	default:
+		return "(" + formatRatio(*p.Congestion.P50) + ")"
+	}
+}
+
+func (r *Report) overlapCell(p *Pattern) string {
+	overlap := p.OverlappedPatterns
+	switch {
+	case overlap == nil:
+		return notMeasured
+	case r.Baseline == BaselineSenderAlone:
+		return fmt.Sprint(p.NumSenders - 1)
+	case overlap.Min == overlap.Max:
+		return fmt.Sprintf("%.0f", overlap.Min)
+	default:
+		return fmt.Sprintf("%.0f-%.0f", overlap.Min, overlap.Max)
+	}
+}
+
+func medianCell(ms *Stat) string {
+	if ms == nil {
+		return notMeasured
+	}
+	return formatMs(ms.P50)
+}
+
+func p99Cell(p *Pattern) string {
+	if !p.hasP99() {
+		return notMeasured
+	}
+	return formatMs(p.LatencyMs.P99)
+}
+
+func bandwidthCell(p *Pattern) string {
+	if p.BandwidthGBps == nil {
+		return notMeasured
+	}
+	return formatNumber(*p.BandwidthGBps)
+}
+
+func (p *Pattern) hasTraffic() bool { return p.Bytes > 0 }
+func (p *Pattern) measured() bool   { return p.LatencyMs != nil || p.IsolatedLatencyMs != nil }
+func (p *Pattern) hasP99() bool     { return p.LatencyMs != nil && p.LatencyMs.N >= minP99Samples }

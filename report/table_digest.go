@@ -1,0 +1,92 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// worstRows is the length of each list of worst patterns.
+const worstRows = 10
+
+// digestLines stands in for a table too long to read: the spread of each figure
+// over the patterns, and then the worst patterns.
+func (r *Report) digestLines(all []*Pattern) []string {
+	var bytes int64
+	var contested, measured []*Pattern
+	for _, p := range all {
+		bytes += p.Bytes
+		if p.measured() {
+			measured = append(measured, p)
+		}
+		if p.Congestion.P50 != nil && r.contested(p) {
+			contested = append(contested, p)
+		}
+	}
+	lines := []string{fmt.Sprintf("%d patterns move %s an iteration.", len(all), formatBytes(bytes)), ""}
+	lines = append(lines, spreadGrid(measured, contested).lines()...)
+
+	congested := worst(contested, func(p *Pattern) float64 { return *p.Congestion.P50 })
+	others := slices.DeleteFunc(measured, func(p *Pattern) bool { return slices.Contains(congested, p) })
+	slowest := worst(others, func(p *Pattern) float64 { return cmp.Or(p.LatencyMs, p.IsolatedLatencyMs).P50 })
+	shown := slices.Concat(congested, slowest)
+
+	// One grid for both lists keeps their columns in line.
+	table := r.patternGrid(shown).lines()
+	header, rows := table[0], table[1:]
+	slowestTitle := "Slowest:"
+	if len(congested) > 0 {
+		lines = append(append(lines, "", "Most congested:", header), rows[:len(congested)]...)
+		slowestTitle = "Slowest of the rest:"
+	}
+	if len(slowest) > 0 {
+		lines = append(append(lines, "", slowestTitle, header), rows[len(congested):]...)
+	}
+	lines = append(lines, fmt.Sprintf("%d more patterns are left out; the JSON report has them all.", len(all)-len(shown)))
+	return append(lines, r.legendLines(shown)...)
+}
+
+// worst returns the patterns that score highest, ties in list order.
+func worst(patterns []*Pattern, score func(*Pattern) float64) []*Pattern {
+	ranked := slices.Clone(patterns)
+	slices.SortStableFunc(ranked, func(a, b *Pattern) int { return cmp.Compare(score(b), score(a)) })
+	return ranked[:min(len(ranked), worstRows)]
+}
+
+func spreadGrid(measured, contested []*Pattern) grid {
+	var latency, isolated, congestion, bandwidth, skew []float64
+	for _, p := range measured {
+		latency = appendMedian(latency, p.LatencyMs)
+		isolated = appendMedian(isolated, p.IsolatedLatencyMs)
+		skew = appendMedian(skew, p.StartSkewMs)
+		if p.BandwidthGBps != nil {
+			bandwidth = append(bandwidth, *p.BandwidthGBps)
+		}
+	}
+	for _, p := range contested {
+		congestion = append(congestion, *p.Congestion.P50)
+	}
+	return grid{
+		{"", "PATTERNS", "MIN", "MEDIAN", "MAX"},
+		spreadRow("Latency (p50)", latency, formatMs),
+		spreadRow("Isolated", isolated, formatMs),
+		spreadRow("Congestion, with overlap", congestion, formatRatio),
+		spreadRow("GB/s", bandwidth, formatNumber),
+		spreadRow("Skew", skew, formatMs),
+	}
+}
+
+func appendMedian(medians []float64, s *Stat) []float64 {
+	if s == nil {
+		return medians
+	}
+	return append(medians, s.P50)
+}
+
+func spreadRow(label string, values []float64, format func(float64) string) []string {
+	s := NewStat(values)
+	if s == nil {
+		return []string{label, "0", notMeasured, notMeasured, notMeasured}
+	}
+	return []string{label, fmt.Sprint(s.N), format(s.Min), format(s.P50), format(s.Max)}
+}

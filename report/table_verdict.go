@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+	"math"
+)
+
+const shownMismatches = 5
+
+// verdictLines come last, where they stay on the screen.
+func (r *Report) verdictLines() []string {
+	lines := r.verificationLines()
+	reason := "."
+	if r.Error != "" {
+		reason = ": " + printable(r.Error)
+	}
+	switch {
+	case r.Status == StatusInterrupted:
+		lines = append(lines, "Run INTERRUPTED"+reason)
+	case r.Status == StatusFailed, r.Error != "":
+		lines = append(lines, "Run FAILED"+reason)
+	}
+	return lines
+}
+
+func (r *Report) verificationLines() []string {
+	v := r.Verification
+	found := max(v.MismatchCount, len(v.Mismatches))
+	switch {
+	case found > 0:
+		return mismatchLines(v.Mismatches, found)
+	case r.Status == StatusVerifyFailed:
+		return []string{"Verification FAILED."}
+	case !v.Enabled:
+		return []string{"Verification was off: the received bytes were not checked."}
+	case v.BytesChecked == 0:
+		return []string{"Verification: nothing was checked."}
+	case r.Status != StatusOK:
+		return []string{"Verification found no mismatch before the run ended: " + v.coverage() + "."}
+	case v.BytesChecked < v.BytesMoved:
+		return []string{
+			"Verification passed: " + v.coverage() + ".",
+			"Later patterns overwrote the rest; a larger --buffer-budget checks more.",
+		}
+	default:
+		return []string{"Verification passed: " + v.coverage() + "."}
+	}
+}
+
+func (v Verification) coverage() string {
+	if v.BytesChecked >= v.BytesMoved {
+		return "all " + formatBytes(v.BytesChecked) + " checked"
+	}
+	// Rounded down, so that a part never reads as the whole.
+	permille := min(math.Floor(float64(v.BytesChecked)*1000/float64(v.BytesMoved)), 999)
+	return fmt.Sprintf("%s of %s checked (%.1f%%)", formatBytes(v.BytesChecked), formatBytes(v.BytesMoved), permille/10)
+}
+
+func mismatchLines(listed []Mismatch, found int) []string {
+	lines := []string{"Verification FAILED: " + counted(found, "mismatch", "mismatches") + "."}
+	listed = listed[:min(len(listed), shownMismatches)]
+	for _, m := range listed {
+		lines = append(lines, "  "+m.String())
+	}
+	if found > len(listed) {
+		lines = append(lines, fmt.Sprintf("  and %d more", found-len(listed)))
+	}
+	return lines
+}
+
+func (r *Report) receivedLines() []string {
+	if len(r.Received) == 0 {
+		return nil
+	}
+	g := grid{{"RECEIVED", "SRC", "DST", "BYTES"}}
+	heads := []string{"FIRST BYTES"}
+	for _, got := range r.Received {
+		g = append(g, []string{printable(got.Pattern), fmt.Sprint(got.Src), fmt.Sprint(got.Dst), formatBytes(got.Bytes)})
+		heads = append(heads, printable(got.Head))
+	}
+	// The heads differ in length, and read from the left.
+	lines := g.lines()
+	for i := range lines {
+		lines[i] += "  " + heads[i]
+	}
+	return lines
+}
