@@ -1,0 +1,77 @@
+// Package memory describes and allocates the buffers that transfers use.
+package memory
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/ctperf/ctperf/internal/cuda"
+)
+
+// A Kind says where a buffer lives.
+type Kind uint8
+
+// The kinds of memory. Kinds is their number.
+const (
+	Host Kind = iota
+	GPU
+	Kinds
+)
+
+func (k Kind) String() string {
+	if k == GPU {
+		return "GPU"
+	}
+	return "host"
+}
+
+// Sizes holds a number of bytes for each kind.
+type Sizes [Kinds]int64
+
+// A Buffer is a range of host or GPU memory. The zero Buffer is empty.
+type Buffer struct {
+	Address uint64
+	Size    int64
+	// Bytes is the memory itself, for host memory only.
+	Bytes []byte
+	gpu   cuda.Context
+}
+
+// OnHost describes host memory that Go's collector does not manage.
+func OnHost(mapped []byte) Buffer {
+	address := uintptr(unsafe.Pointer(unsafe.SliceData(mapped)))
+	return Buffer{Address: uint64(address), Size: int64(len(mapped)), Bytes: mapped}
+}
+
+// AllocGPU allocates GPU memory, which gpu.Free releases.
+func AllocGPU(gpu cuda.Context, size int64) (Buffer, error) {
+	address, err := gpu.Alloc(size)
+	if err != nil {
+		return Buffer{}, fmt.Errorf("allocating %d bytes of GPU memory: %w", size, err)
+	}
+	return Buffer{Address: address, Size: size, gpu: gpu}, nil
+}
+
+// Peek copies bytes out of the buffer, from either kind of memory.
+func (b Buffer) Peek(dst []byte, offset int64) error {
+	if b.gpu != nil {
+		return b.gpu.Download(dst, b.Address+uint64(offset))
+	}
+	copy(dst, b.Bytes[offset:])
+	return nil
+}
+
+// Poke copies bytes into the buffer, in either kind of memory.
+func (b Buffer) Poke(src []byte, offset int64) error {
+	if b.gpu != nil {
+		return b.gpu.Upload(b.Address+uint64(offset), src)
+	}
+	copy(b.Bytes[offset:], src)
+	return nil
+}
+
+// Holds reports whether a range lies within size bytes. It cannot overflow,
+// so it is safe for numbers that came from a peer.
+func Holds(size, offset, length int64) bool {
+	return offset >= 0 && length >= 0 && offset <= size && length <= size-offset
+}

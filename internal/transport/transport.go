@@ -1,0 +1,149 @@
+// Package transport is the contract between the engine and whatever moves
+// the bytes. Package transporttest checks an implementation against it.
+package transport
+
+import (
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/cuda"
+	"github.com/ctperf/ctperf/internal/memory"
+)
+
+// A Driver names a transport, states its abilities and opens it.
+type Driver struct {
+	Name string
+	// GPU is whether it carries GPU memory.
+	GPU bool
+	// CrossHost is whether it reaches other hosts.
+	CrossHost bool
+	// Polled is whether work advances only within Progress, so that a rank
+	// with a core to itself does better to spin than to Wait.
+	Polled bool
+	// PassiveTarget is whether a transfer costs its target no CPU time.
+	PassiveTarget bool
+	// Load, if set, loads the library that it needs and returns the version.
+	Load func() (version string, err error)
+	// Open allocates, faults in and registers the rank's buffers.
+	Open func(Config) (Transport, error)
+}
+
+// Config is what one rank's end of a transport needs to know.
+type Config struct {
+	Rank int
+	// Peers is the number of ranks that it will connect to.
+	Peers int
+	// Sizes gives the rank's buffer of each kind. Either may be zero.
+	Sizes memory.Sizes
+	// GPU is current on the calling goroutine. It is nil unless a transfer of
+	// this rank has GPU memory at one end or both.
+	GPU cuda.Context
+	// IP is where peers reach this rank. If it is a loopback address, so is
+	// every address that the transport listens on.
+	IP netip.Addr
+	// Key is a secret that all ranks of the run share.
+	Key []byte
+	// Timeout limits each wait within Connect, Prepare and Notify.
+	Timeout time.Duration
+}
+
+// A Transport is one rank's end. Only Wake may be called from a goroutine
+// other than the one that opened it. Post, Done, Notify, Receive, Progress
+// and Wait fall inside timed windows, and do not allocate.
+type Transport interface {
+	// Buffer returns the rank's memory of a kind, aligned to 256 bytes.
+	Buffer(memory.Kind) memory.Buffer
+	// Card is what a peer needs to connect to this rank.
+	Card() []byte
+	// Connect makes a peer reachable; a rank may be its own peer. Both ends
+	// connect, and neither waits for the other to call Progress.
+	Connect(peer int, card []byte) error
+	// Prepare does all the work for a batch that can be done before timing.
+	Prepare(Op, []Transfer) (Batch, error)
+	// Notify sends a note, which does not queue behind data. Notes to one
+	// peer arrive in order.
+	Notify(peer int, note Note) error
+	// Receive returns the next note that has arrived, if any.
+	Receive() (Note, bool)
+	// Progress advances this rank's transfers and notes and those aimed at it,
+	// without blocking. An error ends the run.
+	Progress() error
+	// Wait blocks until Progress, Receive or Done may have news, Wake is
+	// called or the timeout passes. It may return sooner, and does so at once
+	// if any of these happened since the last Wait.
+	Wait(timeout time.Duration)
+	Wake()
+	// Close abandons what is in flight and frees the buffers. It does not
+	// wait for peers.
+	Close() error
+}
+
+// A Batch is a prepared list of transfers, which can be posted many times.
+// Several may be in flight, but they time only one transfer at a time for
+// each peer and Op exactly; more may be seen to finish together.
+type Batch interface {
+	// Post starts every transfer. Where they run one after another, no
+	// transfer always comes last.
+	Post() error
+	// Done reports whether all bytes of the last Post are visible at their
+	// destinations.
+	Done() bool
+	// Finished returns the clock.Now at which a transfer became visible. It
+	// is valid once Done, and until then zero for one that is unfinished.
+	Finished(transfer int) time.Duration
+	// Path names the way that a transfer takes, or is "unknown".
+	Path(transfer int) string
+}
+
+// An Op says which way a transfer's bytes go.
+type Op uint8
+
+// The operations. Ops is their number.
+const (
+	// Write moves bytes from the local buffer to the peer's.
+	Write Op = iota
+	// Read moves bytes from the peer's buffer to the local one.
+	Read
+	Ops
+)
+
+// A Transfer is one flow, as seen by the rank that issues it.
+type Transfer struct {
+	Peer          int
+	Local, Remote memory.Kind
+	Pieces        []Piece
+}
+
+// A Piece is one contiguous copy, by its offsets in the two buffers.
+type Piece struct {
+	Local, Remote, Length int64
+}
+
+// A Note is a small message from one rank's engine to another's.
+type Note struct {
+	From int32
+	Kind uint32
+	Unit int64
+	Time time.Duration
+}
+
+// Check returns an error unless the transfer has pieces and each lies within
+// the buffers.
+func (t Transfer) Check(local, remote memory.Sizes) error {
+	if t.Local >= memory.Kinds || t.Remote >= memory.Kinds || len(t.Pieces) == 0 {
+		return fmt.Errorf("a transfer with rank %d is empty or names an unknown kind of memory", t.Peer)
+	}
+	for _, p := range t.Pieces {
+		if p.Length == 0 || !memory.Holds(local[t.Local], p.Local, p.Length) || !memory.Holds(remote[t.Remote], p.Remote, p.Length) {
+			return fmt.Errorf("a transfer with rank %d of %d bytes, at %s offset %d here and %s offset %d there, is outside the buffers",
+				t.Peer, p.Length, t.Local, p.Local, t.Remote, p.Remote)
+		}
+	}
+	return nil
+}
+
+// NotConnected is the error for a peer that Connect has not seen.
+func NotConnected(peer int) error {
+	return fmt.Errorf("rank %d is not connected", peer)
+}

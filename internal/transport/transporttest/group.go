@@ -1,0 +1,124 @@
+// Package transporttest is the conformance suite that every transport passes.
+package transporttest
+
+import (
+	"math/rand/v2"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/cuda"
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/internal/transport"
+)
+
+// patience is generous because the suite also runs under emulation.
+const patience = 2 * time.Minute
+
+const bufferSize = 8 << 20
+
+// A group is a set of connected ends, all driven by the test's goroutine.
+type group struct {
+	t    *testing.T
+	ends []transport.Transport
+}
+
+func newGroup(t *testing.T, driver transport.Driver, ranks int, gpu cuda.Context) *group {
+	t.Helper()
+	g := &group{t: t}
+	sizes := memory.Sizes{memory.Host: bufferSize}
+	if gpu != nil {
+		sizes[memory.GPU] = bufferSize
+	}
+	t.Cleanup(func() {
+		for _, end := range g.ends {
+			if err := end.Close(); err != nil {
+				t.Errorf("Close: %v", err)
+			}
+		}
+	})
+	for rank := range ranks {
+		end, err := driver.Open(transport.Config{
+			Rank: rank, Peers: ranks, Sizes: sizes, GPU: gpu,
+			IP: netip.AddrFrom4([4]byte{127, 0, 0, 1}), Key: []byte("conformance"), Timeout: patience,
+		})
+		g.must(err)
+		g.ends = append(g.ends, end)
+	}
+	for _, end := range g.ends {
+		for peer, other := range g.ends {
+			g.must(end.Connect(peer, other.Card()))
+		}
+	}
+	return g
+}
+
+func (g *group) must(err error) {
+	if err != nil {
+		g.t.Helper()
+		g.t.Fatal(err)
+	}
+}
+
+// until drives every end until done reports true, and not once more.
+func (g *group) until(done func() bool) {
+	deadline := time.Now().Add(patience)
+	for {
+		for _, end := range g.ends {
+			g.must(end.Progress())
+			if done() {
+				return
+			}
+		}
+		if time.Now().After(deadline) {
+			g.t.Fatal("the transport made no progress")
+		}
+	}
+}
+
+func (g *group) prepare(rank int, op transport.Op, transfers ...transport.Transfer) transport.Batch {
+	g.t.Helper()
+	batch, err := g.ends[rank].Prepare(op, transfers)
+	g.must(err)
+	return batch
+}
+
+func (g *group) run(batch transport.Batch) {
+	g.must(batch.Post())
+	g.until(batch.Done)
+}
+
+func (g *group) receive(rank int) (note transport.Note) {
+	g.until(func() (arrived bool) {
+		note, arrived = g.ends[rank].Receive()
+		return arrived
+	})
+	return note
+}
+
+// scramble gives a buffer new contents and returns them.
+func (g *group) scramble(rank int, kind memory.Kind, seed byte) []byte {
+	contents := make([]byte, bufferSize)
+	_, _ = rand.NewChaCha8([32]byte{seed, byte(rank), byte(kind)}).Read(contents)
+	g.must(g.ends[rank].Buffer(kind).Poke(contents, 0))
+	return contents
+}
+
+func (g *group) expect(rank int, kind memory.Kind, want []byte) {
+	g.t.Helper()
+	got := make([]byte, bufferSize)
+	g.must(g.ends[rank].Buffer(kind).Peek(got, 0))
+	if string(got) == string(want) {
+		return
+	}
+	for i := range got {
+		if got[i] != want[i] {
+			g.t.Fatalf("rank %d's %s buffer holds %#x at offset %d, want %#x", rank, kind, got[i], i, want[i])
+		}
+	}
+}
+
+// onHost is a host transfer of one piece, at the same offset at both ends.
+func onHost(peer int, offset, length int64) transport.Transfer {
+	return transport.Transfer{Peer: peer, Pieces: []transport.Piece{{Local: offset, Remote: offset, Length: length}}}
+}

@@ -1,0 +1,262 @@
+package transporttest
+
+import (
+	"fmt"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/clock"
+	"github.com/ctperf/ctperf/internal/cuda"
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/internal/testenv"
+	"github.com/ctperf/ctperf/internal/transport"
+)
+
+var opNames = [transport.Ops]string{"write", "read"}
+
+// Run checks a transport against the contract of package transport.
+func Run(t *testing.T, driver transport.Driver) {
+	for op := range transport.Ops {
+		for local := range memory.Kinds {
+			for remote := range memory.Kinds {
+				t.Run(fmt.Sprintf("%s/%s-%s", opNames[op], local, remote), func(t *testing.T) {
+					g := newGroup(t, driver, 2, gpuFor(t, driver, local, remote))
+					movesExactly(g, op, local, remote)
+					allocatesNothing(g, op, local, remote)
+				})
+			}
+		}
+		t.Run(opNames[op]+"/self", func(t *testing.T) { reachesItself(newGroup(t, driver, 1, nil), op) })
+		t.Run(opNames[op]+"/together", func(t *testing.T) { runsBatchesTogether(newGroup(t, driver, 4, nil), op) })
+		t.Run(opNames[op]+"/fair", func(t *testing.T) { favoursNoTransfer(newGroup(t, driver, 3, nil), op) })
+	}
+	for name, behaviour := range map[string]func(*group){
+		"notes keep their order":    keepsNoteOrder,
+		"a note overtakes data":     noteOvertakesData,
+		"bad transfers are refused": refusesBadTransfers,
+		"bad cards are refused":     refusesBadCards,
+		"wait ends when it should":  waitEnds,
+		"close abandons a transfer": closesInFlight,
+	} {
+		t.Run(name, func(t *testing.T) { behaviour(newGroup(t, driver, 2, nil)) })
+	}
+}
+
+func gpuFor(t *testing.T, driver transport.Driver, local, remote memory.Kind) cuda.Context {
+	if local == memory.Host && remote == memory.Host {
+		return nil
+	}
+	if !driver.GPU {
+		t.Skipf("%s does not carry GPU memory", driver.Name)
+	}
+	return testenv.OpenGPU(t)
+}
+
+// movesExactly compares whole buffers the moment that the batch is done, so
+// it catches a stray byte and an early completion alike.
+func movesExactly(g *group, op transport.Op, local, remote memory.Kind) {
+	pieces := []transport.Piece{
+		{Local: 0, Remote: bufferSize - 1, Length: 1},
+		{Local: 3, Remote: 70, Length: 61},
+		{Local: 4096, Remote: 8192, Length: 4096},
+		{Local: 20001, Remote: 30007, Length: 5<<20 + 13},
+		{Local: bufferSize - 9, Remote: 0, Length: 9},
+	}
+	batch := g.prepare(0, op, transport.Transfer{Peer: 1, Local: local, Remote: remote, Pieces: pieces})
+	for round := range byte(2) {
+		here, there := g.scramble(0, local, round), g.scramble(1, remote, round)
+		for _, p := range pieces {
+			if op == transport.Write {
+				copy(there[p.Remote:], here[p.Local:][:p.Length])
+			} else {
+				copy(here[p.Local:], there[p.Remote:][:p.Length])
+			}
+		}
+		before := clock.Now()
+		g.run(batch)
+		if at := batch.Finished(0); at < before || at > clock.Now() {
+			g.t.Errorf("finished at %v, outside its run from %v", at, before)
+		}
+		g.expect(1, remote, there)
+		g.expect(0, local, here)
+	}
+	if batch.Path(0) == "" {
+		g.t.Error("the transfer has no path")
+	}
+}
+
+func allocatesNothing(g *group, op transport.Op, local, remote memory.Kind) {
+	pieces := []transport.Piece{{Length: 8}, {Local: 8, Remote: 8, Length: 64 << 10}}
+	batch := g.prepare(0, op, transport.Transfer{Peer: 1, Local: local, Remote: remote, Pieces: pieces})
+	allocations := testing.AllocsPerRun(20, func() {
+		g.must(g.ends[0].Notify(1, transport.Note{}))
+		g.receive(1)
+		g.run(batch)
+		g.ends[0].Wait(time.Microsecond)
+	})
+	if allocations != 0 {
+		g.t.Errorf("a timed window allocates %v times", allocations)
+	}
+}
+
+func reachesItself(g *group, op transport.Op) {
+	want := g.scramble(0, memory.Host, 0)
+	const far, length = 4 << 20, 100_003
+	if op == transport.Write {
+		copy(want[far:], want[:length])
+	} else {
+		copy(want, want[far:far+length])
+	}
+	g.run(g.prepare(0, op, transport.Transfer{Pieces: []transport.Piece{{Remote: far, Length: length}}}))
+	g.expect(0, memory.Host, want)
+}
+
+func runsBatchesTogether(g *group, op transport.Op) {
+	const length = 1 << 20
+	var want [4][]byte
+	for rank := range want {
+		want[rank] = g.scramble(rank, memory.Host, 0)
+	}
+	for peer := 1; peer < len(want); peer++ {
+		dst, src := want[peer], want[0]
+		if op == transport.Read {
+			dst, src = src, dst
+		}
+		copy(dst[peer*length:], src[peer*length:][:length])
+	}
+	first := g.prepare(0, op, onHost(1, length, length), onHost(2, 2*length, length))
+	second := g.prepare(0, op, onHost(3, 3*length, length))
+	g.must(first.Post())
+	g.must(second.Post())
+	g.until(func() bool { return first.Done() && second.Done() })
+	for rank := range want {
+		g.expect(rank, memory.Host, want[rank])
+	}
+}
+
+func favoursNoTransfer(g *group, op transport.Op) {
+	const length = 16 << 10
+	batch := g.prepare(0, op, onHost(1, 0, length), onHost(2, length, length))
+	var finishedLast [2]bool
+	for range 1000 {
+		g.run(batch)
+		if batch.Finished(0) > batch.Finished(1) {
+			finishedLast[0] = true
+		} else {
+			finishedLast[1] = true
+		}
+		if finishedLast[0] && finishedLast[1] {
+			return
+		}
+	}
+	g.t.Error("the same one of two equal transfers always finishes last")
+}
+
+// keepsNoteOrder sends more notes than a fixed queue would hold.
+func keepsNoteOrder(g *group) {
+	const count = 3000
+	note := func(i int) transport.Note {
+		return transport.Note{From: 1, Kind: uint32(i), Unit: math.MaxInt64 - int64(i), Time: -time.Duration(i)}
+	}
+	for i := range count {
+		g.must(g.ends[1].Notify(0, note(i)))
+	}
+	for i := range count {
+		if got := g.receive(0); got != note(i) {
+			g.t.Fatalf("note %d is %+v, want %+v", i, got, note(i))
+		}
+	}
+	if extra, arrived := g.ends[0].Receive(); arrived {
+		g.t.Errorf("an extra note arrived: %+v", extra)
+	}
+}
+
+func noteOvertakesData(g *group) {
+	g.must(g.ends[0].Notify(1, transport.Note{}))
+	g.receive(1)
+	long := transport.Transfer{Peer: 1}
+	for range 4 {
+		long.Pieces = append(long.Pieces, transport.Piece{Length: bufferSize})
+	}
+	batch := g.prepare(0, transport.Write, long)
+	// A busy host can lose any one race; a shared queue loses them all.
+	for range 20 {
+		g.must(batch.Post())
+		if batch.Done() {
+			g.t.Skip("Post itself copies on this path, so there is no queue")
+		}
+		g.must(g.ends[0].Notify(1, transport.Note{}))
+		g.receive(1)
+		arrived := clock.Now()
+		g.until(batch.Done)
+		if arrived < batch.Finished(0) {
+			return
+		}
+	}
+	g.t.Error("a note never arrived before the data that was posted ahead of it")
+}
+
+func refusesBadTransfers(g *group) {
+	piece := func(local, remote, length int64) transport.Transfer {
+		return transport.Transfer{Peer: 1, Pieces: []transport.Piece{{Local: local, Remote: remote, Length: length}}}
+	}
+	for name, transfer := range map[string]transport.Transfer{
+		"past the local end":  piece(bufferSize, 0, 1),
+		"past the remote end": piece(0, bufferSize-1, 2),
+		"negative offset":     piece(0, -1, 1),
+		"overflowing length":  piece(1, 1, math.MaxInt64),
+		"no pieces":           {Peer: 1},
+		"unknown peer":        onHost(7, 0, 1),
+		"absent buffer":       {Peer: 1, Remote: memory.GPU, Pieces: []transport.Piece{{Length: 1}}},
+	} {
+		if _, err := g.ends[0].Prepare(transport.Write, []transport.Transfer{transfer}); err == nil {
+			g.t.Errorf("%s: Prepare accepted %+v", name, transfer)
+		}
+	}
+	if g.ends[0].Notify(7, transport.Note{}) == nil {
+		g.t.Error("Notify accepted an unknown peer")
+	}
+}
+
+func refusesBadCards(g *group) {
+	card := g.ends[1].Card()
+	for _, bad := range [][]byte{nil, []byte("{}"), card[:len(card)/2]} {
+		if g.ends[0].Connect(5, bad) == nil {
+			g.t.Errorf("Connect accepted the card %q", bad)
+		}
+	}
+}
+
+func waitEnds(g *group) {
+	end := g.ends[0]
+	g.must(g.ends[1].Notify(0, transport.Note{}))
+	g.receive(0)
+	returnsAfter := func(event string, timeout time.Duration) {
+		began := time.Now()
+		end.Wait(timeout)
+		if time.Since(began) > patience/2 {
+			g.t.Errorf("Wait slept through %s", event)
+		}
+	}
+	returnsAfter("its timeout", time.Millisecond)
+	end.Wake()
+	returnsAfter("an earlier Wake", patience)
+	woken := make(chan struct{})
+	time.AfterFunc(10*time.Millisecond, func() { end.Wake(); close(woken) })
+	returnsAfter("a Wake", patience)
+	<-woken
+
+	g.must(g.ends[1].Notify(0, transport.Note{}))
+	g.must(g.ends[1].Progress())
+	for arrived := false; !arrived && !g.t.Failed(); _, arrived = end.Receive() {
+		returnsAfter("a note", patience)
+		g.must(end.Progress())
+	}
+}
+
+// closesInFlight passes if the group's clean-up neither fails nor hangs.
+func closesInFlight(g *group) {
+	g.must(g.prepare(0, transport.Write, onHost(1, 0, bufferSize/2)).Post())
+	g.must(g.prepare(0, transport.Read, onHost(1, bufferSize/2, bufferSize/2)).Post())
+}
