@@ -1,7 +1,9 @@
 package patterns
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -45,4 +47,58 @@ func (e *LoadError) Error() string {
 		lines[i] = f.String()
 	}
 	return strings.Join(lines, "\n")
+}
+
+// place is where in a file something stands.
+type place struct {
+	file         string
+	line, column int
+}
+
+func startOf(file string) place { return place{file, 1, 1} }
+
+// findings collects what a load finds, so that one pass can report it all.
+type findings struct {
+	list []Finding
+	// seen drops repeats: a mistake under an anchor is met at every alias.
+	seen map[Finding]bool
+}
+
+func (fs *findings) add(severity Severity, at place, code, message string) {
+	f := Finding{severity, code, at.file, at.line, at.column, message}
+	if fs.seen[f] {
+		return
+	}
+	if fs.seen == nil {
+		fs.seen = map[Finding]bool{}
+	}
+	fs.seen[f] = true
+	fs.list = append(fs.list, f)
+}
+
+func (fs *findings) errorf(at place, code, format string, args ...any) {
+	fs.add(Error, at, code, fmt.Sprintf(format, args...))
+}
+
+func (fs *findings) warnf(at place, code, format string, args ...any) {
+	fs.add(Warning, at, code, fmt.Sprintf(format, args...))
+}
+
+// of returns the findings of one severity by position, with files in the order
+// in which they were first blamed.
+func (fs *findings) of(severity Severity) []Finding {
+	var chosen []Finding
+	fileOrder := map[string]int{}
+	for _, f := range fs.list {
+		if _, known := fileOrder[f.File]; !known {
+			fileOrder[f.File] = len(fileOrder)
+		}
+		if f.Severity == severity {
+			chosen = append(chosen, f)
+		}
+	}
+	slices.SortStableFunc(chosen, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(fileOrder[a.File], fileOrder[b.File]), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	return chosen
 }

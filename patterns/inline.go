@@ -1,0 +1,112 @@
+package patterns
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/ctperf/ctperf/matrix"
+)
+
+// cell is a non-zero size in a row.
+type cell struct {
+	column int
+	bytes  int64
+}
+
+// inlineMatrix decodes a list of rows, or returns the zero Matrix if it has no shape.
+func (d *configDecoder) inlineMatrix(n *yaml.Node) matrix.Matrix {
+	list := d.expect(n, yaml.SequenceNode, "matrix", "a list of rows such as [[0, 1M], [0, 0]] (a file goes in matrix_file)")
+	if list == nil {
+		return matrix.Matrix{}
+	}
+	m, done := d.matrices[list]
+	if !done {
+		m = d.matrixOfRows(list)
+		d.matrices[list] = m
+	}
+	return m
+}
+
+func (d *configDecoder) matrixOfRows(list *yaml.Node) matrix.Matrix {
+	rows := make([]*yaml.Node, len(list.Content))
+	var flows []matrix.Flow
+	for src, item := range list.Content {
+		rows[src] = d.expect(item, yaml.SequenceNode, "a row of matrix", "a list of sizes such as [0, 1M]")
+		if rows[src] == nil {
+			continue
+		}
+		cells := d.row(rows[src])
+		if !d.spend(item, len(cells)) {
+			return matrix.Matrix{}
+		}
+		for _, c := range cells {
+			flows = append(flows, matrix.Flow{Src: src, Dst: c.column, Bytes: c.bytes})
+		}
+	}
+	if slices.Contains(rows, nil) || !d.checkSquare(list, rows) {
+		return matrix.Matrix{}
+	}
+	m, err := matrix.New(len(rows), flows)
+	if err != nil {
+		d.errorf(d.at(list), "bad-value", "%v", err)
+	}
+	return m
+}
+
+// checkSquare reports whether rows, the resolved items of list, make a square.
+func (d *configDecoder) checkSquare(list *yaml.Node, rows []*yaml.Node) bool {
+	if !slices.ContainsFunc(rows, func(r *yaml.Node) bool { return len(r.Content) != len(rows) }) {
+		return true
+	}
+	if !slices.ContainsFunc(rows, func(r *yaml.Node) bool { return len(r.Content) != len(rows[0].Content) }) {
+		d.errorf(d.at(list), "non-square-matrix", "the matrix is %d × %d (rows × columns); give it a row and a column for every rank",
+			len(rows), len(rows[0].Content))
+		return false
+	}
+	for i, r := range rows {
+		if len(r.Content) != len(rows) {
+			d.errorf(d.at(list.Content[i]), "ragged-matrix", "this row has a length of %d, but the matrix has %d rows; give each row a cell for every rank",
+				len(r.Content), len(rows))
+		}
+	}
+	return false
+}
+
+func (d *configDecoder) row(list *yaml.Node) []cell {
+	cells, done := d.rows[list]
+	if done {
+		return cells
+	}
+	for column, item := range list.Content {
+		if bytes := d.size(item); bytes > 0 {
+			cells = append(cells, cell{column, bytes})
+		}
+	}
+	d.rows[list] = cells
+	return cells
+}
+
+// size returns the bytes that n stands for, or 0 once it has recorded why there are none.
+func (d *document) size(n *yaml.Node) int64 {
+	scalar := d.expect(n, yaml.ScalarNode, "a cell", "a size (0 for no traffic)")
+	if scalar == nil || scalar.Value == "0" {
+		return 0
+	}
+	// Also what is left of 1,024 once a list is split at its commas.
+	if leadingZero.MatchString(scalar.Value) {
+		d.errorf(d.at(n), "bad-size", "%v", maybeOctal("a cell", scalar.Value))
+		return 0
+	}
+	bytes, err := matrix.ParseSize(scalar.Value)
+	if err != nil {
+		d.errorf(d.at(n), "bad-size", "%v", err)
+		return 0
+	}
+	if value, err := strconv.ParseFloat(scalar.Value, 64); err == nil && value != math.Trunc(value) {
+		d.warnf(d.at(n), "fractional-size", "%q has no unit, so it is cut to %s; add a unit, or write whole bytes", scalar.Value, matrix.FormatSize(bytes))
+	}
+	return bytes
+}
