@@ -1,0 +1,151 @@
+package summary
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/ctperf/ctperf/matrix"
+	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/report"
+)
+
+// A patternRecord holds a pattern's isolated samples and those of its flows.
+type patternRecord struct {
+	// pattern is read only when figures are made, since its memory types may be
+	// resolved after recording has begun.
+	pattern                    *patterns.Pattern
+	flows                      []flowRecord
+	isolatedMs, isolatedSkewMs []float64
+}
+
+type flowRecord struct {
+	matrix.Flow
+	path                  string
+	latencyMs, isolatedMs []float64
+}
+
+func newPatternRecord(p *patterns.Pattern) patternRecord {
+	flows := p.Matrix.Flows()
+	record := patternRecord{pattern: p, flows: make([]flowRecord, len(flows))}
+	for i, f := range flows {
+		record.flows[i] = flowRecord{Flow: f, path: "unknown"}
+	}
+	return record
+}
+
+// coveredBy reports whether the pattern has traffic, and the runs hold each of
+// its flows exactly once.
+func (p *patternRecord) coveredBy(runs ...Run) bool {
+	seen := make([]bool, len(p.flows))
+	for _, run := range runs {
+		for _, f := range run.Flows {
+			if seen[f.Flow] {
+				return false
+			}
+			seen[f.Flow] = true
+		}
+	}
+	return len(seen) > 0 && !slices.Contains(seen, false)
+}
+
+// meanSenderGBps is KVBench's mean_bw: each sender's bytes over the time from
+// the first post of its row to the row's last completion, averaged.
+func (p *patternRecord) meanSenderGBps(run Run) *float64 {
+	type row struct {
+		bytes      int64
+		start, end time.Duration
+	}
+	rows := map[int]row{}
+	for _, f := range run.Flows {
+		flow := &p.flows[f.Flow]
+		sofar, ok := rows[flow.Src]
+		if !ok {
+			sofar = row{start: f.PostBegin, end: f.Done}
+		}
+		rows[flow.Src] = row{sofar.bytes + flow.Bytes, min(sofar.start, f.PostBegin), max(sofar.end, f.Done)}
+	}
+	sum := 0.0
+	// In rank order, so that the sum rounds the same way every time.
+	for _, sender := range slices.Sorted(maps.Keys(rows)) {
+		sent := rows[sender]
+		rate := gbps(sent.bytes, ms(sent.end-sent.start))
+		if rate == nil {
+			return nil
+		}
+		sum += *rate
+	}
+	return new(sum / float64(len(rows)))
+}
+
+func (p *patternRecord) figures(outcomes []outcome) report.Pattern {
+	stat := func(figure func(outcome) float64) *report.Stat {
+		samples := make([]float64, len(outcomes))
+		for i, o := range outcomes {
+			samples[i] = figure(o)
+		}
+		return report.NewStat(samples)
+	}
+	out := describe(p.pattern)
+	out.LatencyMs = stat(func(o outcome) float64 { return ms(o.latency()) })
+	out.StartSkewMs = stat(func(o outcome) float64 { return ms(o.skew) })
+	out.ReleaseLagMs = stat(func(o outcome) float64 { return ms(o.releaseLag) })
+	out.PostMs = stat(func(o outcome) float64 { return ms(o.post) })
+	out.QueueMs = stat(func(o outcome) float64 { return ms(o.queue) })
+	out.OverlappedPatterns = stat(func(o outcome) float64 { return float64(o.overlapped) })
+	out.IsolatedLatencyMs = report.NewStat(p.isolatedMs)
+	out.IsolatedStartSkewMs = report.NewStat(p.isolatedSkewMs)
+
+	if total, alone := out.LatencyMs, out.IsolatedLatencyMs; total != nil {
+		out.BandwidthGBps = gbps(out.Bytes, total.P50)
+		if alone != nil {
+			out.Congestion = report.Congestion{P50: ratio(total.P50, alone.P50), P99: ratio(total.P99, alone.P99)}
+		}
+	}
+	out.Flows = make([]report.Flow, len(p.flows))
+	for i, f := range p.flows {
+		out.Flows[i] = report.Flow{
+			Src: f.Src, Dst: f.Dst, Bytes: f.Bytes, Path: f.path,
+			LatencyMs: median(f.latencyMs), IsolatedLatencyMs: median(f.isolatedMs),
+		}
+	}
+	return out
+}
+
+// describe returns the part of a report's pattern that needs no measuring.
+func describe(p *patterns.Pattern) report.Pattern {
+	return report.Pattern{
+		Name:                 p.Name,
+		Metadata:             p.Metadata,
+		Bytes:                p.Matrix.Bytes(),
+		NumSenders:           len(p.Matrix.Senders()),
+		Op:                   string(p.Op),
+		SrcMemory:            string(p.SrcMemory),
+		DstMemory:            string(p.DstMemory),
+		Shards:               p.Shards,
+		StartSec:             p.Start.Seconds(),
+		SleepBeforeLaunchSec: p.SleepBefore.Seconds(),
+		SleepAfterLaunchSec:  p.SleepAfter.Seconds(),
+	}
+}
+
+func median(samples []float64) *float64 {
+	s := report.NewStat(samples)
+	if s == nil {
+		return nil
+	}
+	return new(s.P50)
+}
+
+// ratio is nil unless both sides are positive: a time too short for the clock
+// gives no figure, rather than zero or infinity.
+func ratio(a, b float64) *float64 {
+	if a <= 0 || b <= 0 {
+		return nil
+	}
+	return new(a / b)
+}
+
+func gbps(bytes int64, milliseconds float64) *float64 {
+	return ratio(float64(bytes), milliseconds*1e6)
+}

@@ -1,0 +1,143 @@
+package summary
+
+import (
+	"time"
+
+	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/report"
+)
+
+// A Recorder gathers a run's samples as they come, and can turn what it has
+// into figures at any point. It keeps none of the Runs that it is given, and is
+// not safe for concurrent use.
+type Recorder struct {
+	mode       report.Mode
+	epoch      time.Time
+	patterns   []patternRecord
+	iterations []iteration
+
+	prepared, isolatedStart, isolatedDone *time.Duration
+}
+
+// An iteration is one pass over the workload.
+type iteration struct {
+	start time.Duration
+	// outcomes is indexed by pattern.
+	outcomes []outcome
+}
+
+// An outcome is what one pattern did in one iteration.
+type outcome struct {
+	ran bool
+	timing
+	releaseLag, queue time.Duration
+	overlapped        int
+	// meanSenderGBps is nil if a sender took no measurable time.
+	meanSenderGBps *float64
+}
+
+// NewRecorder returns a Recorder with no samples. The epoch is the wall time of
+// instant 0.
+func NewRecorder(w *patterns.Workload, mode report.Mode, epoch time.Time) *Recorder {
+	r := &Recorder{mode: mode, epoch: epoch, patterns: make([]patternRecord, len(w.Patterns))}
+	for i := range w.Patterns {
+		r.patterns[i] = newPatternRecord(&w.Patterns[i])
+	}
+	return r
+}
+
+// SetPath names the way that a flow's bytes take. The default is "unknown".
+func (r *Recorder) SetPath(pattern, flow int, path string) {
+	r.patterns[pattern].flows[flow].path = path
+}
+
+// MarkPrepared notes when every rank was ready to transfer.
+func (r *Recorder) MarkPrepared(at time.Duration) { r.prepared = &at }
+
+// MarkIsolatedDone notes when the isolated phase ended.
+func (r *Recorder) MarkIsolatedDone(at time.Duration) { r.isolatedDone = &at }
+
+// AddIsolated adds one isolated sample: one Run of the whole pattern, or a Run
+// for each sender's row. The sample is the slowest Run, and a flow's latency
+// counts from the start of its own.
+//
+// A sample that lacks a flow is dropped, since it would read too fast.
+func (r *Recorder) AddIsolated(pattern int, runs []Run) {
+	p := &r.patterns[pattern]
+	if !p.coveredBy(runs...) {
+		return
+	}
+	var slowest *timing
+	for _, run := range runs {
+		if len(run.Flows) == 0 {
+			continue
+		}
+		t := timeRun(run)
+		if slowest == nil || t.latency() > slowest.latency() {
+			slowest = &t
+		}
+		if r.isolatedStart == nil || t.start < *r.isolatedStart {
+			r.isolatedStart = new(t.start)
+		}
+		for _, f := range run.Flows {
+			flow := &p.flows[f.Flow]
+			flow.isolatedMs = append(flow.isolatedMs, ms(f.Done-t.start))
+		}
+	}
+	p.isolatedMs = append(p.isolatedMs, ms(slowest.latency()))
+	p.isolatedSkewMs = append(p.isolatedSkewMs, ms(slowest.skew))
+}
+
+// AddIteration adds one workload iteration, with runs indexed by pattern.
+//
+// A Run that lacks a flow is left unmeasured, since it would read too fast.
+func (r *Recorder) AddIteration(start time.Duration, runs []Run) {
+	outcomes := make([]outcome, len(r.patterns))
+	for i, run := range runs {
+		p := &r.patterns[i]
+		if !p.coveredBy(run) {
+			continue
+		}
+		t := timeRun(run)
+		outcomes[i] = outcome{
+			ran:            true,
+			timing:         t,
+			releaseLag:     t.start - run.Due,
+			queue:          run.Release - run.Arrival,
+			meanSenderGBps: p.meanSenderGBps(run),
+		}
+		for _, f := range run.Flows {
+			flow := &p.flows[f.Flow]
+			flow.latencyMs = append(flow.latencyMs, ms(f.Done-t.start))
+		}
+	}
+	countOverlaps(outcomes)
+	r.iterations = append(r.iterations, iteration{start: start, outcomes: outcomes})
+}
+
+// Fill sets the report's patterns, baseline and KVBench parts from the samples
+// so far, and appends the warnings that follow from them.
+func (r *Recorder) Fill(out *report.Report, finished time.Duration) {
+	out.Baseline = report.BaselinePatternAlone
+	if r.mode == report.Single {
+		out.Baseline = report.BaselineSenderAlone
+	}
+	out.Patterns = make([]report.Pattern, len(r.patterns))
+	for i := range r.patterns {
+		out.Patterns[i] = r.patterns[i].figures(r.outcomesOf(i))
+	}
+	out.IterationsResults = r.kvbenchResults(out.Patterns)
+	out.Metadata = r.kvbenchMetadata(finished)
+	out.Warnings = append(out.Warnings, warnings(out.Patterns)...)
+}
+
+// outcomesOf returns the pattern's outcomes in the iterations where it ran.
+func (r *Recorder) outcomesOf(pattern int) []outcome {
+	outcomes := make([]outcome, 0, len(r.iterations))
+	for _, it := range r.iterations {
+		if o := it.outcomes[pattern]; o.ran {
+			outcomes = append(outcomes, o)
+		}
+	}
+	return outcomes
+}

@@ -1,0 +1,58 @@
+package summary
+
+import (
+	"slices"
+	"time"
+)
+
+// A timing is a Run reduced to its extremes.
+type timing struct {
+	// start is the first post, and end the last completion.
+	start, end time.Duration
+	// skew is the spread of the issuers' first posts.
+	skew time.Duration
+	// post is the longest time that an issuer spent posting.
+	post time.Duration
+}
+
+func (t timing) latency() time.Duration { return t.end - t.start }
+
+// timeRun needs a run with at least one flow.
+func timeRun(run Run) timing {
+	first := run.Flows[0]
+	t := timing{start: first.PostBegin, end: first.Done}
+	lastPost := first.PostBegin
+	for _, f := range run.Flows {
+		t.start = min(t.start, f.PostBegin)
+		t.end = max(t.end, f.Done)
+		t.post = max(t.post, f.PostEnd-f.PostBegin)
+		lastPost = max(lastPost, f.PostBegin)
+	}
+	t.skew = lastPost - t.start
+	return t
+}
+
+// countOverlaps tells each outcome how many others were in flight during it.
+// One that starts at the instant when another ends does not overlap it.
+func countOverlaps(outcomes []outcome) {
+	// An empty interval would count as ending before its own start.
+	endOf := func(o *outcome) time.Duration { return max(o.end, o.start+1) }
+	var starts, ends []time.Duration
+	for i := range outcomes {
+		if o := &outcomes[i]; o.ran {
+			starts = append(starts, o.start)
+			ends = append(ends, endOf(o))
+		}
+	}
+	slices.Sort(starts)
+	slices.Sort(ends)
+	for i := range outcomes {
+		if o := &outcomes[i]; o.ran {
+			startedBeforeEnd, _ := slices.BinarySearch(starts, endOf(o))
+			endedByStart, _ := slices.BinarySearch(ends, o.start+1)
+			o.overlapped = startedBeforeEnd - endedByStart - 1
+		}
+	}
+}
+
+func ms(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -1,0 +1,93 @@
+package summary
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/ctperf/ctperf/report"
+)
+
+const (
+	// maxSkewShare is how much of a latency may be start skew.
+	maxSkewShare = 0.10
+	// harmlessLagMs is release lag too small to matter, however short the pattern.
+	harmlessLagMs = 1.0
+)
+
+// An excess is a median that is too large beside its pattern's median latency.
+type excess struct {
+	pattern       string
+	phase         report.Phase
+	ms, latencyMs float64
+	// severity ranks excesses of one kind. It is 0 for none.
+	severity float64
+}
+
+// warnings gives one warning a code, so that a thousand patterns with the same
+// trouble do not bury the rest.
+func warnings(patterns []report.Pattern) []report.Warning {
+	var found []report.Warning
+	if count, worst := survey(patterns, excessSkew); count > 0 {
+		found = append(found, report.Warning{Code: "start-skew", Message: fmt.Sprintf(
+			"in %d of %d patterns the start skew is over %.0f%% of the latency, which includes it "+
+				"(worst: %q, %v of %v in the %s phase); give each rank a core of its own, or use larger transfers",
+			count, len(patterns), maxSkewShare*100,
+			worst.pattern, rounded(worst.ms), rounded(worst.latencyMs), worst.phase)})
+	}
+	if count, worst := survey(patterns, excessLag); count > 0 {
+		found = append(found, report.Warning{Code: "release-lag", Message: fmt.Sprintf(
+			"%d of %d patterns started late by more than their own latency, so they may not overlap as configured "+
+				"(worst: %q, %v late for a latency of %v); give each rank a core of its own, or space the patterns out",
+			count, len(patterns), worst.pattern, rounded(worst.ms), rounded(worst.latencyMs))})
+	}
+	return found
+}
+
+// survey counts the patterns that have an excess, and returns the worst.
+func survey(patterns []report.Pattern, check func(*report.Pattern) excess) (count int, worst excess) {
+	for i := range patterns {
+		e := check(&patterns[i])
+		if e.severity > 0 {
+			count++
+		}
+		worst = worse(worst, e)
+	}
+	return count, worst
+}
+
+func worse(a, b excess) excess {
+	if b.severity > a.severity {
+		return b
+	}
+	return a
+}
+
+func excessSkew(p *report.Pattern) excess {
+	in := func(phase report.Phase, skew, latency *report.Stat) excess {
+		if latency == nil || latency.P50 <= 0 || skew.P50 <= maxSkewShare*latency.P50 {
+			return excess{}
+		}
+		return excess{pattern: p.Name, phase: phase, ms: skew.P50, latencyMs: latency.P50, severity: skew.P50 / latency.P50}
+	}
+	return worse(
+		in(report.PhaseWorkload, p.StartSkewMs, p.LatencyMs),
+		in(report.PhaseIsolated, p.IsolatedStartSkewMs, p.IsolatedLatencyMs))
+}
+
+func excessLag(p *report.Pattern) excess {
+	if p.LatencyMs == nil || p.ReleaseLagMs.P50 <= max(harmlessLagMs, p.LatencyMs.P50) {
+		return excess{}
+	}
+	lag := p.ReleaseLagMs.P50
+	return excess{pattern: p.Name, phase: report.PhaseWorkload, ms: lag, latencyMs: p.LatencyMs.P50, severity: lag}
+}
+
+// rounded keeps three significant digits.
+func rounded(milliseconds float64) time.Duration {
+	d := time.Duration(milliseconds * float64(time.Millisecond))
+	step := time.Nanosecond
+	for d/step >= 1000 {
+		step *= 10
+	}
+	return d.Round(step)
+}
