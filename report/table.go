@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/ctperf/ctperf/matrix"
 )
 
 const (
@@ -87,7 +89,7 @@ func (r *Report) patternGrid(patterns []*Pattern) grid {
 	g := grid{{"PATTERN", "BYTES", "SENDERS", "P50", "P99", "ISOLATED", "CONGESTION", "OVERLAP", "GB/s", "SKEW"}}
 	for _, p := range patterns {
 		g = append(g, []string{
-			printable(p.Name), formatBytes(p.Bytes), fmt.Sprint(p.NumSenders),
+			printable(p.Name), matrix.FormatSize(p.Bytes), fmt.Sprint(p.NumSenders),
 			medianCell(p.LatencyMs), p99Cell(p), medianCell(p.IsolatedLatencyMs),
 			r.congestionCell(p), r.overlapCell(p), bandwidthCell(p), medianCell(p.StartSkewMs),
 		})

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/ctperf/ctperf/matrix"
 )
 
 // worstRows is the length of each list of worst patterns.
@@ -23,7 +25,7 @@ func (r *Report) digestLines(all []*Pattern) []string {
 			contested = append(contested, p)
 		}
 	}
-	lines := []string{fmt.Sprintf("%d patterns move %s an iteration.", len(all), formatBytes(bytes)), ""}
+	lines := []string{fmt.Sprintf("%d patterns move %s an iteration.", len(all), matrix.FormatSize(bytes)), ""}
 	lines = append(lines, spreadGrid(measured, contested).lines()...)
 
 	congested := worst(contested, func(p *Pattern) float64 { return *p.Congestion.P50 })

@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"math"
+
+	"github.com/ctperf/ctperf/matrix"
 )
 
 const shownMismatches = 5
@@ -49,11 +51,12 @@ func (r *Report) verificationLines() []string {
 
 func (v Verification) coverage() string {
 	if v.BytesChecked >= v.BytesMoved {
-		return "all " + formatBytes(v.BytesChecked) + " checked"
+		return "all " + matrix.FormatSize(v.BytesChecked) + " checked"
 	}
 	// Rounded down, so that a part never reads as the whole.
 	permille := min(math.Floor(float64(v.BytesChecked)*1000/float64(v.BytesMoved)), 999)
-	return fmt.Sprintf("%s of %s checked (%.1f%%)", formatBytes(v.BytesChecked), formatBytes(v.BytesMoved), permille/10)
+	return fmt.Sprintf("%s of %s checked (%.1f%%)",
+		matrix.FormatSize(v.BytesChecked), matrix.FormatSize(v.BytesMoved), permille/10)
 }
 
 func mismatchLines(listed []Mismatch, found int) []string {
@@ -75,7 +78,7 @@ func (r *Report) receivedLines() []string {
 	g := grid{{"RECEIVED", "SRC", "DST", "BYTES"}}
 	heads := []string{"FIRST BYTES"}
 	for _, got := range r.Received {
-		g = append(g, []string{printable(got.Pattern), fmt.Sprint(got.Src), fmt.Sprint(got.Dst), formatBytes(got.Bytes)})
+		g = append(g, []string{printable(got.Pattern), fmt.Sprint(got.Src), fmt.Sprint(got.Dst), matrix.FormatSize(got.Bytes)})
 		heads = append(heads, printable(got.Head))
 	}
 	// The heads differ in length, and read from the left.

@@ -33,19 +33,6 @@ func formatMs(ms float64) string {
 	}
 }
 
-func formatBytes(bytes int64) string {
-	if bytes < 1024 {
-		return fmt.Sprintf("%d B", bytes)
-	}
-	units := []string{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
-	v := float64(bytes) / 1024
-	for v >= 1023.5 {
-		v /= 1024
-		units = units[1:]
-	}
-	return formatNumber(v) + " " + units[0]
-}
-
 func formatRatio(ratio float64) string {
 	if ratio < 1 {
 		return fmt.Sprintf("%.2fx", ratio)
