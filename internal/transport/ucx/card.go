@@ -1,0 +1,62 @@
+//go:build linux && cgo
+
+package ucx
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/ctperf/ctperf/internal/memory"
+)
+
+// A card tells a peer how to reach a rank and its buffers.
+type card struct {
+	Version version
+	Worker  []byte
+	Windows [memory.Kinds]window
+}
+
+// A window is a buffer as peers see it.
+type window struct {
+	Address uint64
+	Size    int64
+	Key     []byte
+}
+
+func (c card) sizes() memory.Sizes {
+	return memory.Sizes{memory.Host: c.Windows[memory.Host].Size, memory.GPU: c.Windows[memory.GPU].Size}
+}
+
+// seal encodes the card behind a checksum. UCX parses addresses and keys
+// without knowing their lengths, so a damaged one would crash the process.
+func (c card) seal(runKey []byte) ([]byte, error) {
+	body, err := json.Marshal(c)
+	if err != nil {
+		return nil, err
+	}
+	return append(checksum(body, runKey), body...), nil
+}
+
+// unseal decodes a card, if a rank with the given UCX can use it.
+func unseal(sealed, runKey []byte, own version) (card, error) {
+	if len(sealed) < sha256.Size || !hmac.Equal(sealed[:sha256.Size], checksum(sealed[sha256.Size:], runKey)) {
+		return card{}, errors.New("its card is damaged, or is not a ucx card of this run")
+	}
+	var c card
+	if err := json.Unmarshal(sealed[sha256.Size:], &c); err != nil {
+		return card{}, fmt.Errorf("reading its card: %w", err)
+	}
+	if c.Version.before(own) || own.before(c.Version) {
+		return card{}, fmt.Errorf("it has UCX %s and this rank has %s; all ranks need the same version", c.Version, own)
+	}
+	return c, nil
+}
+
+func checksum(body, runKey []byte) []byte {
+	mac := hmac.New(sha256.New, runKey)
+	mac.Write(body)
+	return mac.Sum(nil)
+}

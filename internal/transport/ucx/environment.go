@@ -1,0 +1,84 @@
+//go:build linux && cgo
+
+package ucx
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// required keeps UCX from the signals that the Go runtime needs.
+var required = map[string]string{
+	"UCX_HANDLE_ERRORS": "none",
+	"UCX_ERROR_SIGNALS": "",
+	"UCX_DEBUG_SIGNO":   "0",
+}
+
+// defaults hold unless the user says otherwise.
+var defaults = map[string]string{
+	// Without it, peer error mode swaps shared memory for TCP.
+	"UCX_MM_ERROR_HANDLING": "y",
+	// As NIXL sets them.
+	"UCX_MAX_RMA_RAILS":           "2",
+	"UCX_IB_PCI_RELAXED_ORDERING": "try",
+	// Stdout is for results.
+	"UCX_LOG_FILE": "stderr",
+	// Which of the above UCX reads depends on its version and the hardware.
+	"UCX_WARN_UNUSED_ENV_VARS": "n",
+}
+
+// setEnvironment must run before libucp is opened, which reads some of the
+// variables at once. They go through the environment so that a report shows them.
+func setEnvironment() error {
+	for name, value := range required {
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	for name, value := range defaults {
+		if err := setDefault(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func setDefault(name, value string) error {
+	if os.Getenv(name) != "" {
+		return nil
+	}
+	return os.Setenv(name, value)
+}
+
+// stayOnLoopback keeps UCX from listening on every interface.
+func stayOnLoopback() error {
+	return setDefault("UCX_NET_DEVICES", strings.Join(append([]string{"lo"}, rdmaPorts("/")...), ","))
+}
+
+// rdmaPorts lists the ports that UCX can use, as it names them. It would warn
+// of one that is down, or that a container shows in sysfs but not in /dev.
+func rdmaPorts(root string) []string {
+	var usable []string
+	nodes, _ := os.ReadDir(filepath.Join(root, "dev/infiniband"))
+	for _, node := range nodes {
+		device := readAttribute(root, "sys/class/infiniband_verbs", node.Name(), "ibdev")
+		if device == "" {
+			continue
+		}
+		folder := filepath.Join(root, "sys/class/infiniband", device, "ports")
+		ports, _ := os.ReadDir(folder)
+		for _, port := range ports {
+			if strings.HasSuffix(readAttribute(folder, port.Name(), "state"), " ACTIVE") {
+				usable = append(usable, device+":"+port.Name())
+			}
+		}
+	}
+	return usable
+}
+
+// readAttribute returns a sysfs value, or nothing if there is none.
+func readAttribute(path ...string) string {
+	value, _ := os.ReadFile(filepath.Join(path...))
+	return strings.TrimSpace(string(value))
+}

@@ -1,0 +1,113 @@
+package ucx
+
+// #include "worker.h"
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/ctperf/ctperf/internal/memory"
+)
+
+var memoryTypes = [memory.Kinds]C.int{memory.Host: C.CT_MEMORY_TYPE_HOST, memory.GPU: C.CT_MEMORY_TYPE_CUDA}
+
+// alignment is what package transport promises of a buffer.
+const alignment = 256
+
+var errNoDevice = errors.New("GPU memory was asked of a rank that has no GPU")
+
+// A region is one of the rank's buffers, registered with UCX.
+type region struct {
+	memory.Buffer
+	handle *C.ct_memh
+}
+
+// allocateHost lets UCX choose the memory. It prefers a kind that peers on
+// the host can map, without which it would emulate put and get by messages.
+func (e *end) allocateHost(size int64) error {
+	var handle *C.ct_memh
+	status := C.ct_memory_map(e.context, 0, C.size_t(size), C.CT_MEMORY_TYPE_HOST, &handle)
+	if err := check(fmt.Sprintf("allocating %d bytes of host memory", size), status); err != nil {
+		return err
+	}
+	r := &e.regions[memory.Host]
+	r.handle = handle
+	attr := C.ct_mem_attr{field_mask: C.CT_MEM_ATTR_FIELD_ADDRESS}
+	if err := check("locating host memory", C.ct_ucp_mem_query(handle, &attr)); err != nil {
+		return err
+	}
+	r.Buffer = memory.OnHost(unsafe.Slice((*byte)(attr.address), size))
+	if r.Address%alignment != 0 {
+		return fmt.Errorf("UCX allocated host memory that is not aligned to %d bytes; check UCX_ALLOC_PRIO", alignment)
+	}
+	return memory.Prefault(r.Bytes)
+}
+
+func (e *end) allocateGPU(size int64) error {
+	if e.config.GPU == nil {
+		return errNoDevice
+	}
+	buffer, err := memory.AllocGPU(e.config.GPU, size)
+	if err != nil {
+		return err
+	}
+	var handle *C.ct_memh
+	status := C.ct_memory_map(e.context, C.uint64_t(buffer.Address), C.size_t(size), C.CT_MEMORY_TYPE_CUDA, &handle)
+	e.regions[memory.GPU] = region{buffer, handle}
+	return check(fmt.Sprintf("registering %d bytes of GPU memory", size), status)
+}
+
+// checkCUDA refuses a UCX that would treat a GPU address as the host's.
+func (e *end) checkCUDA() error {
+	attr := C.ct_context_attr{field_mask: C.CT_ATTR_FIELD_MEMORY_TYPES}
+	if err := check("querying UCX", C.ct_ucp_context_query(e.context, &attr)); err != nil {
+		return err
+	}
+	const remedy = "install a build with CUDA support, such as conda-forge's ucx, and put its lib folder in LD_LIBRARY_PATH"
+	hasCUDA := attr.memory_types&(1<<C.CT_MEMORY_TYPE_CUDA) != 0
+	transports, protocols := os.Getenv("UCX_TLS"), os.Getenv("UCX_PROTO_ENABLE")
+	switch {
+	case !hasCUDA && transports != "":
+		return fmt.Errorf("%w: UCX %s found no CUDA support; if UCX_TLS=%s leaves out cuda, add it, or else %s", ErrNoCUDA, e.version, transports, remedy)
+	case !hasCUDA:
+		return fmt.Errorf("%w: UCX %s found no CUDA support; %s", ErrNoCUDA, e.version, remedy)
+	case e.version.before(oldestForGPU):
+		return fmt.Errorf("%w: it is %s, and %s or later is needed; %s", ErrNoCUDA, e.version, oldestForGPU, remedy)
+	case slices.Contains([]string{"n", "no", "off", "0"}, strings.ToLower(protocols)):
+		return fmt.Errorf("%w with UCX_PROTO_ENABLE=%s", ErrNoCUDA, protocols)
+	}
+	return nil
+}
+
+// window returns what a peer needs to reach a buffer.
+func (e *end) window(kind memory.Kind) (window, error) {
+	r := e.regions[kind]
+	if r.handle == nil {
+		return window{}, nil
+	}
+	var packed unsafe.Pointer
+	var size C.size_t
+	if err := check(fmt.Sprintf("exporting %s memory", kind), C.ct_ucp_rkey_pack(e.context, r.handle, &packed, &size)); err != nil {
+		return window{}, err
+	}
+	defer C.ct_ucp_rkey_buffer_release(packed)
+	return window{Address: r.Address, Size: r.Size, Key: C.GoBytes(packed, C.int(size))}, nil
+}
+
+func (e *end) freeRegions() error {
+	var err error
+	for _, r := range e.regions {
+		if r.handle != nil {
+			err = errors.Join(err, check("releasing memory", C.ct_ucp_mem_unmap(e.context, r.handle)))
+		}
+	}
+	if address := e.regions[memory.GPU].Address; address != 0 {
+		err = errors.Join(err, e.config.GPU.Free(address))
+	}
+	return err
+}

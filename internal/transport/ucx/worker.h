@@ -1,0 +1,90 @@
+// The state that Go and UCX's callbacks share. It lives in C memory, and
+// callbacks run only within calls from the worker's goroutine, so nothing is
+// locked.
+#pragma once
+#include <stdbool.h>
+
+#include "abi.h"
+
+typedef struct {
+	int32_t from;
+	uint32_t kind;
+	int64_t unit, time;
+} ct_note;
+
+// A ring that grows. The counts never wrap; a note's place is its number
+// modulo the capacity.
+typedef struct {
+	ct_note *notes;
+	uint64_t capacity, arrived, taken;
+} ct_inbox;
+
+enum { CT_NO_PEER = -1 };
+
+typedef struct {
+	ct_ucp_worker *ucp;
+	int event_fd;
+	// The requests that UCX has yet to complete.
+	size_t pending;
+	// Whether a note arrived or a transfer finished since the last wait.
+	bool news;
+	// The first failure, and whom it concerns.
+	ct_status status;
+	int failed_peer;
+	ct_inbox inbox;
+	struct ct_parcel *parcels, *spare_parcels;
+} ct_worker;
+
+// One endpoint to a peer.
+typedef struct {
+	ct_worker *worker;
+	ct_ep *ep;
+	int peer;
+	ct_status status;
+} ct_link;
+
+typedef struct {
+	uint64_t local, remote, length;
+} ct_piece;
+
+typedef struct {
+	struct ct_batch *batch;
+	ct_link *link;
+	ct_memh *memh;
+	int memory_type;
+	ct_rkey *rkey;
+	ct_piece *pieces;
+	size_t piece_count;
+	size_t awaited;
+	int64_t finished;
+} ct_transfer;
+
+typedef struct ct_batch {
+	bool write;
+	ct_transfer *transfers;
+	size_t count, first, unfinished;
+} ct_batch;
+
+int64_t ct_now(void);
+
+ct_status ct_worker_open(ct_worker *worker, ct_context *context);
+void ct_worker_wait(ct_worker *worker, int64_t timeout);
+// Progresses until no request is pending or the timeout passes.
+void ct_worker_drain(ct_worker *worker, int64_t timeout);
+void ct_worker_fail(ct_worker *worker, int peer, ct_status status);
+
+ct_status ct_link_open(ct_link *link, const void *address);
+void ct_link_close(ct_link *link);
+// Takes what a non-blocking call returned, and tells whether its callback is
+// still to come. That callback must call ct_link_completed.
+bool ct_link_started(ct_link *link, void *result);
+void ct_link_completed(ct_link *link, void *request, ct_status status);
+
+ct_status ct_notes_open(ct_worker *worker);
+void ct_notes_send(ct_link *link, ct_note note);
+void ct_notes_free(ct_worker *worker);
+
+void ct_batch_post(ct_batch *batch);
+
+// Registers memory of a type, or has UCX allocate it if the address is zero.
+ct_status ct_memory_map(ct_context *context, uint64_t address, size_t size, int type, ct_memh **memh);
