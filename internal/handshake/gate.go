@@ -1,0 +1,56 @@
+package handshake
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"time"
+)
+
+// A Gate accepts connections and passes on those that hold the key. A stray
+// one is dropped, and delays nobody.
+type Gate struct {
+	listener net.Listener
+	shut     context.CancelFunc
+	running  sync.WaitGroup
+}
+
+// NewGate takes over a listener. It calls serve on a goroutine of its own for
+// each admitted connection, and closes the connection when serve returns.
+func NewGate(listener net.Listener, key []byte, serve func(net.Conn)) *Gate {
+	open, shut := context.WithCancel(context.Background())
+	g := &Gate{listener: listener, shut: shut}
+	g.running.Go(func() {
+		for {
+			conn, err := listener.Accept()
+			if errors.Is(err, net.ErrClosed) {
+				return
+			} else if err != nil {
+				// Out of descriptors, most likely; strays time out and free some.
+				time.Sleep(10 * time.Millisecond)
+				continue
+			}
+			g.running.Go(func() {
+				defer func() { _ = conn.Close() }()
+				defer context.AfterFunc(open, func() { _ = conn.Close() })()
+				if Accept(conn, key) == nil {
+					serve(conn)
+				}
+			})
+		}
+	})
+	return g
+}
+
+// Addr is the address that the gate listens on.
+func (g *Gate) Addr() net.Addr { return g.listener.Addr() }
+
+// Close closes the listener and every connection, and waits for each call of
+// serve to return.
+func (g *Gate) Close() error {
+	err := g.listener.Close()
+	g.shut()
+	g.running.Wait()
+	return err
+}
