@@ -140,6 +140,8 @@ func favoursNoTransfer(g *group, op transport.Op) {
 	batch := g.prepare(0, op, onHost(1, 0, length), onHost(2, length, length))
 	var finishedLast [2]bool
 	for range 1000 {
+		// Where targets do the work, the one that is driven first would always win.
+		g.ends[1], g.ends[2] = g.ends[2], g.ends[1]
 		g.run(batch)
 		if batch.Finished(0) > batch.Finished(1) {
 			finishedLast[0] = true
