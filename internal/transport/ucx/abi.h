@@ -49,6 +49,9 @@ enum {
 	CT_AM_HANDLER_PARAM_FIELD_CB = 1 << 2,
 	CT_AM_HANDLER_PARAM_FIELD_ARG = 1 << 3,
 	CT_AM_SEND_FLAG_EAGER = 1 << 1,
+
+	CT_LOG_FUNC_RC_STOP = 0,
+	CT_LOG_FUNC_RC_CONTINUE = 1,
 };
 
 typedef struct ucp_context ct_context;
@@ -166,6 +169,9 @@ typedef struct {
 CT_UCP_CALLS(CT_UCP_DECLARE)
 
 const char *ct_ucs_status_string(ct_status status);
+
+// Drops UCX's log, on every thread, from each call with 1 to one with -1.
+void ct_ucx_mute(int change);
 
 // Resolves every symbol up front. Returns NULL, or the loader's reason for
 // failing, which the caller frees.

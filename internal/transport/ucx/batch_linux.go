@@ -13,6 +13,7 @@ import (
 )
 
 // longestPiece keeps clear of the 32-bit lengths in some of UCX's transports.
+// Over shared memory, a put of 4 GiB would be emulated by messages.
 const longestPiece = 1 << 30
 
 type batch struct {

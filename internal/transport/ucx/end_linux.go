@@ -6,6 +6,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 	"unsafe"
@@ -159,6 +160,11 @@ func (e *end) Close() error {
 	e.closing.Unlock()
 	if wasClosed {
 		return nil
+	}
+	// UCX logs an error for each handshake with a peer that closed first.
+	if os.Getenv("UCX_LOG_LEVEL") == "" {
+		C.ct_ucx_mute(1)
+		defer C.ct_ucx_mute(-1)
 	}
 	// The worker goes before the memory, into which it may be receiving.
 	if e.worker.ucp != nil {

@@ -22,6 +22,9 @@ var defaults = map[string]string{
 	// As NIXL sets them.
 	"UCX_MAX_RMA_RAILS":           "2",
 	"UCX_IB_PCI_RELAXED_ORDERING": "try",
+	// The coordinator notices a lost rank. Keepalives would add traffic, and
+	// their lane makes 1.13 abort if an RDMA endpoint closes mid-handshake.
+	"UCX_KEEPALIVE_INTERVAL": "inf",
 	// Stdout is for results.
 	"UCX_LOG_FILE": "stderr",
 	// Which of the above UCX reads depends on its version and the hardware.

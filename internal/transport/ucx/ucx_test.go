@@ -3,8 +3,204 @@
 package ucx
 
 import (
-	"github.com/ctperf/ctperf/internal/transport/transporttest"
+	"errors"
+	"math"
+	"net/netip"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ctperf/ctperf/internal/cuda"
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/internal/testenv"
+	"github.com/ctperf/ctperf/internal/transport"
+	"github.com/ctperf/ctperf/internal/transport/transporttest"
 )
 
-func TestConformance(t *testing.T) { transporttest.Run(t, Driver) }
+const patience = time.Minute
+
+func needUCX(t *testing.T) {
+	t.Helper()
+	if _, err := Driver.Load(); err != nil {
+		testenv.Missing(t, "UCX", err)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func configFor(rank int, hostBytes int64) transport.Config {
+	return transport.Config{
+		Rank: rank, Peers: 1, Sizes: memory.Sizes{memory.Host: hostBytes},
+		IP: netip.MustParseAddr("127.0.0.1"), Key: []byte("test"), Timeout: patience,
+	}
+}
+
+func openEnd(t *testing.T, config transport.Config) transport.Transport {
+	t.Helper()
+	needUCX(t)
+	end, err := Driver.Open(config)
+	must(t, err)
+	t.Cleanup(func() { must(t, end.Close()) })
+	return end
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("the error is %v, want one that says %q", err, part)
+		}
+	}
+}
+
+// TestConformance uses whatever the environment selects: by default, shared memory.
+func TestConformance(t *testing.T) {
+	needUCX(t)
+	driver := Driver
+	if _, err := cuda.Devices(); err == nil {
+		config := configFor(0, 0)
+		config.GPU = testenv.OpenGPU(t)
+		if end, err := driver.Open(config); errors.Is(err, ErrNoCUDA) {
+			t.Logf("leaving out GPU memory: %v", err)
+			driver.GPU = false
+		} else {
+			must(t, err)
+			must(t, end.Close())
+		}
+	}
+	transporttest.Run(t, driver)
+}
+
+func TestConformanceOverTCP(t *testing.T) {
+	needUCX(t)
+	t.Setenv("UCX_TLS", "tcp")
+	hostOnly := Driver
+	hostOnly.GPU = false
+	transporttest.Run(t, hostOnly)
+}
+
+// Set CPATH to check against other headers than the system's.
+func TestDeclarationsMatchHeaders(t *testing.T) {
+	cc := testenv.Program(t, "cc")
+	if err := exec.Command(cc, "-E", "-include", "ucp/api/ucp.h", "-x", "c", os.DevNull).Run(); err != nil {
+		testenv.Missing(t, "UCX's headers", err)
+	}
+	if output, err := exec.Command(cc, "-fsyntax-only", "testdata/abi_check.c").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
+func TestGPUMemoryNeedsCUDASupport(t *testing.T) {
+	needUCX(t)
+	t.Setenv("UCX_TLS", "tcp")
+	config := configFor(0, 0)
+	config.Sizes[memory.GPU] = 4096
+	config.GPU = struct{ cuda.Context }{} // any use of it panics
+	_, err := Driver.Open(config)
+	if !errors.Is(err, ErrNoCUDA) {
+		t.Errorf("the error is %v, want ErrNoCUDA", err)
+	}
+	wantError(t, err, "UCX_TLS=tcp", "install")
+}
+
+func TestRankWithoutBuffersPassesNotes(t *testing.T) {
+	end := openEnd(t, configFor(0, 0))
+	must(t, end.Connect(0, end.Card()))
+	must(t, end.Notify(0, transport.Note{Unit: 7}))
+	if note := receive(t, end); note.Unit != 7 {
+		t.Errorf("received %+v", note)
+	}
+}
+
+func TestConnectNamesThePeerAndTheFault(t *testing.T) {
+	end := openEnd(t, configFor(0, 4096))
+	own, err := loadLibrary()
+	must(t, err)
+	key := configFor(0, 0).Key
+	c, err := unseal(end.Card(), key, own)
+	must(t, err)
+
+	foreign, err := c.seal([]byte("another run"))
+	must(t, err)
+	wantError(t, end.Connect(3, foreign), "rank 3", "of this run")
+
+	c.Version.Minor++
+	newer, err := c.seal(key)
+	must(t, err)
+	wantError(t, end.Connect(4, newer), "rank 4", c.Version.String(), own.String())
+
+	for i := range end.Card() {
+		damaged := []byte(string(end.Card()))
+		damaged[i] ^= 1
+		wantError(t, end.Connect(5, damaged), "rank 5", "damaged")
+	}
+}
+
+func TestWakeAfterCloseIsHarmless(t *testing.T) {
+	end := openEnd(t, configFor(0, 0))
+	must(t, end.Close())
+	end.Wake()
+}
+
+func TestLongPiecesAreSplit(t *testing.T) {
+	const long = math.MaxUint32 + 6
+	got := splitPieces([]transport.Piece{{Local: 1, Remote: 2, Length: long}, {Length: 1 << 30}})
+	want := []transport.Piece{
+		{Local: 1, Remote: 2, Length: 1 << 30},
+		{Local: 1 + 1<<30, Remote: 2 + 1<<30, Length: 1 << 30},
+		{Local: 1 + 2<<30, Remote: 2 + 2<<30, Length: 1 << 30},
+		{Local: 1 + 3<<30, Remote: 2 + 3<<30, Length: 1 << 30},
+		{Local: 1 + 4<<30, Remote: 2 + 4<<30, Length: 5},
+		{Length: 1 << 30},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestUserSettingsBeatDefaultsButNotSignals(t *testing.T) {
+	needUCX(t)
+	t.Setenv("UCX_MAX_RMA_RAILS", "4")
+	t.Setenv("UCX_NET_DEVICES", "mlx5_1:1")
+	t.Setenv("UCX_HANDLE_ERRORS", "bt")
+	t.Setenv("UCX_MM_ERROR_HANDLING", "")
+	must(t, errors.Join(setEnvironment(), stayOnLoopback()))
+	for name, want := range map[string]string{
+		"UCX_MAX_RMA_RAILS": "4", "UCX_NET_DEVICES": "mlx5_1:1", "UCX_HANDLE_ERRORS": "none", "UCX_MM_ERROR_HANDLING": "y",
+	} {
+		if got := os.Getenv(name); got != want {
+			t.Errorf("%s is %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestOnlyUsableRDMAPortsAreListed(t *testing.T) {
+	root := t.TempDir()
+	for path, contents := range map[string]string{
+		"dev/infiniband/rdma_cm":                    "",
+		"dev/infiniband/uverbs0":                    "",
+		"sys/class/infiniband_verbs/uverbs0/ibdev":  "mlx5_0\n",
+		"sys/class/infiniband/mlx5_0/ports/1/state": "1: DOWN\n",
+		"sys/class/infiniband/mlx5_0/ports/2/state": "4: ACTIVE\n",
+		// Another container's device.
+		"sys/class/infiniband_verbs/uverbs1/ibdev":  "mlx5_1\n",
+		"sys/class/infiniband/mlx5_1/ports/1/state": "4: ACTIVE\n",
+	} {
+		path = filepath.Join(root, path)
+		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		must(t, os.WriteFile(path, []byte(contents), 0o644))
+	}
+	if diff := cmp.Diff([]string{"mlx5_0:2"}, rdmaPorts(root)); diff != "" {
+		t.Error(diff)
+	}
+}
