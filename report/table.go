@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/ctperf/ctperf/matrix"
+
+	"github.com/ctperf/ctperf/internal/text"
 )
 
 const (
@@ -47,7 +49,7 @@ func (r *Report) headline() string {
 	if done := len(r.IterationsResults); done < r.Environment.Iters {
 		iterations = fmt.Sprintf("%d of %s", done, iterations)
 	}
-	return printable(title + ": " + strings.Join(append(facts, iterations), ", "))
+	return text.Printable(title + ": " + strings.Join(append(facts, iterations), ", "))
 }
 
 func (r *Report) memoryUsed() string {
@@ -81,15 +83,15 @@ func (r *Report) figureLines() []string {
 	case len(all) > maxRows:
 		return r.digestLines(all)
 	}
-	return append(r.patternGrid(all).lines(), r.legendLines(all)...)
+	return append(r.patternGrid(all).Lines(), r.legendLines(all)...)
 }
 
-func (r *Report) patternGrid(patterns []*Pattern) grid {
+func (r *Report) patternGrid(patterns []*Pattern) text.Grid {
 	const p99Column = 4
-	g := grid{{"PATTERN", "BYTES", "SENDERS", "P50", "P99", "ISOLATED", "CONGESTION", "OVERLAP", "GB/s", "SKEW"}}
+	g := text.Grid{{"PATTERN", "BYTES", "SENDERS", "P50", "P99", "ISOLATED", "CONGESTION", "OVERLAP", "GB/s", "SKEW"}}
 	for _, p := range patterns {
 		g = append(g, []string{
-			printable(p.Name), matrix.FormatSize(p.Bytes), fmt.Sprint(p.NumSenders),
+			text.Printable(p.Name), matrix.FormatSize(p.Bytes), fmt.Sprint(p.NumSenders),
 			medianCell(p.LatencyMs), p99Cell(p), medianCell(p.IsolatedLatencyMs),
 			r.congestionCell(p), r.overlapCell(p), bandwidthCell(p), medianCell(p.StartSkewMs),
 		})

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/ctperf/ctperf/matrix"
+
+	"github.com/ctperf/ctperf/internal/text"
 )
 
 // worstRows is the length of each list of worst patterns.
@@ -26,7 +28,7 @@ func (r *Report) digestLines(all []*Pattern) []string {
 		}
 	}
 	lines := []string{fmt.Sprintf("%d patterns move %s an iteration.", len(all), matrix.FormatSize(bytes)), ""}
-	lines = append(lines, spreadGrid(measured, contested).lines()...)
+	lines = append(lines, spreadGrid(measured, contested).Lines()...)
 
 	congested := worst(contested, func(p *Pattern) float64 { return *p.Congestion.P50 })
 	others := slices.DeleteFunc(measured, func(p *Pattern) bool { return slices.Contains(congested, p) })
@@ -34,7 +36,7 @@ func (r *Report) digestLines(all []*Pattern) []string {
 	shown := slices.Concat(congested, slowest)
 
 	// One grid for both lists keeps their columns in line.
-	table := r.patternGrid(shown).lines()
+	table := r.patternGrid(shown).Lines()
 	header, rows := table[0], table[1:]
 	slowestTitle := "Slowest:"
 	if len(congested) > 0 {
@@ -55,7 +57,7 @@ func worst(patterns []*Pattern, score func(*Pattern) float64) []*Pattern {
 	return ranked[:min(len(ranked), worstRows)]
 }
 
-func spreadGrid(measured, contested []*Pattern) grid {
+func spreadGrid(measured, contested []*Pattern) text.Grid {
 	var latency, isolated, congestion, bandwidth, skew []float64
 	for _, p := range measured {
 		latency = appendMedian(latency, p.LatencyMs)
@@ -68,7 +70,7 @@ func spreadGrid(measured, contested []*Pattern) grid {
 	for _, p := range contested {
 		congestion = append(congestion, *p.Congestion.P50)
 	}
-	return grid{
+	return text.Grid{
 		{"", "PATTERNS", "MIN", "MEDIAN", "MAX"},
 		spreadRow("Latency (p50)", latency, formatMs),
 		spreadRow("Isolated", isolated, formatMs),

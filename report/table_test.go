@@ -142,19 +142,6 @@ func TestTableKeepsTextAsText(t *testing.T) {
 	}
 }
 
-func TestShortenCountsColumns(t *testing.T) {
-	for text, want := range map[string]string{
-		"123456789":                   "123456789",
-		"1234567890":                  "123...890",
-		"一二三四五":                       "一...四五",
-		"e\u0301e\u0301e\u0301456789": "e\u0301e\u0301e\u0301456789",
-	} {
-		if got := shorten(text, 9); got != want {
-			t.Errorf("shorten(%q, 9) = %q, want %q", text, got, want)
-		}
-	}
-}
-
 func TestFormatMs(t *testing.T) {
 	for ms, want := range map[float64]string{
 		0: "0", 0.000042: "42 ns", 0.0009996: "1.00 µs", 0.0096: "9.60 µs", 0.718: "718 µs", 0.9996: "1.00 ms",

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/ctperf/ctperf/matrix"
+
+	"github.com/ctperf/ctperf/internal/text"
 )
 
 const shownMismatches = 5
@@ -14,7 +16,7 @@ func (r *Report) verdictLines() []string {
 	lines := r.verificationLines()
 	reason := "."
 	if r.Error != "" {
-		reason = ": " + printable(r.Error)
+		reason = ": " + text.Printable(r.Error)
 	}
 	switch {
 	case r.Status == StatusInterrupted:
@@ -75,14 +77,14 @@ func (r *Report) receivedLines() []string {
 	if len(r.Received) == 0 {
 		return nil
 	}
-	g := grid{{"RECEIVED", "SRC", "DST", "BYTES"}}
+	g := text.Grid{{"RECEIVED", "SRC", "DST", "BYTES"}}
 	heads := []string{"FIRST BYTES"}
 	for _, got := range r.Received {
-		g = append(g, []string{printable(got.Pattern), fmt.Sprint(got.Src), fmt.Sprint(got.Dst), matrix.FormatSize(got.Bytes)})
-		heads = append(heads, printable(got.Head))
+		g = append(g, []string{text.Printable(got.Pattern), fmt.Sprint(got.Src), fmt.Sprint(got.Dst), matrix.FormatSize(got.Bytes)})
+		heads = append(heads, text.Printable(got.Head))
 	}
 	// The heads differ in length, and read from the left.
-	lines := g.lines()
+	lines := g.Lines()
 	for i := range lines {
 		lines[i] += "  " + heads[i]
 	}

@@ -1,6 +1,10 @@
 package report
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/ctperf/ctperf/internal/text"
+)
 
 // Verification says how much of the received data was checked, and what was
 // wrong with it.
@@ -50,5 +54,5 @@ func (m Mismatch) String() string {
 		where += " (past the flow's end)"
 	}
 	return fmt.Sprintf("pattern %q, %s iteration %d, rank %d -> rank %d: %s holds 0x%02x, want 0x%02x",
-		m.Pattern, printable(string(m.Phase)), m.Iteration, m.Src, m.Dst, where, m.Got, m.Want)
+		m.Pattern, text.Printable(string(m.Phase)), m.Iteration, m.Src, m.Dst, where, m.Got, m.Want)
 }

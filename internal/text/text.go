@@ -1,4 +1,5 @@
-package report
+// Package text keeps users' text harmless on a terminal, and lines it up.
+package text
 
 import (
 	"strconv"
@@ -9,9 +10,9 @@ import (
 	"golang.org/x/text/width"
 )
 
-// printable spells out, as Go escapes, whatever a terminal would obey instead
+// Printable spells out, as Go escapes, whatever a terminal would obey instead
 // of show: control codes, line breaks, direction overrides and invalid UTF-8.
-func printable(text string) string {
+func Printable(text string) string {
 	var b strings.Builder
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
@@ -27,8 +28,8 @@ func printable(text string) string {
 	return b.String()
 }
 
-// displayWidth is how many terminal columns printable text takes.
-func displayWidth(text string) int {
+// Width is how many terminal columns printable text takes.
+func Width(text string) int {
 	columns := 0
 	for _, r := range text {
 		columns += runeWidth(r)
@@ -48,10 +49,10 @@ func runeWidth(r rune) int {
 	return 1
 }
 
-// shorten cuts from the middle, since generated names differ at their ends.
-func shorten(text string, columns int) string {
+// Shorten cuts from the middle, since generated names differ at their ends.
+func Shorten(text string, columns int) string {
 	const gap = "..."
-	if displayWidth(text) <= columns {
+	if Width(text) <= columns {
 		return text
 	}
 	runes := []rune(text)
@@ -69,12 +70,12 @@ func shorten(text string, columns int) string {
 	return string(runes[:head]) + gap + string(runes[tail:])
 }
 
-// A grid is rows of printable cells, each row as long as the first.
-type grid [][]string
+// A Grid is rows of printable cells, each row as long as the first.
+type Grid [][]string
 
-// lines aligns the first column to the left and the others to the right. It
+// Lines aligns the first column to the left and the others to the right. It
 // shortens the first to fit the table's width, but never beyond recognition.
-func (g grid) lines() []string {
+func (g Grid) Lines() []string {
 	const (
 		tableWidth    = 100
 		minLabelWidth = 24
@@ -83,7 +84,7 @@ func (g grid) lines() []string {
 	widths := make([]int, len(g[0]))
 	for _, row := range g {
 		for i, cell := range row {
-			widths[i] = max(widths[i], displayWidth(cell))
+			widths[i] = max(widths[i], Width(cell))
 		}
 	}
 	room := tableWidth
@@ -94,10 +95,10 @@ func (g grid) lines() []string {
 
 	lines := make([]string, len(g))
 	for n, row := range g {
-		label := shorten(row[0], widths[0])
-		line := label + strings.Repeat(" ", widths[0]-displayWidth(label))
+		label := Shorten(row[0], widths[0])
+		line := label + strings.Repeat(" ", widths[0]-Width(label))
 		for i := 1; i < len(row); i++ {
-			line += strings.Repeat(" ", gutter+widths[i]-displayWidth(row[i])) + row[i]
+			line += strings.Repeat(" ", gutter+widths[i]-Width(row[i])) + row[i]
 		}
 		lines[n] = line
 	}
