@@ -1,0 +1,90 @@
+// Command ctperf runs traffic matrices on GPU and RDMA transports, verifies
+// the buffers, and reports latency and congestion.
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ctperf/ctperf/internal/control"
+	"github.com/ctperf/ctperf/internal/local"
+	"github.com/ctperf/ctperf/internal/rank"
+)
+
+func main() {
+	os.Exit(newApp(os.Stdout, os.Stderr).main(os.Args[1:]))
+}
+
+// An app is one invocation of the command.
+type app struct {
+	stdout  io.Writer
+	console *console
+	// wrap is for tests that break the transport.
+	wrap rank.Wrapper
+}
+
+func newApp(stdout io.Writer, stderr *os.File) *app {
+	return &app{stdout: stdout, console: newConsole(stderr)}
+}
+
+// An exitError ends the command with a code. Any other error is bad usage.
+type exitError struct {
+	code int
+	// cause is nil if it has been reported already.
+	cause error
+}
+
+func (e *exitError) Error() string {
+	if e.cause == nil {
+		return ""
+	}
+	return e.cause.Error()
+}
+
+func exitCode(err error) int {
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		return exit.code
+	} else if err != nil {
+		return control.ExitUsage
+	}
+	return control.ExitOK
+}
+
+func (a *app) main(args []string) int {
+	isRank, err := local.ServeIfChild(a.wrap)
+	if !isRank {
+		root := a.rootCommand()
+		root.SetArgs(args)
+		err = root.Execute()
+	} else if err != nil {
+		err = &exitError{control.ExitRunFailed, err}
+	}
+	if err != nil && err.Error() != "" {
+		a.console.fail(err)
+	}
+	return exitCode(err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "ctperf",
+		Short:         "Run traffic matrices on GPU and RDMA transports, and report latency and congestion",
+		Example:       "  ctperf sequential examples/prefill-decode.yaml",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.console.file)
+	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
+	})
+	root.SetFlagErrorFunc(withHelpHint)
+	switchFlag(root.PersistentFlags(), &a.console.debugging, "debug", "say what the run is doing, step by step")
+	root.AddCommand(a.sequentialCommand(), a.singleCommand())
+	return root
+}

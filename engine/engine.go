@@ -1,0 +1,50 @@
+// Package engine compiles a workload into a schedule for each rank, and runs it.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/coordinator"
+	"github.com/ctperf/ctperf/internal/local"
+	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/report"
+)
+
+// Options says how to compile and run a workload. The zero value is what
+// `ctperf sequential` does with no flags.
+type Options struct {
+	// Single runs the only pattern as `ctperf single` does.
+	Single bool
+	// BufferBudget is the landing space, in bytes, that a rank may spend on
+	// keeping patterns apart. Zero means 2 GiB.
+	BufferBudget int64
+	// Transport is "auto", "ipc", "tcp" or "ucx".
+	Transport string
+	// SkipVerification leaves received buffers unchecked.
+	SkipVerification bool
+	// Timeout limits one transfer. Zero means a minute.
+	Timeout time.Duration
+}
+
+func (o Options) plan() plan.Options {
+	return plan.Options{Single: o.Single, Budget: cmp.Or(o.BufferBudget, plan.DefaultBudget)}
+}
+
+// Run runs a workload with each rank as a goroutine of this process, where
+// the ctperf command gives each a process. The garbage collector is off while
+// transfers are timed.
+//
+// Corrupt data is no error: it shows in the report's Status. A run that fails
+// or is cancelled returns what it measured along with the error.
+func Run(ctx context.Context, w *patterns.Workload, options Options) (*report.Report, error) {
+	c, err := coordinator.New(w, coordinator.Options{
+		Options: options.plan(), Transport: options.Transport, NoVerify: options.SkipVerification, Timeout: options.Timeout,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return local.Run(ctx, c, local.Goroutines(nil))
+}

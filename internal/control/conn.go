@@ -1,0 +1,165 @@
+// Package control is the channel between the coordinator and a rank: its
+// messages, its framing and its heartbeat.
+package control
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"time"
+)
+
+const (
+	// BeatInterval is how often a rank sends a beat, which the coordinator
+	// answers.
+	BeatInterval = time.Second
+	// Silence is how long either end goes without a byte before it takes the
+	// other for frozen or cut off.
+	Silence = 7 * time.Second
+
+	writeTimeout = time.Minute
+)
+
+// A frame is a length, then that many bytes of JSON. Length zero is followed
+// by a beat instead.
+const (
+	lengthSize = 4
+	beatSize   = 24
+	maxMessage = 1 << 30
+)
+
+// A Beat shows that its sender lives, and probes the clock on its way.
+type Beat struct {
+	// Asked is the rank's clock at sending, and Answered the coordinator's.
+	Asked, Answered time.Duration
+	// Horizon is the last instant, on the run's clock, at which the rank did
+	// something or has something to do.
+	Horizon time.Duration
+}
+
+// A Conn receives messages of type In and sends ones of type Out. Any
+// goroutine may send, and one may receive. Beats allocate nothing.
+type Conn[In, Out any] struct {
+	conn     net.Conn
+	from     *bufio.Reader
+	incoming [beatSize]byte
+
+	sending  sync.Mutex
+	outgoing [lengthSize + beatSize]byte
+}
+
+// The two ends of the channel.
+type (
+	CoordinatorEnd = Conn[Reply, Order]
+	RankEnd        = Conn[Order, Reply]
+)
+
+// NewConn frames an open connection.
+func NewConn[In, Out any](conn net.Conn) *Conn[In, Out] {
+	return &Conn[In, Out]{conn: conn, from: bufio.NewReaderSize(watched{conn}, 1024)}
+}
+
+// watched fails a read that meets only silence.
+type watched struct{ net.Conn }
+
+func (w watched) Read(p []byte) (int, error) {
+	if err := w.SetReadDeadline(time.Now().Add(Silence)); err != nil {
+		return 0, err
+	}
+	return w.Conn.Read(p)
+}
+
+// Send sends a message.
+func (c *Conn[In, Out]) Send(message Out) error {
+	frame := bytes.NewBuffer(make([]byte, lengthSize, 256))
+	if err := json.NewEncoder(frame).Encode(message); err != nil {
+		return err
+	}
+	size := frame.Len() - lengthSize
+	if size > maxMessage {
+		return fmt.Errorf("a control message of %d bytes is over the limit of %d; split the workload", size, maxMessage)
+	}
+	binary.LittleEndian.PutUint32(frame.Bytes(), uint32(size))
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	return c.write(frame.Bytes())
+}
+
+// SendBeat sends a beat.
+func (c *Conn[In, Out]) SendBeat(beat Beat) error {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	for i, field := range [...]time.Duration{beat.Asked, beat.Answered, beat.Horizon} {
+		binary.LittleEndian.PutUint64(c.outgoing[lengthSize+8*i:], uint64(field))
+	}
+	return c.write(c.outgoing[:])
+}
+
+func (c *Conn[In, Out]) write(frame []byte) error {
+	err := c.conn.SetWriteDeadline(time.Now().Add(writeTimeout))
+	if err == nil {
+		_, err = c.conn.Write(frame)
+	}
+	return explain(err)
+}
+
+// Receive returns the next message, and passes the beats before it to onBeat.
+func (c *Conn[In, Out]) Receive(onBeat func(Beat) error) (*In, error) {
+	for {
+		if _, err := io.ReadFull(c.from, c.incoming[:lengthSize]); err != nil {
+			return nil, explain(err)
+		}
+		if size := binary.LittleEndian.Uint32(c.incoming[:]); size > 0 {
+			return c.readMessage(int64(size))
+		}
+		if _, err := io.ReadFull(c.from, c.incoming[:]); err != nil {
+			return nil, explain(err)
+		}
+		field := func(i int) time.Duration { return time.Duration(binary.LittleEndian.Uint64(c.incoming[8*i:])) }
+		if err := onBeat(Beat{field(0), field(1), field(2)}); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (c *Conn[In, Out]) readMessage(size int64) (*In, error) {
+	if size > maxMessage {
+		return nil, fmt.Errorf("it announced a message of %d bytes", size)
+	}
+	// The buffer grows with what arrives, not with what is announced.
+	var body bytes.Buffer
+	if _, err := io.CopyN(&body, c.from, size); err != nil {
+		return nil, explain(err)
+	}
+	message := new(In)
+	if err := json.Unmarshal(body.Bytes(), message); err != nil {
+		return nil, fmt.Errorf("it sent a malformed message: %w", err)
+	}
+	return message, nil
+}
+
+// Close ends the connection, and any call that is blocked on it.
+func (c *Conn[In, Out]) Close() { _ = c.conn.Close() }
+
+// Why the other end is gone.
+var (
+	ErrSilent = fmt.Errorf("it has been silent for %v, so it is frozen or cut off", Silence)
+	ErrClosed = errors.New("its connection closed, so its process has probably died")
+)
+
+func explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return ErrSilent
+	}
+	return ErrClosed
+}

@@ -1,0 +1,212 @@
+// Package coordinator leads a run from phase to phase, watches its ranks and
+// collects their results. It is on the path of no timed window.
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/clock"
+	"github.com/ctperf/ctperf/internal/control"
+	"github.com/ctperf/ctperf/internal/host"
+	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/summary"
+	"github.com/ctperf/ctperf/internal/transport"
+	"github.com/ctperf/ctperf/internal/transport/drivers"
+	"github.com/ctperf/ctperf/internal/version"
+	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/report"
+)
+
+// The defaults of Options.
+const (
+	DefaultTimeout     = time.Minute
+	DefaultJoinTimeout = 5 * time.Minute
+)
+
+// Options says how to run a workload. Every zero field but Budget has a default.
+type Options struct {
+	plan.Options
+	Transport string
+	NoVerify  bool
+	// KeepHeads puts the first bytes of each received flow into the report.
+	KeepHeads bool
+	// Timeout limits one transfer, and JoinTimeout the wait for all ranks.
+	Timeout, JoinTimeout time.Duration
+	Observer             Observer
+}
+
+// An Observer follows a run. It is called only while nothing is being timed.
+type Observer interface {
+	// Notice gets what the user should know now, such as a choice made for them.
+	Notice(text string)
+	Warning(report.Warning)
+	// Progress counts the runs of one pattern, over all phases.
+	Progress(phase report.Phase, done, total int)
+	Debug(text string)
+}
+
+type silent struct{}
+
+func (silent) Notice(string)                   {}
+func (silent) Warning(report.Warning)          {}
+func (silent) Progress(report.Phase, int, int) {}
+func (silent) Debug(string)                    {}
+
+// A UsageError is a fault in what was asked for, so that nothing ran.
+type UsageError struct{ error }
+
+func usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+
+// A Coordinator runs one workload, once.
+type Coordinator struct {
+	options Options
+	// workload is a copy, in which the survey settles every Auto memory.
+	workload *patterns.Workload
+	terms    control.Terms
+	clockID  string
+	runID    uint64
+	*roster
+
+	plan   *plan.Plan
+	driver transport.Driver
+
+	epoch    time.Duration
+	recorder *summary.Recorder
+	result   report.Report
+	passes   uint64
+	progress struct{ done, total int }
+	lastSync struct{ at, took time.Duration }
+}
+
+// New checks all that can be checked before any rank exists. Its errors are
+// UsageErrors.
+func New(w *patterns.Workload, options Options) (*Coordinator, error) {
+	if err := w.Validate(); err != nil {
+		return nil, UsageError{err}
+	}
+	options.Transport = strings.ToLower(cmp.Or(options.Transport, drivers.Auto))
+	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
+	options.JoinTimeout = cmp.Or(options.JoinTimeout, DefaultJoinTimeout)
+	if options.Observer == nil {
+		options.Observer = silent{}
+	}
+	own := *w
+	own.Patterns = slices.Clone(w.Patterns)
+	c := &Coordinator{options: options, workload: &own, clockID: host.Describe().Clock, runID: rand.Uint64()}
+	if options.Transport != drivers.Auto {
+		var err error
+		if c.driver, err = drivers.Named(options.Transport); err != nil {
+			return nil, UsageError{err}
+		}
+		if err := c.checkCarries(c.driver); err != nil {
+			return nil, err
+		}
+	}
+	if err := plan.Feasible(w, options.Options); err != nil {
+		return nil, UsageError{err}
+	}
+	c.terms = control.Terms{
+		Version: version.String(), WorldSize: w.WorldSize, Workload: w.Digest(),
+		Settings: fmt.Sprintf("%s, iters %d, warmup-iters %d, isolation-iters %d, transport %s, verify-buffers %t, buffer-budget %d",
+			c.mode(), w.Iters, w.WarmupIters, w.IsolationIters, options.Transport, !options.NoVerify, options.Budget),
+	}
+	c.roster = newRoster(c.terms, options.Timeout)
+	c.epoch, c.recorder = clock.Now(), summary.NewRecorder(c.workload, c.mode(), time.Now())
+	return c, nil
+}
+
+// Terms are what a rank that read the same config and flags brings.
+func (c *Coordinator) Terms() control.Terms { return c.terms }
+
+func (c *Coordinator) mode() report.Mode {
+	if c.options.Single {
+		return report.Single
+	}
+	return report.Sequential
+}
+
+// Run admits ranks that hold the key through the listener, and runs the
+// workload on them. It always returns a report, with whatever was measured.
+// Corrupt data shows in its status and is no error. If ctx ends the run, the
+// error is its cause. The ranks stay until Dismiss.
+func (c *Coordinator) Run(ctx context.Context, listener net.Listener, key []byte) (*report.Report, error) {
+	c.open(listener, key)
+	if sleeps := plan.LeastDuration(c.workload); sleeps > 0 {
+		total := time.Duration(min(float64(sleeps)*float64(c.workload.Iters), 1<<62))
+		c.notice("the sleeps and arrivals alone take %v (%v an iteration); --time-scale shortens them", rounded(total), rounded(sleeps))
+	}
+	err := c.join(ctx, c.options.JoinTimeout)
+	if err == nil {
+		err = c.setUp(ctx)
+	}
+	if err == nil {
+		err = c.measure(ctx)
+	}
+	if err != nil {
+		err = c.blame(ctx, err)
+	}
+	return c.conclude(err, err != nil && errors.Is(err, context.Cause(ctx))), err
+}
+
+// rounded keeps three or four digits of a duration.
+func rounded(d time.Duration) time.Duration {
+	unit := time.Duration(1)
+	for d/unit >= 1000 && unit < time.Second {
+		unit *= 10
+	}
+	return d.Round(unit)
+}
+
+func (c *Coordinator) notice(format string, args ...any) {
+	c.options.Observer.Notice(fmt.Sprintf(format, args...))
+}
+
+func (c *Coordinator) debug(format string, args ...any) {
+	c.options.Observer.Debug(fmt.Sprintf("%9.3fs ", (clock.Now()-c.epoch).Seconds()) + fmt.Sprintf(format, args...))
+}
+
+func (c *Coordinator) warn(code, format string, args ...any) {
+	warning := report.Warning{Code: code, Message: fmt.Sprintf(format, args...)}
+	c.result.Warnings = append(c.result.Warnings, warning)
+	c.options.Observer.Warning(warning)
+}
+
+func (c *Coordinator) conclude(err error, interrupted bool) *report.Report {
+	r, w := &c.result, c.workload
+	r.SchemaVersion, r.Mode, r.WorldSize, r.Transport = report.SchemaVersion, c.mode(), w.WorldSize, c.driver.Name
+	r.Verification.Enabled, r.Warmup.Iters = !c.options.NoVerify, w.WarmupIters
+	e := &r.Environment
+	e.Version, e.GoVersion, e.OS, e.Arch = version.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH
+	e.WorkloadDigest, e.BufferBudgetBytes = c.terms.Workload, c.options.Budget
+	e.Iters, e.WarmupIters, e.IsolationIters = w.Iters, w.WarmupIters, w.IsolationIters
+	for _, m := range c.members {
+		if m != nil {
+			r.Ranks = append(r.Ranks, c.describe(m))
+		}
+	}
+	told := len(r.Warnings)
+	c.recorder.Fill(r, clock.Now()-c.epoch)
+	for _, warning := range r.Warnings[told:] {
+		c.options.Observer.Warning(warning)
+	}
+	switch {
+	case interrupted:
+		r.Status, r.Error = report.StatusInterrupted, err.Error()
+	case err != nil:
+		r.Status, r.Error = report.StatusFailed, err.Error()
+	case r.Verification.MismatchCount > 0:
+		r.Status = report.StatusVerifyFailed
+	default:
+		r.Status = report.StatusOK
+	}
+	return r
+}

@@ -1,0 +1,230 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"slices"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/clock"
+	"github.com/ctperf/ctperf/internal/control"
+	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/summary"
+	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/report"
+)
+
+const mostMismatches = 100
+
+// A pass is one iteration of one phase. Sources are filled once a pass.
+type pass struct {
+	phase     report.Phase
+	iteration int
+	// heads asks for the first bytes of what arrives.
+	heads bool
+}
+
+func (c *Coordinator) measure(ctx context.Context) error {
+	w := c.workload
+	isolated := c.plan.Isolated[len(c.plan.Isolated)-1].End - c.plan.Isolated[0].First
+	c.progress.total = (w.WarmupIters+w.Iters)*len(w.Patterns) + w.IsolationIters*isolated
+	for _, phase := range []struct {
+		name  report.Phase
+		iters int
+		run   func(context.Context, pass) error
+	}{
+		{report.PhaseWarmup, w.WarmupIters, c.runTogether},
+		{report.PhaseIsolated, w.IsolationIters, c.runAlone},
+		{report.PhaseWorkload, w.Iters, c.runTogether},
+	} {
+		c.debug("%s: %d iterations", phase.name, phase.iters)
+		for iteration := range phase.iters {
+			c.advance(phase.name, 0)
+			c.passes++
+			last := phase.name == report.PhaseWorkload && iteration == phase.iters-1
+			if err := phase.run(ctx, pass{phase.name, iteration, last && c.options.KeepHeads}); err != nil {
+				return err
+			}
+		}
+		if phase.name == report.PhaseIsolated && phase.iters > 0 {
+			c.recorder.MarkIsolatedDone(clock.Now() - c.epoch)
+		}
+	}
+	c.debug("all phases are done")
+	return nil
+}
+
+func (c *Coordinator) advance(phase report.Phase, runs int) {
+	c.progress.done += runs
+	c.options.Observer.Progress(phase, c.progress.done, c.progress.total)
+}
+
+// runTogether runs the whole list once, under the release rule.
+func (c *Coordinator) runTogether(ctx context.Context, p pass) error {
+	units := c.plan.Workload
+	if err := c.arm(ctx, units); err != nil {
+		return err
+	}
+	start, err := c.start(ctx, units, p.phase == report.PhaseWorkload)
+	if err != nil {
+		return err
+	}
+	runs, err := c.collect(ctx, units, p)
+	if err != nil {
+		return err
+	}
+	if p.phase == report.PhaseWorkload {
+		for i := range runs {
+			runs[i].Arrival = start + c.workload.Patterns[i].Start
+		}
+		c.recorder.AddIteration(start, runs)
+	}
+	c.advance(p.phase, len(runs))
+	return nil
+}
+
+// runAlone runs each isolated unit once, with nothing else under way. Going
+// down the list, and not repeating each in turn, touches memory in the order
+// that the workload does, so that caches favour neither.
+func (c *Coordinator) runAlone(ctx context.Context, p pass) error {
+	for _, units := range c.plan.Isolated {
+		if err := c.arm(ctx, units); err != nil {
+			return err
+		}
+		for unit := units.First; unit < units.End; unit++ {
+			if _, err := c.start(ctx, plan.Range{First: unit, End: unit + 1}, false); err != nil {
+				return err
+			}
+			c.advance(p.phase, 1)
+		}
+		runs, err := c.collect(ctx, units, p)
+		if err != nil {
+			return err
+		}
+		if c.options.Single {
+			c.recorder.AddIsolated(0, runs)
+			continue
+		}
+		for i := range runs {
+			c.recorder.AddIsolated(units.First+i, runs[i:i+1])
+		}
+	}
+	return nil
+}
+
+func (c *Coordinator) arm(ctx context.Context, units plan.Range) error {
+	// Probing costs a twentieth of the run at most.
+	if clock.Now()-c.lastSync.at > max(100*time.Millisecond, 20*c.lastSync.took) {
+		if err := c.syncClocks(ctx); err != nil {
+			return err
+		}
+	}
+	return c.ask(ctx, request{
+		doing: "filling buffers", ranks: c.plan.Involved(units), allowance: c.bufferAllowance(),
+		order: same(control.Order{Arm: &control.Arm{Units: units, Pass: c.passes}}),
+	})
+}
+
+// start runs armed units to their end, and returns the instant that it set as
+// their start.
+func (c *Coordinator) start(ctx context.Context, units plan.Range, paced bool) (time.Duration, error) {
+	actors := c.plan.Actors(units)
+	// The order must reach every rank, and wake it, before the start.
+	const wakeUp, perRank = 500 * time.Microsecond, 40 * time.Microsecond
+	var farthest time.Duration
+	for _, rank := range actors {
+		farthest = max(farthest, c.members[rank].roundTrip)
+	}
+	at := clock.Now() + wakeUp + time.Duration(len(actors))*perRank + 2*farthest
+	return at - c.epoch, c.ask(ctx, request{
+		doing: "waiting for a peer", ranks: actors,
+		order: same(control.Order{Go: &control.Go{Units: units, At: at, Paced: paced}}),
+	})
+}
+
+// collect has the ranks check some units, and returns a run for each.
+func (c *Coordinator) collect(ctx context.Context, units plan.Range, p pass) ([]summary.Run, error) {
+	runs := make([]summary.Run, units.End-units.First)
+	ranks := c.plan.Involved(units)
+	inspections := make(map[int]control.Inspection, len(ranks))
+	err := c.ask(ctx, request{
+		doing: "checking buffers", ranks: ranks, allowance: c.bufferAllowance(),
+		order: same(control.Order{Collect: &control.Collect{Heads: p.heads}}),
+		onReply: func(m *member, reply *control.Reply) error {
+			if !fits(reply.Inspection, units) {
+				return errMisfit
+			}
+			inspections[m.Rank], m.uncertainty = reply.Inspection, max(m.uncertainty, reply.Uncertainty)
+			return c.addTimings(runs, units, m.Rank, reply.Timings)
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.recordInspections(units, p, ranks, inspections)
+	return runs, nil
+}
+
+func fits(inspection control.Inspection, units plan.Range) bool {
+	outside := func(unit int) bool { return unit < units.First || unit >= units.End }
+	return !slices.ContainsFunc(inspection.Mismatches, func(m control.Mismatch) bool { return outside(m.Unit) }) &&
+		!slices.ContainsFunc(inspection.Heads, func(h control.Head) bool { return outside(h.Unit) })
+}
+
+func (c *Coordinator) addTimings(runs []summary.Run, units plan.Range, rank int, timings []control.Timing) error {
+	first, end := c.plan.Ranks[rank].StepsIn(units)
+	steps := c.plan.Ranks[rank].Steps[first:end]
+	if !slices.EqualFunc(steps, timings, func(s plan.Step, t control.Timing) bool { return len(s.Flows) == len(t.Done) }) {
+		return errMisfit
+	}
+	for i, step := range steps {
+		run, timing := &runs[step.Unit-units.First], timings[i]
+		if step.Leader == rank {
+			run.Release, run.Due = timing.Release-c.epoch, timing.Due-c.epoch
+		}
+		for j, flow := range step.Flows {
+			run.Flows = append(run.Flows, summary.FlowRun{
+				Flow: flow.Index, PostBegin: timing.PostBegin - c.epoch, PostEnd: timing.PostEnd - c.epoch, Done: timing.Done[j] - c.epoch,
+			})
+		}
+	}
+	return nil
+}
+
+func (c *Coordinator) patternOf(unit int) *patterns.Pattern {
+	return &c.workload.Patterns[c.plan.Units[unit].Pattern]
+}
+
+func (c *Coordinator) recordInspections(units plan.Range, p pass, ranks []int, inspections map[int]control.Inspection) {
+	v := &c.result.Verification
+	timed := p.phase != report.PhaseWarmup
+	if timed {
+		for _, unit := range c.plan.Units[units.First:units.End] {
+			v.BytesMoved += unit.Bytes
+		}
+	}
+	var mismatches []report.Mismatch
+	for _, dst := range ranks {
+		found := inspections[dst]
+		if v.MismatchCount += found.MismatchCount; timed {
+			v.BytesChecked += found.BytesChecked
+		}
+		for _, m := range found.Mismatches {
+			mismatches = append(mismatches, report.Mismatch{
+				Pattern: c.patternOf(m.Unit).Name, Phase: p.phase, Iteration: p.iteration,
+				Src: m.Src, Dst: dst, Offset: m.Offset, PastEnd: m.PastEnd, Want: m.Want, Got: m.Got,
+			})
+		}
+		for _, head := range found.Heads {
+			c.result.Received = append(c.result.Received, report.Received{
+				Pattern: c.patternOf(head.Unit).Name, Src: head.Src, Dst: dst, Bytes: head.Bytes, Head: hex.EncodeToString(head.Data),
+			})
+		}
+	}
+	// A misplaced flow also tramples its neighbour's guard, so wrong data,
+	// which names the culprit, comes first.
+	order := map[bool]int{true: 1}
+	slices.SortStableFunc(mismatches, func(a, b report.Mismatch) int { return cmp.Compare(order[a.PastEnd], order[b.PastEnd]) })
+	v.Mismatches = append(v.Mismatches, mismatches[:min(len(mismatches), mostMismatches-len(v.Mismatches))]...)
+}

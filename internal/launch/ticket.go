@@ -1,0 +1,48 @@
+package launch
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/handshake"
+)
+
+// ticketVariable carries a Ticket to a child. A command line would show its
+// key to every user.
+const ticketVariable = "CTPERF_RANK_TICKET"
+
+// A Ticket is all that a rank started by its coordinator needs to join.
+type Ticket struct {
+	Address         string
+	Key             string
+	Rank, WorldSize int
+}
+
+func (t Ticket) variable() string {
+	encoded, _ := json.Marshal(t)
+	return ticketVariable + "=" + string(encoded)
+}
+
+// OwnTicket returns this process's ticket, if StartProcesses started it.
+func OwnTicket() (ticket Ticket, found bool) {
+	err := json.Unmarshal([]byte(os.Getenv(ticketVariable)), &ticket)
+	return ticket, err == nil
+}
+
+// Dial opens an authenticated connection to a coordinator.
+func Dial(ctx context.Context, address string, key []byte, timeout time.Duration) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if err := handshake.Dial(conn, key, timeout); err != nil {
+		_ = conn.Close()
+		return nil, fmt.Errorf("joining the coordinator: %w", err)
+	}
+	return conn, nil
+}

@@ -1,0 +1,88 @@
+// Package local runs a workload's ranks on this host, as processes or as
+// goroutines. Either way they join the coordinator over a socket.
+package local
+
+import (
+	"context"
+	"io"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/control"
+	"github.com/ctperf/ctperf/internal/coordinator"
+	"github.com/ctperf/ctperf/internal/launch"
+	"github.com/ctperf/ctperf/internal/rank"
+	"github.com/ctperf/ctperf/internal/version"
+	"github.com/ctperf/ctperf/report"
+)
+
+// A Starter starts a rank for each copy of a ticket, and calls lost for one
+// that ends. Its stop waits a while for them all to end.
+type Starter func(ticket launch.Ticket, lost func(rank int, cause error)) (stop func(patience time.Duration))
+
+// Run runs the coordinator's workload on ranks that it starts and ends.
+func Run(ctx context.Context, c *coordinator.Coordinator, start Starter) (*report.Report, error) {
+	listener, key, err := launch.Loopback()
+	if err != nil {
+		return nil, err
+	}
+	stop := start(launch.Ticket{Address: listener.Addr().String(), Key: key, WorldSize: c.Terms().WorldSize}, c.Lost)
+	result, err := c.Run(ctx, listener, []byte(key))
+	if err != nil {
+		// Nobody reads these ranks' exit codes, and one may be frozen.
+		go c.Dismiss(control.ExitRunFailed)
+		stop(0)
+	} else {
+		c.Dismiss(control.ExitOK)
+		stop(10 * time.Second)
+	}
+	return result, err
+}
+
+// Processes starts this executable once a rank. Its main must begin by
+// calling ServeIfChild.
+func Processes(stderr io.Writer) Starter {
+	return func(ticket launch.Ticket, lost func(int, error)) func(time.Duration) {
+		return launch.StartProcesses(ticket, stderr, lost).Stop
+	}
+}
+
+// ServeIfChild runs this process's rank, if Processes started it as one.
+func ServeIfChild(wrap rank.Wrapper) (isChild bool, err error) {
+	ticket, isChild := launch.OwnTicket()
+	if !isChild {
+		return false, nil
+	}
+	// The heartbeat needs a thread while the rank spins on another.
+	runtime.GOMAXPROCS(max(2, runtime.GOMAXPROCS(0)))
+	return true, serve(context.Background(), ticket, wrap)
+}
+
+// Goroutines runs the ranks in this process.
+func Goroutines(wrap rank.Wrapper) Starter {
+	return func(ticket launch.Ticket, lost func(int, error)) func(time.Duration) {
+		ctx, cancel := context.WithCancel(context.Background())
+		var running sync.WaitGroup
+		for ticket.Rank = 0; ticket.Rank < ticket.WorldSize; ticket.Rank++ {
+			own := ticket
+			running.Go(func() {
+				if err := serve(ctx, own, wrap); err != nil {
+					lost(own.Rank, err)
+				}
+			})
+		}
+		// Serve bounds its own wait once it is dismissed or cancelled.
+		return func(time.Duration) { cancel(); running.Wait() }
+	}
+}
+
+func serve(ctx context.Context, ticket launch.Ticket, wrap rank.Wrapper) error {
+	conn, err := launch.Dial(ctx, ticket.Address, []byte(ticket.Key), time.Minute)
+	if err != nil {
+		return err
+	}
+	terms := control.Terms{Version: version.String(), WorldSize: ticket.WorldSize}
+	_, err = rank.Serve(ctx, conn, rank.Config{Rank: ticket.Rank, Terms: terms, Key: []byte(ticket.Key), Wrap: wrap})
+	return err
+}

@@ -1,0 +1,184 @@
+package plan
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/internal/transport"
+	"github.com/ctperf/ctperf/matrix"
+	"github.com/ctperf/ctperf/patterns"
+)
+
+// DefaultBudget is the landing space that a rank gets unless told otherwise.
+const DefaultBudget = 2 << 30
+
+// Options says how to compile.
+type Options struct {
+	// Single isolates each sender's row of the only pattern, and not each
+	// pattern.
+	Single bool
+	// Budget is the landing space that a rank may spend on keeping patterns
+	// apart. Each pair gets room for its largest flow regardless.
+	Budget int64
+}
+
+// longestRange bounds how much a rank does between two checks, since it
+// collects no garbage in that time.
+const longestRange = 4096
+
+// Feasible returns the error that Compile would, at less cost.
+func Feasible(w *patterns.Workload, options Options) error {
+	if options.Single && len(w.Patterns) != 1 {
+		return fmt.Errorf("single needs exactly one pattern, and the config has %d; use sequential", len(w.Patterns))
+	}
+	var total int64
+	for _, pattern := range w.Patterns {
+		if total += min(pattern.Matrix.Bytes(), mostBytes); total >= mostBytes {
+			return fmt.Errorf("one iteration moves %s or more; shrink it with --scale", matrix.FormatSize(mostBytes))
+		}
+	}
+	return nil
+}
+
+// Compile plans a valid workload. Memory that is not yet chosen counts as
+// host memory.
+func Compile(w *patterns.Workload, options Options) (*Plan, error) {
+	if err := Feasible(w, options); err != nil {
+		return nil, err
+	}
+	p := &Plan{Workload: Range{0, len(w.Patterns)}, Ranks: make([]Rank, w.WorldSize)}
+	places := layOut(w, options.Budget, p.Ranks)
+	for i := range w.Patterns {
+		p.addUnit(i, &w.Patterns[i], places[i])
+	}
+	if options.Single {
+		for row := range rows(places[0]) {
+			p.addUnit(0, &w.Patterns[0], row)
+		}
+		p.Isolated = []Range{{1, len(p.Units)}}
+	} else {
+		p.Isolated = cutAtReuse(places)
+	}
+	for i := range p.Ranks {
+		p.Ranks[i].Peers = sortedSet(p.Ranks[i].Peers)
+	}
+	return p, nil
+}
+
+// KindOf returns where a pattern's memory lives.
+func KindOf(m patterns.Memory) memory.Kind {
+	if m == patterns.GPU {
+		return memory.GPU
+	}
+	return memory.Host
+}
+
+func (p *Plan) addUnit(index int, pattern *patterns.Pattern, places []place) {
+	number := len(p.Units)
+	unit := Unit{Pattern: index}
+	if len(places) == 0 {
+		p.Units = append(p.Units, unit)
+		return
+	}
+	src, dst := KindOf(pattern.SrcMemory), KindOf(pattern.DstMemory)
+	blank := Step{
+		Unit: number, Start: pattern.Start, SleepBefore: pattern.SleepBefore, SleepAfter: pattern.SleepAfter,
+		Leader: places[0].Src, Local: src, Remote: dst, Shards: pattern.Shards,
+	}
+	if pattern.Op == patterns.Read {
+		blank.Op, blank.Local, blank.Remote = transport.Read, dst, src
+	}
+	stepOf := func(rank int) *Step {
+		r := &p.Ranks[rank]
+		if len(r.Steps) == 0 || r.Steps[len(r.Steps)-1].Unit != number {
+			r.Steps = append(r.Steps, blank)
+			unit.Actors = append(unit.Actors, rank)
+			p.link(rank, blank.Leader)
+		}
+		return &r.Steps[len(r.Steps)-1]
+	}
+	for _, at := range places {
+		owner := stepOf(at.Src)
+		owner.Owner = true
+		if blank.Op == transport.Write {
+			owner.Flows = append(owner.Flows, Flow{at.index, at.Dst, at.source, at.landing, at.Bytes})
+		} else {
+			owner.Readers++
+			reader := stepOf(at.Dst)
+			reader.Flows = append(reader.Flows, Flow{at.index, at.Src, at.landing, at.source, at.Bytes})
+		}
+		sender, receiver := &p.Ranks[at.Src], &p.Ranks[at.Dst]
+		receiver.Landings = append(receiver.Landings, Landing{number, at.Src, dst, at.landing, at.source, at.Bytes})
+		if src == memory.GPU || dst == memory.GPU {
+			sender.UsesGPU, receiver.UsesGPU = true, true
+		}
+		sender.Peers, receiver.Peers = append(sender.Peers, at.Dst), append(receiver.Peers, at.Src)
+		unit.Receivers = append(unit.Receivers, at.Dst)
+		unit.Bytes += at.Bytes
+	}
+	unit.Actors, unit.Receivers = sortedSet(unit.Actors), sortedSet(unit.Receivers)
+	leader := stepOf(blank.Leader)
+	for _, rank := range unit.Actors {
+		step := stepOf(rank)
+		if step.Owner {
+			leader.Owners++
+		}
+		if len(step.Flows) > 0 {
+			leader.Issuers = append(leader.Issuers, rank)
+		}
+	}
+	p.Units = append(p.Units, unit)
+}
+
+// link lets two ranks exchange notes. A rank's notes to itself stay inside it.
+func (p *Plan) link(a, b int) {
+	if a != b {
+		p.Ranks[a].Peers = append(p.Ranks[a].Peers, b)
+		p.Ranks[b].Peers = append(p.Ranks[b].Peers, a)
+	}
+}
+
+// cutAtReuse starts a new range at each pattern that lands where an earlier
+// one of the range did.
+func cutAtReuse(places [][]place) []Range {
+	var ranges []Range
+	first := 0
+	lastUse := make(map[pair]int)
+	for i, pattern := range places {
+		cut := i-first == longestRange
+		for _, at := range pattern {
+			if at.shared {
+				last, used := lastUse[at.pair()]
+				cut = cut || used && last >= first
+				lastUse[at.pair()] = i
+			}
+		}
+		if cut {
+			ranges, first = append(ranges, Range{first, i}), i
+		}
+	}
+	return append(ranges, Range{first, len(places)})
+}
+
+// LeastDuration returns how long one iteration would take if transfers took
+// no time: its arrivals and sleeps, under the release rule.
+func LeastDuration(w *patterns.Workload) time.Duration {
+	free := make([]time.Duration, w.WorldSize)
+	var end time.Duration
+	for _, pattern := range w.Patterns {
+		release := pattern.Start
+		flows := pattern.Matrix.Flows()
+		for _, flow := range flows {
+			release = max(release, free[flow.Src])
+		}
+		done := min(release, forever) + min(pattern.SleepBefore, forever) + min(pattern.SleepAfter, forever)
+		for _, flow := range flows {
+			free[flow.Src], end = done, max(end, done)
+		}
+	}
+	return end
+}
+
+// forever keeps sums of durations from overflowing.
+const forever = 50 * 365 * 24 * time.Hour

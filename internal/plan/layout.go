@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"iter"
+
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/matrix"
+	"github.com/ctperf/ctperf/patterns"
+)
+
+const (
+	// alignment is that of every flow at both ends. GPUs copy slower with less.
+	alignment = 256
+	// GuardSize is how much follows each landing to catch a write past its end.
+	GuardSize = 64
+	// mostBytes bounds one iteration, so that no offset can overflow.
+	mostBytes = 1 << 61
+)
+
+// A place is a flow with its offsets at both ends.
+type place struct {
+	matrix.Flow
+	index           int
+	kind            memory.Kind // at the receiver
+	source, landing int64
+	// shared is whether it lands in its pair's common slot.
+	shared bool
+}
+
+// A pair's flows never overlap in time, since a sender is in one pattern at a
+// time. That is what lets them share a slot.
+type pair struct {
+	src, dst int
+	kind     memory.Kind
+}
+
+func (p place) pair() pair { return pair{p.Src, p.Dst, p.kind} }
+
+func (p place) slotSize() int64 { return (p.Bytes + GuardSize + alignment - 1) &^ (alignment - 1) }
+
+// layOut places every flow, by pattern, and sizes the ranks' buffers.
+func layOut(w *patterns.Workload, budget int64, ranks []Rank) [][]place {
+	places := make([][]place, len(w.Patterns))
+	for i, pattern := range w.Patterns {
+		places[i] = make([]place, len(pattern.Matrix.Flows()))
+		for j, flow := range pattern.Matrix.Flows() {
+			places[i][j] = place{Flow: flow, index: j, kind: KindOf(pattern.DstMemory)}
+		}
+	}
+	placeSources(w, places, ranks)
+	placeLandings(places, budget, ranks)
+	return places
+}
+
+// rows yields each sender's flows.
+func rows(places []place) iter.Seq[[]place] {
+	return func(yield func([]place) bool) {
+		for first, end := 0, 0; first < len(places); first = end {
+			for end < len(places) && places[end].Src == places[first].Src {
+				end++
+			}
+			if !yield(places[first:end]) {
+				return
+			}
+		}
+	}
+}
+
+// placeSources lays each row out end to end, then slides each flow to an
+// offset at which no other flow of that rank starts. So no two flows carry
+// the same bytes, yet the buffer is little larger than the largest row.
+func placeSources(w *patterns.Workload, places [][]place, ranks []Rank) {
+	taken := make([]offsetSet, len(ranks))
+	for i, pattern := range places {
+		kind := KindOf(w.Patterns[i].SrcMemory)
+		for row := range rows(pattern) {
+			rank := row[0].Src
+			if taken[rank] == nil {
+				taken[rank] = make(offsetSet)
+			}
+			var cursor int64
+			for j := range row {
+				row[j].source = taken[rank].claim(cursor)
+				cursor = row[j].source + row[j].slotSize()
+			}
+			ranks[rank].Sources[kind] = max(ranks[rank].Sources[kind], cursor)
+		}
+	}
+}
+
+// An offsetSet maps each taken offset to a later one that may be free.
+type offsetSet map[int64]int64
+
+// claim takes and returns the first free offset at or after from.
+func (s offsetSet) claim(from int64) int64 {
+	free := from
+	for next, taken := s[free]; taken; next, taken = s[free] {
+		free = next
+	}
+	for from < free {
+		from, s[from] = s[from], free+alignment
+	}
+	s[free] = free + alignment
+	return free
+}
+
+// placeLandings gives each flow a slot of its own while the receiver's budget
+// lasts, and the rest their pair's common slot.
+func placeLandings(places [][]place, budget int64, ranks []Rank) {
+	largest := make(map[pair]int64)
+	wanted := make([]int64, len(ranks))
+	for at := range each(places) {
+		largest[at.pair()] = max(largest[at.pair()], at.slotSize())
+		wanted[at.Dst] += at.slotSize()
+	}
+	spare := make([]int64, len(ranks))
+	for rank := range ranks {
+		spare[rank], ranks[rank].Buffers = budget, ranks[rank].Sources
+	}
+	for p, size := range largest {
+		if wanted[p.dst] > budget {
+			spare[p.dst] -= size
+		}
+	}
+	extend := func(at *place, size int64) int64 {
+		end := &ranks[at.Dst].Buffers[at.kind]
+		*end += size
+		return *end - size
+	}
+	common := make(map[pair]int64)
+	for at := range each(places) {
+		if size := at.slotSize(); size <= spare[at.Dst] {
+			spare[at.Dst] -= size
+			at.landing = extend(at, size)
+			continue
+		}
+		if _, exists := common[at.pair()]; !exists {
+			common[at.pair()] = extend(at, largest[at.pair()])
+		}
+		at.landing, at.shared = common[at.pair()], true
+	}
+}
+
+func each(places [][]place) iter.Seq[*place] {
+	return func(yield func(*place) bool) {
+		for _, pattern := range places {
+			for i := range pattern {
+				if !yield(&pattern[i]) {
+					return
+				}
+			}
+		}
+	}
+}

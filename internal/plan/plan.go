@@ -1,0 +1,150 @@
+// Package plan compiles a workload into what each rank does and where its
+// bytes lie. It is pure: no I/O and no clock.
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/internal/transport"
+)
+
+// A Plan is a compiled workload.
+type Plan struct {
+	// Units begins with one unit for each pattern, in order.
+	Units []Unit
+	// Workload is the units of one iteration.
+	Workload Range
+	// Isolated is the units that run alone, cut so that no unit overwrites
+	// another of its range, and one check after a range covers all of it.
+	Isolated []Range
+	Ranks    []Rank
+}
+
+// A Unit is a set of flows that start together: a pattern, or one sender's
+// row of it.
+type Unit struct {
+	Pattern int
+	Bytes   int64
+	// Actors are the ranks with a Step in the unit.
+	Actors []int
+	// Receivers are the ranks with a Landing in it.
+	Receivers []int
+}
+
+// A Range is the units from First up to, but without, End.
+type Range struct{ First, End int }
+
+// A Rank is one rank's share of a plan.
+type Rank struct {
+	// Buffers gives the size of its buffer of each kind. The first Sources
+	// bytes are what it sends from; the rest is where flows land.
+	Buffers, Sources memory.Sizes
+	// UsesGPU is whether any of its flows has GPU memory at either end.
+	UsesGPU bool
+	// Peers are the ranks that it exchanges data or notes with.
+	Peers []int
+	// Steps and Landings are in order of unit.
+	Steps    []Step
+	Landings []Landing
+}
+
+// A Step is a rank's part in a unit, as owner, issuer or both.
+type Step struct {
+	Unit                           int
+	Start, SleepBefore, SleepAfter time.Duration `json:",omitempty"`
+
+	// Owner is whether the rank sends in this unit, and so is held by it.
+	Owner bool `json:",omitempty"`
+	// Readers is how many receivers will tell this owner that they have read.
+	Readers int `json:",omitempty"`
+	// Leader is the owner that hears from all Owners and then tells the
+	// Issuers when to start. Only its own Step has these two.
+	Leader  int
+	Owners  int   `json:",omitempty"`
+	Issuers []int `json:",omitempty"`
+
+	// Flows are those that this rank issues.
+	Flows         []Flow `json:",omitempty"`
+	Op            transport.Op
+	Local, Remote memory.Kind
+	Shards        int
+}
+
+// A Flow is a matrix cell, as seen by the rank that issues it.
+type Flow struct {
+	// Index is its place among the flows of the pattern's matrix.
+	Index         int
+	Peer          int
+	Local, Remote int64
+	Bytes         int64
+}
+
+// A Landing is a matrix cell, as seen by the rank that receives it.
+type Landing struct {
+	Unit, Src int
+	Kind      memory.Kind
+	// Offset is in the receiver's buffer, and Source in the sender's.
+	Offset, Source int64
+	Bytes          int64
+}
+
+// Idle reports whether the rank has no traffic at all.
+func (r *Rank) Idle() bool { return len(r.Peers) == 0 }
+
+// StepsIn returns the bounds, in r.Steps, of the steps of some units.
+func (r *Rank) StepsIn(units Range) (first, end int) {
+	return within(r.Steps, units, func(s Step, unit int) int { return s.Unit - unit })
+}
+
+// LandingsIn returns the landings of some units.
+func (r *Rank) LandingsIn(units Range) []Landing {
+	first, end := within(r.Landings, units, func(l Landing, unit int) int { return l.Unit - unit })
+	return r.Landings[first:end]
+}
+
+func within[T any](list []T, units Range, compare func(T, int) int) (first, end int) {
+	first, _ = slices.BinarySearchFunc(list, units.First, compare)
+	count, _ := slices.BinarySearchFunc(list[first:], units.End, compare)
+	return first, first + count
+}
+
+// Transfer cuts one of the step's flows into its shards. A flow with fewer
+// bytes than shards goes a byte a piece.
+func (s *Step) Transfer(f Flow) transport.Transfer {
+	count := min(int64(max(s.Shards, 1)), max(f.Bytes, 0))
+	pieces := make([]transport.Piece, count)
+	var offset int64
+	for i := range count {
+		length := f.Bytes / count
+		if i < f.Bytes%count {
+			length++
+		}
+		pieces[i] = transport.Piece{Local: f.Local + offset, Remote: f.Remote + offset, Length: length}
+		offset += length
+	}
+	return transport.Transfer{Peer: f.Peer, Local: s.Local, Remote: s.Remote, Pieces: pieces}
+}
+
+// Actors returns the ranks with a step in some units, in order.
+func (p *Plan) Actors(units Range) []int { return p.ranksIn(units, false) }
+
+// Involved returns the ranks with a step or a landing in some units, in order.
+func (p *Plan) Involved(units Range) []int { return p.ranksIn(units, true) }
+
+func (p *Plan) ranksIn(units Range, withReceivers bool) []int {
+	var ranks []int
+	for _, unit := range p.Units[units.First:units.End] {
+		ranks = append(ranks, unit.Actors...)
+		if withReceivers {
+			ranks = append(ranks, unit.Receivers...)
+		}
+	}
+	return sortedSet(ranks)
+}
+
+func sortedSet(ranks []int) []int {
+	slices.Sort(ranks)
+	return slices.Compact(ranks)
+}

@@ -1,0 +1,260 @@
+package rank
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/clock"
+	"github.com/ctperf/ctperf/internal/control"
+	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/transport"
+)
+
+const (
+	// wakeEarly is how long before a start a sleeping rank asks to be woken.
+	wakeEarly = 200 * time.Microsecond
+	// finalApproach is how long before a start a rank stops yielding its core.
+	finalApproach = 10 * time.Microsecond
+	// longestWait bounds how late a timeout is noticed.
+	longestWait = 100 * time.Millisecond
+)
+
+// A runner keeps a rank's schedule. From the start of run to its end, nothing
+// allocates and nothing goes to the coordinator. Instants are on the run's
+// clock unless their name says local.
+type runner struct {
+	*link
+	rank    int
+	plan    *plan.Rank
+	end     transport.Transport
+	timeout time.Duration
+	// spin is whether to poll instead of sleeping.
+	spin  bool
+	steps []step
+
+	round control.Go
+	// unfinished counts the round's parts still to do: a step has one for its
+	// owner and one for its issuer.
+	unfinished int
+	// upcoming holds the round's steps that this rank has yet to reach as an
+	// owner, and freeAt is when it is rid of those before them.
+	upcoming []step
+	freeAt   time.Duration
+
+	scheduled, inFlight []*step
+	echoed              bool
+}
+
+type step struct {
+	*plan.Step
+	batch transport.Batch
+
+	// The leader's tally of owners, and how long its word takes to spread.
+	owners       int
+	lastFree     time.Duration
+	lead         time.Duration
+	release, due time.Duration
+
+	// A READ owner's tally of its readers.
+	readers  int
+	lastRead time.Duration
+
+	startAt                      time.Duration
+	localPostBegin, localPostEnd time.Duration
+	// One offset serves all of a step's instants, so that an update of the
+	// estimate cannot stretch its latency.
+	offset, uncertainty time.Duration
+}
+
+func newRunner(l *link, rank int, setUp *control.Open, end transport.Transport) (*runner, error) {
+	r := &runner{link: l, rank: rank, plan: &setUp.Plan, end: end, timeout: setUp.Timeout}
+	r.steps = make([]step, len(r.plan.Steps))
+	for i := range r.steps {
+		s := &r.steps[i]
+		s.Step = &r.plan.Steps[i]
+		if len(s.Flows) == 0 {
+			continue
+		}
+		transfers := make([]transport.Transfer, len(s.Flows))
+		for j, flow := range s.Flows {
+			transfers[j] = s.Transfer(flow)
+		}
+		var err error
+		if s.batch, err = end.Prepare(s.Op, transfers); err != nil {
+			return nil, err
+		}
+	}
+	// Each sender holds at most one step open here.
+	most := len(r.plan.Peers) + 1
+	r.scheduled, r.inFlight = make([]*step, 0, most), make([]*step, 0, most)
+	return r, nil
+}
+
+// run does the rank's steps of some units.
+func (r *runner) run(round control.Go) error {
+	if round.Units.First > round.Units.End {
+		return fmt.Errorf("the coordinator started the units %v", round.Units)
+	}
+	first, end := r.plan.StepsIn(round.Units)
+	r.round, r.upcoming, r.unfinished = round, r.steps[first:end], 0
+	for i := range r.upcoming {
+		if r.upcoming[i].Owner {
+			r.unfinished++
+		}
+		if r.upcoming[i].batch != nil {
+			r.unfinished++
+		}
+	}
+	if err := r.becomeFree(round.At); err != nil {
+		return err
+	}
+	estimator := r.estimator.Load()
+	for {
+		if err := r.pump(); err != nil {
+			return err
+		}
+		finished, err := r.reap()
+		if err != nil {
+			return err
+		}
+		local := clock.Now()
+		offset, uncertainty := estimator.Offset(local)
+		now := local + offset
+		next, posted, err := r.postDue(now, offset, uncertainty)
+		if err != nil {
+			return err
+		}
+		if r.unfinished == 0 {
+			if now >= r.freeAt {
+				return nil
+			}
+			next = r.freeAt
+		}
+		if !finished && !posted {
+			r.idle(next - now)
+		}
+	}
+}
+
+// pump advances the transport and acts on the notes that it brings.
+func (r *runner) pump() error {
+	if r.dismissed.Load() {
+		return errDismissed
+	}
+	if err := r.end.Progress(); err != nil {
+		return err
+	}
+	for {
+		note, arrived := r.end.Receive()
+		if !arrived {
+			return nil
+		}
+		if err := r.hear(note); err != nil {
+			return err
+		}
+	}
+}
+
+// postDue posts the steps whose start has come, and returns the next start.
+func (r *runner) postDue(now, offset, uncertainty time.Duration) (next time.Duration, posted bool, err error) {
+	next = now + longestWait
+	waiting := r.scheduled[:0]
+	for _, s := range r.scheduled {
+		if s.startAt > now {
+			waiting, next = append(waiting, s), min(next, s.startAt)
+			continue
+		}
+		s.localPostBegin = clock.Now()
+		err := s.batch.Post()
+		s.localPostEnd = clock.Now()
+		if err != nil {
+			return 0, false, err
+		}
+		s.offset, s.uncertainty = offset, uncertainty
+		r.inFlight, posted = append(r.inFlight, s), true
+		r.busyUntil(now)
+	}
+	r.scheduled = waiting
+	return next, posted, nil
+}
+
+// reap completes the steps whose transfers have all finished.
+func (r *runner) reap() (finished bool, err error) {
+	for i := 0; i < len(r.inFlight); {
+		s := r.inFlight[i]
+		if !s.batch.Done() {
+			i++
+			continue
+		}
+		r.inFlight, finished = slices.Delete(r.inFlight, i, i+1), true
+		if err := r.complete(s); err != nil {
+			return false, err
+		}
+	}
+	if len(r.inFlight) > 0 {
+		if oldest := r.inFlight[0]; clock.Now()-oldest.localPostBegin > r.timeout {
+			return false, r.timedOut(oldest.batch, oldest.Op, oldest.Flows)
+		}
+	}
+	return finished, nil
+}
+
+func (r *runner) timedOut(batch transport.Batch, op transport.Op, flows []plan.Flow) error {
+	late := 0
+	for late < len(flows)-1 && batch.Finished(late) != 0 {
+		late++
+	}
+	what := "write to"
+	if op == transport.Read {
+		what = "read from"
+	}
+	return fmt.Errorf("its %s rank %d, of %d bytes, did not finish within %v; check that rank and the path to it, or raise --timeout",
+		what, flows[late].Peer, flows[late].Bytes, r.timeout)
+}
+
+// idle passes some of the time until the next start.
+func (r *runner) idle(remaining time.Duration) {
+	switch {
+	case remaining < finalApproach, r.spin && len(r.inFlight) > 0:
+	case r.spin, remaining < wakeEarly:
+		clock.Yield()
+	default:
+		r.end.Wait(remaining - wakeEarly)
+	}
+}
+
+// busyUntil tells the coordinator, with the next heartbeat, that the run has
+// not stalled before an instant.
+func (r *runner) busyUntil(instant time.Duration) {
+	if int64(instant) > r.horizon.Load() {
+		r.horizon.Store(int64(instant))
+	}
+}
+
+// timings returns the instants of the steps of some units, and the largest
+// uncertainty of the clock among them.
+func (r *runner) timings(units plan.Range) (timings []control.Timing, uncertainty time.Duration) {
+	first, end := r.plan.StepsIn(units)
+	for _, s := range r.steps[first:end] {
+		timing := control.Timing{Release: s.release, Due: s.due}
+		if s.batch != nil {
+			timing.PostBegin, timing.PostEnd = s.localPostBegin+s.offset, s.localPostEnd+s.offset
+			for i := range s.Flows {
+				timing.Done = append(timing.Done, s.batch.Finished(i)+s.offset)
+			}
+		}
+		timings, uncertainty = append(timings, timing), max(uncertainty, s.uncertainty)
+	}
+	return timings, uncertainty
+}
+
+func (r *runner) paths() [][]string {
+	paths := make([][]string, len(r.steps))
+	for i, s := range r.steps {
+		for j := range s.Flows {
+			paths[i] = append(paths[i], s.batch.Path(j))
+		}
+	}
+	return paths
+}

@@ -1,0 +1,161 @@
+package rank
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/clock"
+	"github.com/ctperf/ctperf/internal/control"
+	"github.com/ctperf/ctperf/internal/cuda"
+	"github.com/ctperf/ctperf/internal/transport"
+)
+
+// A worker carries out orders on the one goroutine that touches the GPU and
+// the transport.
+type worker struct {
+	*link
+	config  Config
+	clockID string
+
+	gpu    cuda.Context
+	device int
+
+	// These are set by the Open order.
+	setUp   *control.Open
+	driver  transport.Driver
+	end     transport.Transport
+	buffers *buffers
+	// runner is set by the Connect order.
+	runner *runner
+
+	armed *control.Arm
+	// attentive is whether peers' timings depend on how soon this rank answers.
+	attentive bool
+}
+
+func (w *worker) work() {
+	defer w.release()
+	for {
+		order, err := w.nextOrder()
+		var reply control.Reply
+		if err == nil {
+			reply, err = w.obey(order)
+		}
+		if err == nil {
+			err = w.conn.Send(reply)
+		}
+		if err != nil {
+			if !errors.Is(err, errDismissed) {
+				_ = w.conn.Send(control.Reply{Failure: err.Error()})
+			}
+			// Releasing buffers now would make peers fail and share the blame.
+			<-w.stop
+			return
+		}
+	}
+}
+
+// nextOrder serves the rank's peers until an order comes.
+func (w *worker) nextOrder() (*control.Order, error) {
+	for w.runner != nil && len(w.orders) == 0 {
+		if err := w.runner.pump(); err != nil {
+			return nil, err
+		}
+		if w.attentive {
+			clock.Yield()
+		} else if len(w.orders) == 0 {
+			w.end.Wait(time.Second)
+		}
+	}
+	select {
+	case order := <-w.orders:
+		return order, nil
+	case <-w.stop:
+		return nil, errDismissed
+	}
+}
+
+func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
+	surveyed, connected := w.estimator.Load() != nil, w.runner != nil
+	w.attentive = w.attentive && order.Go != nil
+	switch {
+	case order.Survey != nil:
+		reply.Equipment, err = w.survey(order.Survey)
+	case order.SyncClock && surveyed:
+		reply.RoundTrip, err = w.probeClock()
+		_, reply.Uncertainty = w.estimator.Load().Offset(clock.Now())
+	case order.OpenGPU != nil && w.gpu == nil:
+		reply.FreeGPUMemory, err = w.openGPU(order.OpenGPU.Device)
+	case order.Open != nil && surveyed && w.end == nil:
+		reply.Took, err = timed(func() error { return w.open(order.Open) })
+		if err == nil {
+			reply.Card = w.end.Card()
+		}
+	case order.Connect != nil && w.buffers != nil && !connected:
+		reply.Took, err = timed(func() error { return w.connect(order.Connect.Cards) })
+	case order.Contact && connected:
+		reply.Contacts, err = w.runner.makeFirstContacts()
+		reply.Paths = w.runner.paths()
+	case order.Calibrate && connected:
+		w.attentive = w.runner.spin && (len(w.runner.steps) > 0 || !w.driver.PassiveTarget)
+		err = w.runner.calibrate()
+	case order.Arm != nil && connected && w.armed == nil:
+		err = w.arm(order.Arm)
+	case order.Go != nil && w.armed != nil:
+		err = w.runner.run(*order.Go)
+	case order.Collect != nil && w.armed != nil:
+		reply, err = w.collect(order.Collect)
+	default:
+		err = errors.New("the coordinator sent an order out of turn")
+	}
+	return reply, err
+}
+
+func timed(work func() error) (time.Duration, error) {
+	began := clock.Now()
+	err := work()
+	return clock.Now() - began, err
+}
+
+func (w *worker) arm(order *control.Arm) error {
+	if order.Units.First > order.Units.End {
+		return fmt.Errorf("the coordinator armed the units %v", order.Units)
+	}
+	if err := w.buffers.arm(*order); err != nil {
+		return err
+	}
+	pauseCollector()
+	w.armed, w.attentive = order, w.runner.spin && !w.driver.PassiveTarget
+	return nil
+}
+
+func (w *worker) collect(order *control.Collect) (reply control.Reply, err error) {
+	armed := *w.armed
+	w.disarm()
+	reply.Timings, reply.Uncertainty = w.runner.timings(armed.Units)
+	reply.Inspection, err = w.buffers.inspect(armed, order.Heads)
+	return reply, err
+}
+
+func (w *worker) disarm() {
+	if w.armed != nil {
+		resumeCollector()
+	}
+	w.armed = nil
+}
+
+// release ignores errors: the run is over, and peers may be gone.
+func (w *worker) release() {
+	w.disarm()
+	w.setWake(nil)
+	if w.buffers != nil {
+		_ = w.buffers.close()
+	}
+	if w.end != nil {
+		_ = w.end.Close()
+	}
+	if w.gpu != nil {
+		_ = w.gpu.Close()
+	}
+}
