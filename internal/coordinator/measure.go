@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"time"
 
@@ -184,6 +185,9 @@ func (c *Coordinator) addTimings(runs []summary.Run, units plan.Range, rank int,
 			run.Release, run.Due = timing.Release-c.epoch, timing.Due-c.epoch
 		}
 		for j, flow := range step.Flows {
+			if timing.Done[j] < timing.PostBegin {
+				return fmt.Errorf("its transfer with rank %d claims to have finished before it began", flow.Peer)
+			}
 			run.Flows = append(run.Flows, summary.FlowRun{
 				Flow: flow.Index, PostBegin: timing.PostBegin - c.epoch, PostEnd: timing.PostEnd - c.epoch, Done: timing.Done[j] - c.epoch,
 			})
