@@ -76,9 +76,10 @@ func (g *group) until(done func() bool) {
 	}
 }
 
-func (g *group) prepare(rank int, op transport.Op, transfers ...transport.Transfer) transport.Batch {
+// prepare makes a batch for rank 0 to issue.
+func (g *group) prepare(op transport.Op, transfers ...transport.Transfer) transport.Batch {
 	g.t.Helper()
-	batch, err := g.ends[rank].Prepare(op, transfers)
+	batch, err := g.ends[0].Prepare(op, transfers)
 	g.must(err)
 	return batch
 }

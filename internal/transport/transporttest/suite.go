@@ -63,7 +63,7 @@ func movesExactly(g *group, op transport.Op, local, remote memory.Kind) {
 		{Local: 20001, Remote: 30007, Length: 5<<20 + 13},
 		{Local: bufferSize - 9, Remote: 0, Length: 9},
 	}
-	batch := g.prepare(0, op, transport.Transfer{Peer: 1, Local: local, Remote: remote, Pieces: pieces})
+	batch := g.prepare(op, transport.Transfer{Peer: 1, Local: local, Remote: remote, Pieces: pieces})
 	for round := range byte(2) {
 		here, there := g.scramble(0, local, round), g.scramble(1, remote, round)
 		for _, p := range pieces {
@@ -88,7 +88,7 @@ func movesExactly(g *group, op transport.Op, local, remote memory.Kind) {
 
 func allocatesNothing(g *group, op transport.Op, local, remote memory.Kind) {
 	pieces := []transport.Piece{{Length: 8}, {Local: 8, Remote: 8, Length: 64 << 10}}
-	batch := g.prepare(0, op, transport.Transfer{Peer: 1, Local: local, Remote: remote, Pieces: pieces})
+	batch := g.prepare(op, transport.Transfer{Peer: 1, Local: local, Remote: remote, Pieces: pieces})
 	allocations := testing.AllocsPerRun(20, func() {
 		g.must(g.ends[0].Notify(1, transport.Note{}))
 		g.receive(1)
@@ -108,7 +108,7 @@ func reachesItself(g *group, op transport.Op) {
 	} else {
 		copy(want, want[far:far+length])
 	}
-	g.run(g.prepare(0, op, transport.Transfer{Pieces: []transport.Piece{{Remote: far, Length: length}}}))
+	g.run(g.prepare(op, transport.Transfer{Pieces: []transport.Piece{{Remote: far, Length: length}}}))
 	g.expect(0, memory.Host, want)
 }
 
@@ -125,8 +125,8 @@ func runsBatchesTogether(g *group, op transport.Op) {
 		}
 		copy(dst[peer*length:], src[peer*length:][:length])
 	}
-	first := g.prepare(0, op, onHost(1, length, length), onHost(2, 2*length, length))
-	second := g.prepare(0, op, onHost(3, 3*length, length))
+	first := g.prepare(op, onHost(1, length, length), onHost(2, 2*length, length))
+	second := g.prepare(op, onHost(3, 3*length, length))
 	g.must(first.Post())
 	g.must(second.Post())
 	g.until(func() bool { return first.Done() && second.Done() })
@@ -137,7 +137,7 @@ func runsBatchesTogether(g *group, op transport.Op) {
 
 func favoursNoTransfer(g *group, op transport.Op) {
 	const length = 16 << 10
-	batch := g.prepare(0, op, onHost(1, 0, length), onHost(2, length, length))
+	batch := g.prepare(op, onHost(1, 0, length), onHost(2, length, length))
 	var finishedLast [2]bool
 	for range 1000 {
 		// Where targets do the work, the one that is driven first would always win.
@@ -181,7 +181,7 @@ func noteOvertakesData(g *group) {
 	for range 4 {
 		long.Pieces = append(long.Pieces, transport.Piece{Length: bufferSize})
 	}
-	batch := g.prepare(0, transport.Write, long)
+	batch := g.prepare(transport.Write, long)
 	// A busy host can lose any one race; a shared queue loses them all.
 	for range 20 {
 		g.must(batch.Post())
@@ -259,6 +259,6 @@ func waitEnds(g *group) {
 
 // closesInFlight passes if the group's clean-up neither fails nor hangs.
 func closesInFlight(g *group) {
-	g.must(g.prepare(0, transport.Write, onHost(1, 0, bufferSize/2)).Post())
-	g.must(g.prepare(0, transport.Read, onHost(1, bufferSize/2, bufferSize/2)).Post())
+	g.must(g.prepare(transport.Write, onHost(1, 0, bufferSize/2)).Post())
+	g.must(g.prepare(transport.Read, onHost(1, bufferSize/2, bufferSize/2)).Post())
 }
