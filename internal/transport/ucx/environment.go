@@ -25,6 +25,9 @@ var defaults = map[string]string{
 	// The coordinator notices a lost rank. Keepalives would add traffic, and
 	// their lane makes 1.13 abort if an RDMA endpoint closes mid-handshake.
 	"UCX_KEEPALIVE_INTERVAL": "inf",
+	// Newer versions spin this long for each libc call that they hook, which
+	// at their own 50 ms adds 0.4 s to the start of every process.
+	"UCX_MEM_BISTRO_GRACE_DURATION": "5ms",
 	// Stdout is for results.
 	"UCX_LOG_FILE": "stderr",
 	// Which of the above UCX reads depends on its version and the hardware.
