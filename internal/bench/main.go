@@ -1,0 +1,98 @@
+//go:build linux && cgo
+
+// Command bench measures ctperf against its speed and memory targets, each
+// beside a baseline from the same run, and prints a Markdown table.
+//
+//	go run ./internal/bench [--only REGEXP] [--ctperf BINARY]
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ctperf/ctperf/internal/cuda"
+)
+
+// A row is one target and how it fared.
+type row struct {
+	ours, baseline, target string
+	met                    bool
+}
+
+type benchmark struct {
+	name    string
+	measure func(*bench) (row, error)
+}
+
+var benchmarks = []benchmark{
+	{"GPU ipc, 1 GiB", gpuLarge},
+	{"GPU ipc, 8 B", gpuSmall},
+	{"GPU check", gpuCheck},
+	{"GPU ucx, 64 MiB", ucxPut("cuda")},
+	{"GPU congestion, no overlap", quietCongestion("cuda")},
+	{"Host ipc, 512 MiB", hostLarge},
+	{"Host fill", hostPayload(false)},
+	{"Host check", hostPayload(true)},
+	{"Host ucx, 64 MiB", ucxPut("cpu")},
+	{"Host congestion, no overlap", quietCongestion("cpu")},
+	{"Start skew", startSkew},
+	{"Release lag", releaseLag},
+	{"Whole run, 4 ranks", wholeRun},
+	{"Memory a rank, ipc", rankMemory("ipc")},
+	{"Memory a rank, ucx", rankMemory("ucx")},
+	{"Memory a rank, tcp", rankMemory("tcp")},
+	{"Allocations in a timed window", allocations},
+}
+
+// errMissing marks a benchmark that this host cannot run.
+var errMissing = errors.New("missing")
+
+func main() {
+	only := pflag.String("only", "", "run the benchmarks whose names match this `regexp`")
+	binary := pflag.String("ctperf", "", "measure this `binary`, and do not build one")
+	pflag.Parse()
+	if err := run(*only, *binary); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(only, binary string) (failures error) {
+	wanted, err := regexp.Compile(only)
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "ctperf-bench")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	if binary == "" {
+		binary = filepath.Join(scratch, "ctperf")
+		if output, err := exec.Command("go", "build", "-o", binary, "github.com/ctperf/ctperf/cmd/ctperf").CombinedOutput(); err != nil {
+			return fmt.Errorf("building ctperf: %w\n%s", err, output)
+		}
+	}
+	fmt.Println("| Benchmark | ctperf | Baseline | Target | Met |\n|---|---|---|---|---|")
+	for _, b := range benchmarks {
+		if !wanted.MatchString(b.name) {
+			continue
+		}
+		r, err := b.measure(&bench{binary, scratch})
+		switch {
+		case errors.Is(err, cuda.ErrNoGPU), errors.Is(err, errMissing):
+			fmt.Fprintf(os.Stderr, "%s: not run: %v\n", b.name, err)
+		case err != nil:
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", b.name, err))
+		default:
+			fmt.Printf("| %s | %s | %s | %s | %s |\n", b.name, r.ours, r.baseline, r.target, map[bool]string{true: "yes", false: "**no**"}[r.met])
+		}
+	}
+	return failures
+}

@@ -1,0 +1,124 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/testenv/allocs"
+	"github.com/ctperf/ctperf/report"
+)
+
+const noBaseline = "–"
+
+// quietCongestion judges the worst of some patterns that cannot overlap.
+func quietCongestion(memory string) func(*bench) (row, error) {
+	return func(b *bench) (row, error) {
+		if err := needMemory(memory); err != nil {
+			return row{}, err
+		}
+		r, err := b.run(listOf(4, oneFlow(64<<20)+", sleep_before_launch_sec: 0.05"), "--mem-type", memory, "--iters=30", "--isolation-iters=30")
+		if err != nil {
+			return row{}, err
+		}
+		var ratios []float64
+		for _, p := range r.Patterns {
+			ratios = append(ratios, *p.Congestion.P50)
+		}
+		low, high := slices.Min(ratios), slices.Max(ratios)
+		isolated := pooledMedian(r.Patterns, func(p report.Pattern) *report.Stat { return p.IsolatedLatencyMs })
+		return row{fmt.Sprintf("%.2f to %.2f", low, high), "isolated " + micros(isolated), "1.0 ± 0.1", math.Max(high-1, 1-low) <= 0.1}, nil
+	}
+}
+
+// backToBack judges a figure of patterns in which two ranks swap 64 KiB.
+func backToBack(b *bench, limit float64, figure func(report.Pattern) *report.Stat) (row, error) {
+	r, err := b.run(listOf(100, "matrix: [[0, 64K], [64K, 0]]"), "--mem-type=cpu", "--transport=ipc")
+	if err != nil {
+		return row{}, err
+	}
+	// The first pattern follows no other.
+	middle := pooledMedian(r.Patterns[1:], figure)
+	latency := pooledMedian(r.Patterns[1:], func(p report.Pattern) *report.Stat { return p.LatencyMs })
+	return row{fmt.Sprintf("%.2f µs", middle*1e6), "latency " + micros(latency), fmt.Sprintf("median ≤ %.0f µs", limit*1e6), middle <= limit}, nil
+}
+
+func startSkew(b *bench) (row, error) {
+	return backToBack(b, 5e-6, func(p report.Pattern) *report.Stat { return p.StartSkewMs })
+}
+
+func releaseLag(b *bench) (row, error) {
+	return backToBack(b, 50e-6, func(p report.Pattern) *report.Stat { return p.ReleaseLagMs })
+}
+
+var fourRanks = listOf(20, "matrix: [[0, 0, 4M, 0], [0, 0, 0, 4M], [0, 0, 0, 0], [0, 0, 0, 0]]")
+
+func wholeRun(b *bench) (row, error) {
+	var transfers float64
+	seconds, err := repeated(3, func() error {
+		r, err := b.run(fourRanks, "--mem-type=cpu", "--isolation-iters=30", "--iters=3")
+		if err == nil {
+			transfers = 0
+			for _, p := range r.Patterns {
+				transfers += (30*p.IsolatedLatencyMs.Mean + 3*p.LatencyMs.Mean) / 1000
+			}
+		}
+		return err
+	})()
+	return row{fmt.Sprintf("%.2f s", seconds), fmt.Sprintf("its timed transfers %.2f s", transfers), "≤ 3 s", seconds <= 3}, err
+}
+
+var residentLine = regexp.MustCompile(`(?m)^Rss(?:Anon|File):\s*(\d+) kB`)
+
+// rankMemory watches the resident memory of the ranks of a run whose buffers
+// are too small to matter. It includes the pages of the binary and libraries.
+func rankMemory(transport string) func(*bench) (row, error) {
+	return func(b *bench) (row, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		command, err := b.command(ctx, fourRanks, "--mem-type=cpu", "--scale=0.0001", "--isolation-iters=100", "--transport", transport)
+		if err == nil {
+			err = command.Start()
+		}
+		if err != nil {
+			return row{}, err
+		}
+		go func() { err = command.Wait(); cancel() }()
+		var peak float64
+		for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+			peak = max(peak, largestChild(command.Process.Pid))
+		}
+		return row{fmt.Sprintf("%.1f MB", peak/1e6), noBaseline, "≤ 30 MB", peak > 0 && peak <= 30e6}, err
+	}
+}
+
+func largestChild(parent int) (largest float64) {
+	paths, _ := filepath.Glob("/proc/[0-9]*/status")
+	for _, path := range paths {
+		status, _ := os.ReadFile(path)
+		if !strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", parent)) {
+			continue
+		}
+		var resident float64
+		for _, match := range residentLine.FindAllSubmatch(status, -1) {
+			kib, _ := strconv.ParseFloat(string(match[1]), 64)
+			resident += kib * 1024
+		}
+		largest = max(largest, resident)
+	}
+	return largest
+}
+
+func allocations(*bench) (row, error) {
+	count, err := allocs.InTimedWindows("ipc")
+	return row{fmt.Sprint(count), noBaseline, "0", count == 0}, err
+}

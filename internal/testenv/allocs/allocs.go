@@ -1,0 +1,95 @@
+// Package allocs counts the heap allocations that fall inside timed windows.
+package allocs
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/ctperf/ctperf/internal/coordinator"
+	"github.com/ctperf/ctperf/internal/local"
+	"github.com/ctperf/ctperf/internal/transport"
+	"github.com/ctperf/ctperf/matrix"
+	"github.com/ctperf/ctperf/patterns"
+)
+
+const (
+	patternCount = 50
+	iterations   = 9
+)
+
+// InTimedWindows runs back-to-back patterns between two ranks in this process,
+// and counts the whole process's allocations from rank 0's first post of an
+// iteration to its last. It returns the median, because the runtime itself
+// allocates now and then, when it starts a thread.
+func InTimedWindows(transportName string) (uint64, error) {
+	swap, err := matrix.New(2, []matrix.Flow{{Src: 0, Dst: 1, Bytes: 5000}, {Src: 1, Dst: 0, Bytes: 5000}})
+	if err != nil {
+		return 0, err
+	}
+	w := &patterns.Workload{WorldSize: 2, Iters: iterations}
+	for i := range patternCount {
+		w.Patterns = append(w.Patterns, patterns.Pattern{
+			Name: fmt.Sprint(i), Matrix: swap, SrcMemory: patterns.Host, DstMemory: patterns.Host,
+			Op: []patterns.Op{patterns.Write, patterns.Read}[i%2], Shards: 2,
+		})
+	}
+	c, err := coordinator.New(w, coordinator.Options{Transport: transportName})
+	if err != nil {
+		return 0, err
+	}
+	watch := &watcher{counts: make([]uint64, 0, iterations)}
+	_, err = local.Run(context.Background(), c, local.Goroutines(func(rank int, inner transport.Transport) transport.Transport {
+		if rank != 0 {
+			return inner
+		}
+		watch.Transport = inner
+		return watch
+	}))
+	watch.mu.Lock()
+	defer watch.mu.Unlock()
+	if err != nil {
+		return 0, err
+	} else if len(watch.counts) != iterations {
+		return 0, fmt.Errorf("watched %d iterations of %d", len(watch.counts), iterations)
+	}
+	slices.Sort(watch.counts)
+	return watch.counts[iterations/2], nil
+}
+
+type watcher struct {
+	transport.Transport
+	prepared int
+	stats    runtime.MemStats
+
+	mu     sync.Mutex
+	counts []uint64
+}
+
+// Prepare relies on a rank preparing its patterns first, and in order.
+func (w *watcher) Prepare(op transport.Op, transfers []transport.Transfer) (transport.Batch, error) {
+	batch, err := w.Transport.Prepare(op, transfers)
+	if w.prepared++; w.prepared == 1 || w.prepared == patternCount {
+		batch = &watchedBatch{batch, w, w.prepared == patternCount}
+	}
+	return batch, err
+}
+
+type watchedBatch struct {
+	transport.Batch
+	*watcher
+	last bool
+}
+
+func (b *watchedBatch) Post() error {
+	before := b.stats.Mallocs
+	runtime.ReadMemStats(&b.stats)
+	if b.last {
+		b.mu.Lock()
+		b.counts = append(b.counts, b.stats.Mallocs-before)
+		b.mu.Unlock()
+	}
+	return b.Batch.Post()
+}
