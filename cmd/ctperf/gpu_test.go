@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/ctperf/ctperf/internal/testenv"
+	"github.com/ctperf/ctperf/internal/transport/ucx"
 )
 
 const gpuConfig = `
@@ -29,7 +30,7 @@ func TestGPUWorkloadRunsAndVerifies(t *testing.T) {
 		t.Run(transport, func(t *testing.T) {
 			needTransport(t, transport)
 			run := start(t, oneGPU, "sequential", config(t, gpuConfig), "--transport", transport, "--buffer-budget=10G", "--json-output-path=-")
-			if <-run.done; strings.Contains(run.stderr.String(), "no CUDA support") {
+			if <-run.done; strings.Contains(run.stderr.String(), ucx.ErrNoCUDA.Error()) {
 				t.Skipf("needs a UCX with CUDA support: %s", run.stderr.String())
 			}
 			r := run.exits(0).report()

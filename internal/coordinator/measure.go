@@ -131,8 +131,8 @@ func (c *Coordinator) arm(ctx context.Context, units plan.Range) error {
 // their start.
 func (c *Coordinator) start(ctx context.Context, units plan.Range, paced bool) (time.Duration, error) {
 	actors := c.plan.Actors(units)
-	// The order must reach every rank, and wake it, before the start.
-	const wakeUp, perRank = 500 * time.Microsecond, 40 * time.Microsecond
+	// The order must reach every rank in time for it to wake, and to wake its GPU.
+	const wakeUp, perRank = time.Millisecond, 40 * time.Microsecond
 	var farthest time.Duration
 	for _, rank := range actors {
 		farthest = max(farthest, c.members[rank].roundTrip)

@@ -7,13 +7,14 @@ import (
 
 	"github.com/ctperf/ctperf/internal/clock"
 	"github.com/ctperf/ctperf/internal/control"
+	"github.com/ctperf/ctperf/internal/memory"
 	"github.com/ctperf/ctperf/internal/plan"
 	"github.com/ctperf/ctperf/internal/transport"
 )
 
 const (
 	// wakeEarly is how long before a start a sleeping rank asks to be woken.
-	wakeEarly = 200 * time.Microsecond
+	wakeEarly = 400 * time.Microsecond
 	// finalApproach is how long before a start a rank stops yielding its core.
 	finalApproach = 10 * time.Microsecond
 	// longestWait bounds how late a timeout is noticed.
@@ -32,6 +33,8 @@ type runner struct {
 	// spin is whether to poll instead of sleeping.
 	spin  bool
 	steps []step
+	// primer is nil in a rank with no GPU.
+	primer *primer
 
 	round control.Go
 	// unfinished counts the round's parts still to do: a step has one for its
@@ -163,6 +166,11 @@ func (r *runner) postDue(now, offset, uncertainty time.Duration) (next time.Dura
 	for _, s := range r.scheduled {
 		if s.startAt > now {
 			waiting, next = append(waiting, s), min(next, s.startAt)
+			if r.primer != nil && len(r.inFlight) == 0 && (s.Local == memory.GPU || s.Remote == memory.GPU) {
+				if err := r.primer.approach(now, s.startAt); err != nil {
+					return 0, false, err
+				}
+			}
 			continue
 		}
 		s.localPostBegin = clock.Now()

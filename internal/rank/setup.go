@@ -103,9 +103,12 @@ func (w *worker) connect(cards [][]byte) error {
 		}
 	}
 	r, err := newRunner(w.link, w.config.Rank, w.setUp, w.end)
-	if err == nil {
-		r.spin = w.setUp.Spin && w.driver.Polled
-		w.runner = r
+	if err != nil {
+		return err
+	}
+	r.spin, w.runner = w.setUp.Spin && w.driver.Polled, r
+	if w.gpu != nil {
+		r.primer, err = newPrimer(w.gpu)
 	}
 	return err
 }

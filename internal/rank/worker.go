@@ -30,7 +30,8 @@ type worker struct {
 	runner *runner
 
 	armed *control.Arm
-	// attentive is whether peers' timings depend on how soon this rank answers.
+	// attentive is whether to spin between orders. That serves peers at once,
+	// and keeps the core as warm before an isolated run as through a sleep.
 	attentive bool
 }
 
@@ -98,7 +99,7 @@ func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
 		reply.Contacts, err = w.runner.makeFirstContacts()
 		reply.Paths = w.runner.paths()
 	case order.Calibrate && connected:
-		w.attentive = w.runner.spin && (len(w.runner.steps) > 0 || !w.driver.PassiveTarget)
+		w.attentive = w.runner.spin
 		err = w.runner.calibrate()
 	case order.Arm != nil && connected && w.armed == nil:
 		err = w.arm(order.Arm)
@@ -126,7 +127,7 @@ func (w *worker) arm(order *control.Arm) error {
 		return err
 	}
 	pauseCollector()
-	w.armed, w.attentive = order, w.runner.spin && !w.driver.PassiveTarget
+	w.armed, w.attentive = order, w.runner.spin
 	return nil
 }
 
@@ -149,6 +150,9 @@ func (w *worker) disarm() {
 func (w *worker) release() {
 	w.disarm()
 	w.setWake(nil)
+	if w.runner != nil && w.runner.primer != nil {
+		_ = w.runner.primer.close()
+	}
 	if w.buffers != nil {
 		_ = w.buffers.close()
 	}
