@@ -55,11 +55,11 @@ type Conn[In, Out any] struct {
 	outgoing [lengthSize + beatSize]byte
 }
 
-// The two ends of the channel.
-type (
-	CoordinatorEnd = Conn[Reply, Order]
-	RankEnd        = Conn[Order, Reply]
-)
+// CoordinatorEnd is the coordinator's end of a rank's channel.
+type CoordinatorEnd = Conn[Reply, Order]
+
+// RankEnd is the rank's end.
+type RankEnd = Conn[Order, Reply]
 
 // NewConn frames an open connection.
 func NewConn[In, Out any](conn net.Conn) *Conn[In, Out] {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,6 +36,10 @@ func Describe() Facts {
 		}
 	}
 	facts.CPUQuotas, facts.FreeMemory = limits(root)
+	// Ranks that spun on all of Go's threads would starve the heartbeat.
+	facts.CPUQuotas = append(facts.CPUQuotas, Limit{
+		ID: fmt.Sprint(namespace, " ", facts.PID), Source: "that GOMAXPROCS leaves them in their process", Amount: 1000 * int64(runtime.GOMAXPROCS(0)-1),
+	})
 	return facts
 }
 

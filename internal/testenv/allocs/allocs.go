@@ -17,13 +17,14 @@ import (
 
 const (
 	patternCount = 50
-	iterations   = 9
+	iterations   = 40
 )
 
 // InTimedWindows runs back-to-back patterns between two ranks in this process,
 // and counts the whole process's allocations from rank 0's first post of an
-// iteration to its last. It returns the median, because the runtime itself
-// allocates now and then, when it starts a thread.
+// iteration to its last. It returns the least count: an allocation of ctperf's
+// would be in every iteration, while the runtime makes a few of its own as it
+// starts threads and fills its caches.
 func InTimedWindows(transportName string) (uint64, error) {
 	swap, err := matrix.New(2, []matrix.Flow{{Src: 0, Dst: 1, Bytes: 5000}, {Src: 1, Dst: 0, Bytes: 5000}})
 	if err != nil {
@@ -55,8 +56,7 @@ func InTimedWindows(transportName string) (uint64, error) {
 	} else if len(watch.counts) != iterations {
 		return 0, fmt.Errorf("watched %d iterations of %d", len(watch.counts), iterations)
 	}
-	slices.Sort(watch.counts)
-	return watch.counts[iterations/2], nil
+	return slices.Min(watch.counts), nil
 }
 
 type watcher struct {

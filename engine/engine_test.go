@@ -1,0 +1,100 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/ctperf/ctperf/engine"
+	"github.com/ctperf/ctperf/internal/testenv"
+	"github.com/ctperf/ctperf/internal/testenv/allocs"
+	"github.com/ctperf/ctperf/internal/transport/drivers"
+	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/report"
+)
+
+func loadExample() *patterns.Workload {
+	workload, _, err := patterns.Load("../examples/prefill-decode.yaml")
+	if err == nil {
+		workload, err = workload.With(patterns.Overrides{Memory: patterns.Host, Scale: new(1.0 / 1024)})
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	return workload
+}
+
+func ExampleRun() {
+	result, err := engine.Run(context.Background(), loadExample(), engine.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Status, result.Transport, result.Patterns[0].LatencyMs.N)
+	// Output: ok ipc 10
+}
+
+func ExampleCompile() {
+	schedule, err := engine.Compile(loadExample(), engine.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for rank, share := range schedule.Ranks {
+		for _, step := range share.Steps {
+			for _, transfer := range step.Transfers {
+				fmt.Printf("rank %d issues %+v in pattern %d\n", rank, transfer.Flow, step.Pattern)
+			}
+		}
+	}
+	// Output:
+	// rank 0 issues {Src:0 Dst:2 Bytes:32768} in pattern 0
+	// rank 0 issues {Src:0 Dst:3 Bytes:32768} in pattern 0
+	// rank 1 issues {Src:1 Dst:2 Bytes:16384} in pattern 1
+	// rank 3 issues {Src:0 Dst:3 Bytes:8192} in pattern 2
+	// rank 3 issues {Src:1 Dst:3 Bytes:8192} in pattern 2
+}
+
+func TestTimedWindowsAllocateNothing(t *testing.T) {
+	for _, driver := range drivers.All {
+		t.Run(driver.Name, func(t *testing.T) {
+			if driver.Load != nil {
+				if _, err := driver.Load(); err != nil {
+					testenv.Missing(t, driver.Name, err)
+				}
+			}
+			if count, err := allocs.InTimedWindows(driver.Name); count != 0 || err != nil {
+				t.Errorf("%d allocations; error: %v", count, err)
+			}
+		})
+	}
+}
+
+func TestACancelledRunReleasesEverything(t *testing.T) {
+	held := func() (goroutines, files int) {
+		open, _ := os.ReadDir("/proc/self/fd")
+		return runtime.NumGoroutine(), len(open)
+	}
+	workload := loadExample()
+	workload.Patterns[0].SleepBefore = time.Hour
+	for i, transport := range []string{"tcp", "tcp", "ipc"} {
+		goroutines, files := held()
+		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+		result, err := engine.Run(ctx, workload, engine.Options{Transport: transport})
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) || result.Status != report.StatusInterrupted {
+			t.Fatalf("status %s, error %v", result.Status, err)
+		}
+		// The first run may also open the runtime's own poller.
+		for deadline := time.Now().Add(30 * time.Second); i > 0; time.Sleep(time.Millisecond) {
+			if g, f := held(); g <= goroutines && f <= files {
+				break
+			} else if time.Now().After(deadline) {
+				t.Fatalf("%s: %d goroutines and %d files, after %d and %d", transport, g, f, goroutines, files)
+			}
+		}
+	}
+}

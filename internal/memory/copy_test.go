@@ -1,0 +1,21 @@
+package memory
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestStreamCopyAtEveryAlignment(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	src := make([]byte, 8192)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(src)
+	for range 1000 {
+		to, from, length := random.IntN(200), random.IntN(200), random.IntN(5000)
+		got, want := make([]byte, len(src)), make([]byte, len(src))
+		StreamCopy(got[to:to+length], src[from:from+length])
+		if copy(want[to:], src[from:from+length]); !bytes.Equal(got, want) {
+			t.Fatalf("copying %d bytes from %d to %d went wrong", length, from, to)
+		}
+	}
+}

@@ -1,0 +1,238 @@
+package plan
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/internal/transport"
+	"github.com/ctperf/ctperf/matrix"
+	"github.com/ctperf/ctperf/patterns"
+)
+
+func newMatrix(t *testing.T, ranks int, flows ...matrix.Flow) matrix.Matrix {
+	t.Helper()
+	m, err := matrix.New(ranks, flows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func compile(t *testing.T, w *patterns.Workload, options Options) *Plan {
+	t.Helper()
+	p, err := Compile(w, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func forRandomWorkloads(t *testing.T, test func(*patterns.Workload, *Plan)) {
+	memories := []patterns.Memory{patterns.Host, patterns.GPU}
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		w := &patterns.Workload{WorldSize: 1 + random.IntN(5)}
+		for range 1 + random.IntN(8) {
+			var flows []matrix.Flow
+			for cell := range w.WorldSize * w.WorldSize {
+				if random.IntN(3) == 0 {
+					flows = append(flows, matrix.Flow{Src: cell / w.WorldSize, Dst: cell % w.WorldSize, Bytes: 1 + random.Int64N(1<<random.IntN(14))})
+				}
+			}
+			w.Patterns = append(w.Patterns, patterns.Pattern{
+				Matrix: newMatrix(t, w.WorldSize, flows...), Shards: 1 + random.IntN(5),
+				Op:        []patterns.Op{patterns.Write, patterns.Read}[random.IntN(2)],
+				SrcMemory: memories[random.IntN(2)], DstMemory: memories[random.IntN(2)],
+			})
+		}
+		test(w, compile(t, w, Options{Single: len(w.Patterns) == 1, Budget: random.Int64N(1 << random.IntN(18))}))
+		if t.Failed() {
+			t.Fatalf("with seed %d", seed)
+		}
+	}
+}
+
+// A move is a flow as its issuer's pieces would carry it out.
+type move struct {
+	Landing
+	dst     int
+	srcKind memory.Kind
+}
+
+func moves(t *testing.T, p *Plan, units Range) (all []move) {
+	for rank, share := range p.Ranks {
+		first, end := share.StepsIn(units)
+		for _, step := range share.Steps[first:end] {
+			for _, flow := range step.Flows {
+				transfer := step.Transfer(flow)
+				var bytes int64
+				for _, piece := range transfer.Pieces {
+					if piece.Local != flow.Local+bytes || piece.Remote != flow.Remote+bytes {
+						t.Errorf("the pieces %v are not contiguous", transfer.Pieces)
+					}
+					bytes += piece.Length
+				}
+				if err := transfer.Check(share.Buffers, p.Ranks[flow.Peer].Buffers); err != nil || !slices.Contains(share.Peers, flow.Peer) {
+					t.Errorf("rank %d cannot issue %+v: %v", rank, transfer, err)
+				}
+				if step.Op == transport.Write {
+					all = append(all, move{Landing{step.Unit, rank, step.Remote, flow.Remote, flow.Local, bytes}, flow.Peer, step.Local})
+				} else {
+					all = append(all, move{Landing{step.Unit, flow.Peer, step.Local, flow.Local, flow.Remote, bytes}, rank, step.Remote})
+				}
+			}
+		}
+	}
+	return all
+}
+
+func TestAPlanMovesExactlyItsMatrices(t *testing.T) {
+	forRandomWorkloads(t, func(w *patterns.Workload, p *Plan) {
+		for _, ranges := range [][]Range{{p.Workload}, p.Isolated} {
+			moved := make([][]matrix.Flow, len(w.Patterns))
+			for _, units := range ranges {
+				for _, m := range moves(t, p, units) {
+					pattern := p.Units[m.Unit].Pattern
+					moved[pattern] = append(moved[pattern], matrix.Flow{Src: m.Src, Dst: m.dst, Bytes: m.Bytes})
+					if !slices.Contains(p.Ranks[m.dst].Landings, m.Landing) {
+						t.Errorf("rank %d does not expect %+v", m.dst, m)
+					}
+					if m.srcKind != KindOf(w.Patterns[pattern].SrcMemory) || m.Kind != KindOf(w.Patterns[pattern].DstMemory) {
+						t.Errorf("%+v is in the wrong memory", m)
+					}
+				}
+			}
+			for i, pattern := range w.Patterns {
+				if !newMatrix(t, w.WorldSize, moved[i]...).Equal(pattern.Matrix) {
+					t.Errorf("pattern %d moves %v, want %v", i, moved[i], pattern.Matrix.Flows())
+				}
+			}
+		}
+	})
+}
+
+func TestCompiledPlansPassTheRanksCheck(t *testing.T) {
+	forRandomWorkloads(t, func(_ *patterns.Workload, p *Plan) {
+		for _, share := range p.Ranks {
+			if err := share.Check(); err != nil {
+				t.Error(err)
+			}
+			if share.Buffers = share.Sources; len(share.Landings) > 0 && share.Check() == nil {
+				t.Errorf("landings outside the buffers passed: %+v", share)
+			}
+		}
+	})
+}
+
+func collide(a, b move) bool {
+	return a.dst == b.dst && a.Kind == b.Kind && a.Offset < b.Offset+b.Bytes+GuardSize && b.Offset < a.Offset+a.Bytes+GuardSize
+}
+
+func TestConcurrentTransfersNeverShareBytes(t *testing.T) {
+	forRandomWorkloads(t, func(_ *patterns.Workload, p *Plan) {
+		all := moves(t, p, p.Workload)
+		for i, a := range all {
+			if a.Offset < p.Ranks[a.dst].Sources[a.Kind] || a.Source+a.Bytes > p.Ranks[a.Src].Sources[a.srcKind] {
+				t.Errorf("%+v mixes sources and landings", a)
+			}
+			for _, b := range all[:i] {
+				// Only one sender's flows of different patterns take turns.
+				if collide(a, b) && (a.Src != b.Src || a.Unit == b.Unit || a.Offset != b.Offset) {
+					t.Errorf("%+v and %+v overlap", a, b)
+				}
+				if a.Src == b.Src && a.Source == b.Source {
+					t.Errorf("%+v and %+v carry the same bytes", a, b)
+				}
+			}
+		}
+		for _, units := range p.Isolated {
+			alone := moves(t, p, units)
+			for i, a := range alone {
+				if slices.ContainsFunc(alone[:i], func(b move) bool { return collide(a, b) }) {
+					t.Errorf("the isolated %+v is overwritten before its check", a)
+				}
+			}
+		}
+	})
+}
+
+func TestRemainsIsWhatWritingInOrderLeaves(t *testing.T) {
+	type cell struct {
+		kind   memory.Kind
+		offset int64
+	}
+	forRandomWorkloads(t, func(_ *patterns.Workload, p *Plan) {
+		landings := p.Ranks[0].LandingsIn(p.Workload)
+		written, kept := make(map[cell]int), make(map[cell]int)
+		for _, l := range landings {
+			for i := range l.Bytes {
+				written[cell{l.Kind, l.Offset + i}] = l.Unit
+			}
+		}
+		for _, r := range Remains(landings) {
+			for i := r.From; i < r.Bytes; i++ {
+				kept[cell{r.Kind, r.Offset + i}] = r.Unit
+			}
+			if _, overwritten := written[cell{r.Kind, r.Offset + r.Bytes}]; r.Guarded == overwritten {
+				t.Errorf("%+v has the wrong guard", r)
+			}
+		}
+		if fmt.Sprint(written) != fmt.Sprint(kept) {
+			t.Errorf("the remnants of %+v are wrong", landings)
+		}
+	})
+}
+
+func TestBuffersStaySmall(t *testing.T) {
+	const size, count = 1 << 20, 1000
+	w := &patterns.Workload{WorldSize: 2}
+	for range count {
+		w.Patterns = append(w.Patterns, patterns.Pattern{Matrix: newMatrix(t, 2, matrix.Flow{Dst: 1, Bytes: size})})
+	}
+	p := compile(t, w, Options{Budget: 10 * size})
+	if got := p.Ranks[0].Buffers[memory.Host]; got > size+count*alignment {
+		t.Errorf("the sender's buffer has %d bytes", got)
+	}
+	if got := p.Ranks[1].Buffers[memory.Host]; got > 10*size || got < 9*size {
+		t.Errorf("the receiver's buffer has %d bytes", got)
+	}
+}
+
+func TestRolesOfARead(t *testing.T) {
+	m := newMatrix(t, 4, matrix.Flow{Src: 1, Dst: 0, Bytes: 1}, matrix.Flow{Src: 2, Dst: 0, Bytes: 1}, matrix.Flow{Src: 2, Dst: 3, Bytes: 1})
+	p := compile(t, &patterns.Workload{WorldSize: 4, Patterns: []patterns.Pattern{{Matrix: m, Op: patterns.Read}}}, Options{})
+	var got []string
+	for _, share := range p.Ranks {
+		s := share.Steps[0]
+		got = append(got, fmt.Sprint(s.Owner, s.Readers, len(s.Flows), s.Leader, s.Owners, s.Issuers, share.Peers))
+	}
+	want := []string{"false 0 2 1 0 [] [1 2]", "true 1 0 1 2 [0 3] [0 2 3]", "true 2 0 1 0 [] [0 1 3]", "false 0 1 1 0 [] [1 2]"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestLeastDurationFollowsOwners(t *testing.T) {
+	from := func(senders ...int) matrix.Matrix {
+		var flows []matrix.Flow
+		for _, src := range senders {
+			flows = append(flows, matrix.Flow{Src: src, Dst: 2, Bytes: 1})
+		}
+		return newMatrix(t, 3, flows...)
+	}
+	w := &patterns.Workload{WorldSize: 3, Patterns: []patterns.Pattern{
+		{Matrix: from(0), SleepBefore: 3, SleepAfter: 4},
+		{Matrix: from(1), Start: 5, SleepBefore: 5},
+		{Matrix: from(), SleepBefore: time.Hour},
+		{Matrix: from(0, 1), SleepBefore: 20},
+	}}
+	if got := LeastDuration(w); got != 30 {
+		t.Errorf("got %d, want 30", got)
+	}
+}
