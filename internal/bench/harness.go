@@ -95,7 +95,7 @@ func repeated(runs int, work func() error) timer {
 // alternate runs the timers in turn, so that a noisy spell hits them alike,
 // and returns the median of each.
 func alternate(timers ...timer) ([]float64, error) {
-	const rounds = 3
+	const rounds = 5
 	samples := make([][]float64, len(timers))
 	for range rounds {
 		for i, measure := range timers {

@@ -16,11 +16,11 @@ import (
 	"github.com/ctperf/ctperf/internal/cuda"
 )
 
-// perftestRow matches the iterations, then the median and mean microseconds.
-var perftestRow = regexp.MustCompile(`(?m)^\s*\d+,([\d.]+),([\d.]+),`)
+// perftestRow matches the iterations, then the median in microseconds.
+var perftestRow = regexp.MustCompile(`(?m)^\s*\d+,([\d.]+),`)
 
 // perftest times a put between two ucx_perftest processes, with one in flight
-// as in ctperf. It takes the better of the median and the mean.
+// as in ctperf.
 func perftest(size int64, memory string, options ...string) timer {
 	return func() (float64, error) {
 		program, err := exec.LookPath("ucx_perftest")
@@ -56,9 +56,8 @@ func perftest(size int64, memory string, options ...string) timer {
 		if figures == nil {
 			return 0, fmt.Errorf("ucx_perftest gave no figures: %s", output)
 		}
-		middle, _ := strconv.ParseFloat(string(figures[1]), 64)
-		mean, _ := strconv.ParseFloat(string(figures[2]), 64)
-		return min(middle, mean) / 1e6, nil
+		middle, err := strconv.ParseFloat(string(figures[1]), 64)
+		return middle / 1e6, err
 	}
 }
 
