@@ -21,6 +21,8 @@ type console struct {
 	file      *os.File
 	terminal  bool
 	debugging bool
+	// follower is set in ranks that leave the talking to rank 0.
+	follower bool
 
 	began, drawn time.Time
 	phase        report.Phase
@@ -46,6 +48,12 @@ func (c *console) fail(err error) {
 		if line = strings.TrimSpace(line); line != "" {
 			c.line(prefix + line)
 		}
+	}
+}
+
+func (c *console) finding(f patterns.Finding) {
+	if !c.follower {
+		c.line(f.String())
 	}
 }
 

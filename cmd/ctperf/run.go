@@ -1,13 +1,10 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -24,11 +21,13 @@ type runFlags struct {
 	options coordinator.Options
 	verify  bool
 	output  string
+	cluster clusterFlags
 }
 
 func (a *app) runCommand(single bool, command *cobra.Command) *cobra.Command {
 	f := &runFlags{verify: true}
 	f.options.Single, f.options.Observer = single, a.console
+	f.options.JoinTimeout = coordinator.DefaultJoinTimeout
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.output, "json-output-path", "", "write the JSON report to this `file`; - prints it in place of the table")
@@ -38,22 +37,21 @@ func (a *app) runCommand(single bool, command *cobra.Command) *cobra.Command {
 	switchFlag(flags, &f.options.KeepHeads, "print-recv-buffers", "show the first bytes of each flow of the last iteration")
 	flags.Var(parsed(&f.options.Timeout, "time", "60s", parseTimeout), "timeout", "fail if one transfer takes longer")
 	flags.Var(parsed(&f.options.JoinTimeout, "time", "5m", parseTimeout), "join-timeout", "fail if a rank takes longer to arrive")
+	f.cluster.define(flags)
 	command.Args = oneConfig
 	command.RunE = func(_ *cobra.Command, args []string) error { return a.run(args[0], f) }
 	return command
 }
 
 func (a *app) run(config string, f *runFlags) error {
-	workload, err := a.load(config, &f.workloadFlags)
+	job, err := f.cluster.job(a.console)
 	if err != nil {
 		return err
 	}
-	f.options.Budget, f.options.NoVerify = f.budget, !f.verify
-	c, err := coordinator.New(workload, f.options)
-	if err != nil {
-		return err
+	if job != nil {
+		return a.runInCluster(job, config, f)
 	}
-	output, err := checkOutput(f.output, config)
+	c, output, err := a.prepare(config, f)
 	if err != nil {
 		return err
 	}
@@ -63,26 +61,42 @@ func (a *app) run(config string, f *runFlags) error {
 	return a.publish(result, err, output)
 }
 
+// prepare checks all that can be checked before any rank is involved.
+func (a *app) prepare(config string, f *runFlags) (*coordinator.Coordinator, *outputFile, error) {
+	workload, err := a.load(config, &f.workloadFlags)
+	if err != nil {
+		return nil, nil, err
+	}
+	f.options.Budget, f.options.NoVerify = f.budget, !f.verify
+	c, err := coordinator.New(workload, f.options)
+	if err != nil {
+		return nil, nil, err
+	}
+	output, err := checkOutput(f.output, config)
+	return c, output, err
+}
+
+// runFailure gives the error that ended a run its exit code.
+func runFailure(err error) *exitError {
+	if stopped, ok := errors.AsType[signalError](err); ok {
+		return &exitError{control.ExitSignal + int(stopped.signal), err}
+	} else if _, ok := errors.AsType[coordinator.UsageError](err); ok {
+		return &exitError{control.ExitUsage, err}
+	}
+	return &exitError{control.ExitRunFailed, err}
+}
+
 // publish writes what a run measured, and returns how the command ends.
 func (a *app) publish(result *report.Report, runErr error, output *outputFile) error {
 	a.console.clear()
-	exit := &exitError{control.ExitOK, runErr}
-	if stopped, ok := errors.AsType[signalError](runErr); ok {
-		exit.code = control.ExitSignal + int(stopped.signal)
-	} else if _, ok := errors.AsType[coordinator.UsageError](runErr); ok {
-		exit.code = control.ExitUsage
-	} else if runErr != nil {
-		exit.code = control.ExitRunFailed
+	exit := &exitError{code: control.ExitOK}
+	if runErr != nil {
+		exit = runFailure(runErr)
 	} else if v := result.Verification; v.MismatchCount > 0 {
 		exit = &exitError{control.ExitCheckFailed, fmt.Errorf("verification failed, first at %v", v.Mismatches[0])}
 	}
-	if result != nil {
-		if err := a.writeResult(result, output); err != nil {
-			exit.cause = errors.Join(exit.cause, err)
-			if exit.code == control.ExitOK {
-				exit.code = control.ExitRunFailed
-			}
-		}
+	if err := a.writeResult(result, output); err != nil {
+		exit.code, exit.cause = cmp.Or(exit.code, control.ExitRunFailed), errors.Join(exit.cause, err)
 	}
 	if exit.code == control.ExitOK {
 		return nil
@@ -102,31 +116,4 @@ func (a *app) writeResult(result *report.Report, output *outputFile) (err error)
 		err = errors.Join(err, result.WriteTable(a.stdout))
 	}
 	return err
-}
-
-// A signalError is the cause of a run that a signal stopped.
-type signalError struct{ signal syscall.Signal }
-
-func (e signalError) Error() string {
-	return fmt.Sprintf("stopped by signal %d (%v)", int(e.signal), e.signal)
-}
-
-// watchSignals returns a context that the first signal cancels.
-func watchSignals() (ctx context.Context, stop func()) {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		// Under nohup, a hang-up stays ignored.
-		if s != syscall.SIGHUP || !signal.Ignored(s) {
-			signal.Notify(signals, s)
-		}
-	}
-	go func() {
-		select {
-		case s := <-signals:
-			cancel(signalError{s.(syscall.Signal)})
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() { signal.Stop(signals); cancel(nil) }
 }

@@ -31,7 +31,7 @@ func (f *workloadFlags) define(flags *pflag.FlagSet) {
 func (a *app) load(path string, f *workloadFlags) (*patterns.Workload, error) {
 	workload, warnings, err := patterns.Load(path)
 	for _, warning := range warnings {
-		a.console.line(warning.String())
+		a.console.finding(warning)
 	}
 	if err != nil {
 		return nil, err

@@ -52,6 +52,8 @@ type Hello struct {
 	Host  host.Facts
 	// IP is where peers can reach it.
 	IP netip.Addr
+	// Unable is set by a rank that joins only to say why it cannot run.
+	Unable string `json:",omitempty"`
 }
 
 // Terms are what all ranks of a run must agree on.
@@ -67,8 +69,8 @@ type Survey struct {
 	GPUs bool
 	// Transport, if set, is one whose library the rank should load.
 	Transport string
-	// Clock identifies the coordinator's clock.
-	Clock string
+	// Clock identifies the coordinator's clock, and Host names its host.
+	Clock, Host string
 }
 
 // Equipment answers a Survey.
@@ -168,7 +170,6 @@ type Head struct {
 // Dismiss ends a rank, in whatever it is doing.
 type Dismiss struct {
 	ExitCode int
-	// Reason is set only for a rank that was turned away, since the
-	// coordinator reports all else.
+	// Reason is one line that says what went wrong, if anything did.
 	Reason string `json:",omitempty"`
 }

@@ -117,8 +117,34 @@ func (r *roster) blame(ctx context.Context, first error) error {
 			break
 		}
 	}
-	if lost != nil {
-		return lost
+	if lost == nil {
+		return first
 	}
-	return first
+	if errors.Is(lost.cause, control.ErrSilent) {
+		return r.withOthersSilent(lost)
+	}
+	return lost
+}
+
+// withOthersSilent adds the ranks that have fallen silent along with one,
+// since a host or a switch takes many at once.
+func (r *roster) withOthersSilent(lost *lostError) error {
+	var silent []*member
+	heardFromAfar := false
+	for _, m := range r.members {
+		switch {
+		case m == nil || m == lost.member:
+		case clock.Now()-time.Duration(m.lastBeat.Load()) > control.Silence/2:
+			silent = append(silent, m)
+		case m.Rank != 0 && !m.reached.IsLoopback():
+			heardFromAfar = true
+		}
+	}
+	switch {
+	case len(silent) == 0:
+		return lost
+	case heardFromAfar || lost.member.reached.IsLoopback():
+		return fmt.Errorf("%w; silent too: %s", lost, listRanks(silent))
+	}
+	return fmt.Errorf("%w; so is every other rank on another host, so the one cut off is probably %v", lost, r.members[0])
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"runtime"
 	"slices"
 	"strings"
@@ -72,7 +71,7 @@ type Coordinator struct {
 	// workload is a copy, in which the survey settles every Auto memory.
 	workload *patterns.Workload
 	terms    control.Terms
-	clockID  string
+	host     host.Facts
 	runID    uint64
 	*roster
 
@@ -101,7 +100,7 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 	}
 	own := *w
 	own.Patterns = slices.Clone(w.Patterns)
-	c := &Coordinator{options: options, workload: &own, clockID: host.Describe().Clock, runID: rand.Uint64()}
+	c := &Coordinator{options: options, workload: &own, host: host.Describe(), runID: rand.Uint64()}
 	if options.Transport != drivers.Auto {
 		var err error
 		if c.driver, err = drivers.Named(options.Transport); err != nil {
@@ -134,27 +133,35 @@ func (c *Coordinator) mode() report.Mode {
 	return report.Sequential
 }
 
-// Run admits ranks that hold the key through the listener, and runs the
-// workload on them. It always returns a report, with whatever was measured.
+// Run admits ranks through a door, and runs the workload on them.
+// It always returns a report, with whatever was measured.
 // Corrupt data shows in its status and is no error. If ctx ends the run, the
 // error is its cause. The ranks stay until Dismiss.
-func (c *Coordinator) Run(ctx context.Context, listener net.Listener, key []byte) (*report.Report, error) {
-	c.open(listener, key)
+func (c *Coordinator) Run(ctx context.Context, door Door) (*report.Report, error) {
+	c.open(door)
 	if sleeps := plan.LeastDuration(c.workload); sleeps > 0 {
 		total := time.Duration(min(float64(sleeps)*float64(c.workload.Iters), 1<<62))
 		c.notice("the sleeps and arrivals alone take %v (%v an iteration); --time-scale shortens them", rounded(total), rounded(sleeps))
 	}
 	err := c.join(ctx, c.options.JoinTimeout)
 	if err == nil {
+		if door.AllIn != nil {
+			door.AllIn()
+		}
 		err = c.setUp(ctx)
 	}
 	if err == nil {
 		err = c.measure(ctx)
 	}
 	if err != nil {
-		err = c.blame(ctx, err)
+		return c.Abandon(ctx, c.blame(ctx, err))
 	}
-	return c.conclude(err, err != nil && errors.Is(err, context.Cause(ctx))), err
+	return c.conclude(nil, false), nil
+}
+
+// Abandon returns what Run would for a run that an error has ended.
+func (c *Coordinator) Abandon(ctx context.Context, err error) (*report.Report, error) {
+	return c.conclude(err, errors.Is(err, context.Cause(ctx))), err
 }
 
 // rounded keeps three or four digits of a duration.
@@ -198,6 +205,7 @@ func (c *Coordinator) conclude(err error, interrupted bool) *report.Report {
 	for _, warning := range r.Warnings[told:] {
 		c.options.Observer.Warning(warning)
 	}
+	c.warnOfClocks()
 	switch {
 	case interrupted:
 		r.Status, r.Error = report.StatusInterrupted, err.Error()

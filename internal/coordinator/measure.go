@@ -115,11 +115,8 @@ func (c *Coordinator) runAlone(ctx context.Context, p pass) error {
 }
 
 func (c *Coordinator) arm(ctx context.Context, units plan.Range) error {
-	// Probing costs a twentieth of the run at most.
-	if clock.Now()-c.lastSync.at > max(100*time.Millisecond, 20*c.lastSync.took) {
-		if err := c.syncClocks(ctx); err != nil {
-			return err
-		}
+	if err := c.refreshClocks(ctx); err != nil {
+		return err
 	}
 	return c.ask(ctx, request{
 		doing: "filling buffers", ranks: c.plan.Involved(units), allowance: c.bufferAllowance(),

@@ -22,6 +22,8 @@ type member struct {
 	conn *control.CoordinatorEnd
 	// reached is the coordinator's address as the rank reached it.
 	reached netip.Addr
+	// lastBeat is the clock.Now of its latest heartbeat.
+	lastBeat atomic.Int64
 
 	equipment control.Equipment
 	gpu       *cuda.Device
@@ -56,8 +58,9 @@ type roster struct {
 	// dismissal is set before over is closed.
 	dismissal control.Dismiss
 	over      chan struct{}
-	// present counts the connections that have yet to close.
-	present atomic.Int64
+	// arrived counts the ranks that have said hello, and present those of them
+	// whose connections are open.
+	arrived, present atomic.Int64
 	// complete is whether every rank joined.
 	complete atomic.Bool
 }
@@ -69,10 +72,6 @@ func newRoster(terms control.Terms, timeout time.Duration) *roster {
 		events:  make(chan event, terms.WorldSize),
 		over:    make(chan struct{}),
 	}
-}
-
-func (r *roster) open(listener net.Listener, key []byte) {
-	r.gate = handshake.NewGate(listener, key, r.attend)
 }
 
 func (r *roster) post(e event) {
@@ -88,6 +87,7 @@ func (r *roster) attend(conn net.Conn) {
 	m := &member{conn: control.NewConn[control.Reply, control.Order](conn), reached: local.Addr().Unmap()}
 	answer := func(beat control.Beat) error {
 		beat.Answered = clock.Now()
+		m.lastBeat.Store(int64(beat.Answered))
 		for seen := r.horizon.Load(); int64(beat.Horizon) > seen && !r.horizon.CompareAndSwap(seen, int64(beat.Horizon)); {
 			seen = r.horizon.Load()
 		}
@@ -98,7 +98,9 @@ func (r *roster) attend(conn net.Conn) {
 		return
 	}
 	m.Hello = *first.Hello
+	m.lastBeat.Store(int64(clock.Now()))
 	r.present.Add(1)
+	r.arrived.Add(1)
 	defer r.present.Add(-1)
 	gone := make(chan struct{})
 	defer close(gone)
@@ -176,59 +178,6 @@ func (r *roster) admitted(m *member) bool {
 	return m.Rank >= 0 && m.Rank < len(r.members) && r.members[m.Rank] == m
 }
 
-// turnAway refuses a rank that arrives when the run has all of its own.
-func (r *roster) turnAway(m *member) {
-	reason := fmt.Sprintf("%v is a duplicate: the run at this address already has all its ranks", m)
-	go func() {
-		_ = m.conn.Send(control.Order{Dismiss: &control.Dismiss{ExitCode: control.ExitUsage, Reason: reason}})
-	}()
-}
-
-func (r *roster) join(ctx context.Context, timeout time.Duration) error {
-	deadline := time.After(timeout)
-	for range r.members {
-		e, err := r.next(ctx, deadline)
-		if errors.Is(err, errDeadline) {
-			var missing []int
-			for rank, m := range r.members {
-				if m == nil {
-					missing = append(missing, rank)
-				}
-			}
-			return fmt.Errorf("%s did not join within %v; check that every rank starts and can reach the coordinator, or raise --join-timeout",
-				listRanks(missing), timeout)
-		}
-		if err == nil {
-			err = r.admit(e.member)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	r.complete.Store(true)
-	return nil
-}
-
-func (r *roster) admit(m *member) error {
-	theirs, ours := m.Terms, r.terms
-	switch {
-	case theirs.Version != ours.Version:
-		return usagef("%v runs ctperf %q and the coordinator %q; use one build on every host", m, theirs.Version, ours.Version)
-	case theirs.WorldSize != ours.WorldSize || m.Rank < 0 || m.Rank >= ours.WorldSize:
-		return usagef("%v has a different config or launcher: its world size is %d and the coordinator's %d", m, theirs.WorldSize, ours.WorldSize)
-	case r.members[m.Rank] != nil:
-		return usagef("rank %d is a duplicate: both %v and %v claim it", m.Rank, r.members[m.Rank], m)
-	case theirs.Workload != "" && theirs.Workload != ours.Workload:
-		return usagef("%v has a different config: its workload's digest is %.12q and the coordinator's %.12q; give every rank the same files and flags",
-			m, theirs.Workload, ours.Workload)
-	case theirs.Settings != "" && theirs.Settings != ours.Settings:
-		return usagef("%v has a different config: it has %q and the coordinator %q; give every rank the same files and flags",
-			m, theirs.Settings, ours.Settings)
-	}
-	r.members[m.Rank] = m
-	return nil
-}
-
 // listRanks names a few ranks and counts the rest.
 func listRanks[T any](ranks []T) string {
 	const shown = 8
@@ -240,22 +189,4 @@ func listRanks[T any](ranks []T) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(ranks)-shown)
 	}
 	return strings.Join(names, ", ")
-}
-
-// Dismiss ends every rank with an exit code, and closes the listener.
-func (r *roster) Dismiss(exitCode int) {
-	r.dismissal = control.Dismiss{ExitCode: exitCode}
-	close(r.over)
-	if r.gate == nil {
-		return
-	}
-	// Closing first could reset a connection before its rank has read the code.
-	patience := 10 * time.Second
-	if exitCode != 0 {
-		patience = time.Second
-	}
-	for deadline := time.Now().Add(patience); r.present.Load() > 0 && time.Now().Before(deadline); {
-		time.Sleep(time.Millisecond)
-	}
-	_ = r.gate.Close()
 }

@@ -162,31 +162,6 @@ func (c *Coordinator) recordPaths(steps []plan.Step, paths [][]string) error {
 	return nil
 }
 
-// syncClocks has the ranks probe the run's clock, a few at a time so that
-// they do not queue behind each other. Nothing else is under way.
-func (c *Coordinator) syncClocks(ctx context.Context) error {
-	const mostWaves = 128
-	began := clock.Now()
-	ranks := slices.DeleteFunc(c.everyone(), func(rank int) bool {
-		return c.members[rank].synced && c.members[rank].uncertainty == 0
-	})
-	for wave := range slices.Chunk(ranks, len(ranks)/mostWaves+1) {
-		err := c.ask(ctx, request{
-			doing: "probing the clock", ranks: wave, order: same(control.Order{SyncClock: true}), allowance: setUpAllowance,
-			onReply: func(m *member, reply *control.Reply) error {
-				m.roundTrip = min(reply.RoundTrip, control.Silence)
-				m.uncertainty, m.synced = max(m.uncertainty, reply.Uncertainty), true
-				return nil
-			},
-		})
-		if err != nil {
-			return err
-		}
-	}
-	c.lastSync.at, c.lastSync.took = clock.Now(), clock.Now()-began
-	return nil
-}
-
 func (c *Coordinator) describe(m *member) report.Rank {
 	r := report.Rank{Rank: m.Rank, Host: m.Host.Name, PID: m.Host.PID, CPUs: len(m.Host.CPUs)}
 	if m.gpu != nil {

@@ -50,7 +50,7 @@ func (c *Coordinator) survey(ctx context.Context) error {
 	for _, driver := range candidates {
 		err := c.ask(ctx, request{
 			doing: "looking for GPUs and libraries", ranks: c.everyone(), allowance: setUpAllowance,
-			order:   same(control.Order{Survey: &control.Survey{GPUs: gpus, Transport: driver.Name, Clock: c.clockID}}),
+			order:   same(control.Order{Survey: &control.Survey{GPUs: gpus, Transport: driver.Name, Clock: c.host.Clock, Host: c.host.Name}}),
 			onReply: func(m *member, reply *control.Reply) error { m.equipment = reply.Equipment; return nil },
 		})
 		if err == nil {

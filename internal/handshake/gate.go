@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,6 +15,7 @@ type Gate struct {
 	listener net.Listener
 	shut     context.CancelFunc
 	running  sync.WaitGroup
+	refused  atomic.Int64
 }
 
 // NewGate takes over a listener. It calls serve on a goroutine of its own for
@@ -34,8 +36,10 @@ func NewGate(listener net.Listener, key []byte, serve func(net.Conn)) *Gate {
 			g.running.Go(func() {
 				defer func() { _ = conn.Close() }()
 				defer context.AfterFunc(open, func() { _ = conn.Close() })()
-				if Accept(conn, key) == nil {
+				if err := Accept(conn, key); err == nil {
 					serve(conn)
+				} else if errors.Is(err, ErrWrongKey) {
+					g.refused.Add(1)
 				}
 			})
 		}
@@ -46,11 +50,16 @@ func NewGate(listener net.Listener, key []byte, serve func(net.Conn)) *Gate {
 // Addr is the address that the gate listens on.
 func (g *Gate) Addr() net.Addr { return g.listener.Addr() }
 
+// Refused counts the connections that came with a wrong key.
+func (g *Gate) Refused() int64 { return g.refused.Load() }
+
+// StopListening leaves the open connections alone.
+func (g *Gate) StopListening() { _ = g.listener.Close() }
+
 // Close closes the listener and every connection, and waits for each call of
 // serve to return.
-func (g *Gate) Close() error {
-	err := g.listener.Close()
+func (g *Gate) Close() {
+	g.StopListening()
 	g.shut()
 	g.running.Wait()
-	return err
 }

@@ -32,8 +32,8 @@ func TestOnlyTheKeyOpensTheGate(t *testing.T) {
 		}
 	}
 	began := time.Now()
-	if err := gate.Close(); err != nil || time.Since(began) > acceptTimeout/2 {
-		t.Errorf("Close took %v: %v", time.Since(began), err)
+	if gate.Close(); time.Since(began) > acceptTimeout/2 || gate.Refused() != 2 {
+		t.Errorf("Close took %v, after %d refusals", time.Since(began), gate.Refused())
 	}
 }
 

@@ -3,7 +3,6 @@ package launch
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net"
 	"os"
 	"time"
@@ -39,10 +38,13 @@ func Dial(ctx context.Context, address string, key []byte, timeout time.Duration
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if err := handshake.Dial(conn, key, timeout); err != nil {
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	if err = handshake.Dial(conn, key, timeout); !stop() {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
 		_ = conn.Close()
-		return nil, fmt.Errorf("joining the coordinator: %w", err)
+		return nil, err
 	}
 	return conn, nil
 }

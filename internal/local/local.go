@@ -5,7 +5,6 @@ package local
 import (
 	"context"
 	"io"
-	"runtime"
 	"sync"
 	"time"
 
@@ -25,16 +24,16 @@ type Starter func(ticket launch.Ticket, lost func(rank int, cause error)) (stop 
 func Run(ctx context.Context, c *coordinator.Coordinator, start Starter) (*report.Report, error) {
 	listener, key, err := launch.Loopback()
 	if err != nil {
-		return nil, err
+		return c.Abandon(ctx, err)
 	}
 	stop := start(launch.Ticket{Address: listener.Addr().String(), Key: key, WorldSize: c.Terms().WorldSize}, c.Lost)
-	result, err := c.Run(ctx, listener, []byte(key))
+	result, err := c.Run(ctx, coordinator.Door{Listener: listener, Key: []byte(key)})
 	if err != nil {
 		// Nobody reads these ranks' exit codes, and one may be frozen.
-		go c.Dismiss(control.ExitRunFailed)
+		go c.Dismiss(control.Dismiss{ExitCode: control.ExitRunFailed})
 		stop(0)
 	} else {
-		c.Dismiss(control.ExitOK)
+		c.Dismiss(control.Dismiss{})
 		stop(10 * time.Second)
 	}
 	return result, err
@@ -54,8 +53,7 @@ func ServeIfChild(wrap rank.Wrapper) (isChild bool, err error) {
 	if !isChild {
 		return false, nil
 	}
-	// The heartbeat needs a thread while the rank spins on another.
-	runtime.GOMAXPROCS(max(2, runtime.GOMAXPROCS(0)))
+	rank.ClaimThreads()
 	return true, serve(context.Background(), ticket, wrap)
 }
 

@@ -3,11 +3,13 @@
 package rank
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,8 +28,10 @@ type Config struct {
 	Key []byte
 	// IP, if set, is where peers reach the rank, in place of the address
 	// from which it reached the coordinator.
-	IP   netip.Addr
-	Wrap Wrapper
+	IP netip.Addr
+	// Unable, if set, says why the rank cannot run, and so fails the run.
+	Unable string
+	Wrap   Wrapper
 }
 
 // A Wrapper stands between a rank and its transport, for tests and benchmarks
@@ -43,6 +47,10 @@ const (
 	cleanUpWait, hastyCleanUpWait = 30 * time.Second, 300 * time.Millisecond
 )
 
+// ClaimThreads makes sure that the heartbeat has a thread while the process's
+// rank spins on another, even if a launcher bound it to one core.
+func ClaimThreads() { runtime.GOMAXPROCS(max(2, runtime.GOMAXPROCS(0))) }
+
 // errDismissed unwinds the worker from wherever it is.
 var errDismissed = errors.New("dismissed")
 
@@ -51,6 +59,8 @@ var errDismissed = errors.New("dismissed")
 type link struct {
 	conn   *control.RankEnd
 	orders chan *control.Order
+	// coordinator names its host as well as is known. The worker leaves it alone.
+	coordinator string
 	// answered gets the round trip of each beat.
 	answered chan time.Duration
 	// estimator follows the run's clock.
@@ -75,14 +85,15 @@ func Serve(ctx context.Context, conn net.Conn, config Config) (control.Dismiss, 
 		stop:     make(chan struct{}),
 	}
 	defer l.conn.Close()
+	l.coordinator, _, _ = net.SplitHostPort(conn.RemoteAddr().String())
 	facts := host.Describe()
 	if !config.IP.IsValid() {
 		local, _ := netip.ParseAddrPort(conn.LocalAddr().String())
 		config.IP = local.Addr().Unmap()
 	}
-	hello := control.Hello{Rank: config.Rank, Terms: config.Terms, Host: facts, IP: config.IP}
+	hello := control.Hello{Rank: config.Rank, Terms: config.Terms, Host: facts, IP: config.IP, Unable: config.Unable}
 	if err := l.conn.Send(control.Reply{Hello: &hello}); err != nil {
-		return control.Dismiss{}, err
+		return control.Dismiss{}, l.lost(err)
 	}
 
 	finished := make(chan struct{})
@@ -108,7 +119,14 @@ func Serve(ctx context.Context, conn net.Conn, config Config) (control.Dismiss, 
 	case <-finished:
 	case <-time.After(patience):
 	}
+	if err != nil {
+		err = cmp.Or(context.Cause(ctx), l.lost(err))
+	}
 	return dismissal, err
+}
+
+func (l *link) lost(cause error) error {
+	return fmt.Errorf("the coordinator, beside rank 0 (host %q), was lost: %w", l.coordinator, cause)
 }
 
 func (l *link) listen() (control.Dismiss, error) {
@@ -120,6 +138,8 @@ func (l *link) listen() (control.Dismiss, error) {
 		}
 		if order.Dismiss != nil {
 			return *order.Dismiss, nil
+		} else if order.Survey != nil {
+			l.coordinator = order.Survey.Host
 		}
 		select {
 		case l.orders <- order:

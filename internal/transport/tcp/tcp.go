@@ -188,7 +188,7 @@ func (e *endpoint) Close() error {
 	for _, conn := range e.dialed {
 		_ = conn.Close()
 	}
-	err := e.gate.Close()
+	e.gate.Close()
 	e.lanes.Wait()
-	return errors.Join(err, memory.Unmap(e.buffer))
+	return memory.Unmap(e.buffer)
 }

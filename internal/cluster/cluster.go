@@ -1,0 +1,110 @@
+// Package cluster runs this process as one rank of a job that a cluster
+// launcher started. Rank 0 also holds the coordinator.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/control"
+	"github.com/ctperf/ctperf/internal/coordinator"
+	"github.com/ctperf/ctperf/internal/launch"
+	"github.com/ctperf/ctperf/internal/meet"
+	"github.com/ctperf/ctperf/internal/rank"
+	"github.com/ctperf/ctperf/report"
+)
+
+// A Member is this process's part in a job.
+type Member struct {
+	Rank        rank.Config
+	Place       meet.Place
+	JoinTimeout time.Duration
+}
+
+// lastWordTimeout is how long a rank that cannot run tries to tell the others,
+// so that they need not wait for it.
+const lastWordTimeout = 5 * time.Second
+
+// Lead runs the coordinator and rank 0. The other ranks are dismissed only
+// once conclude has dealt with the result and said how all are to end, since
+// a launcher kills the rest when one exits with an error.
+func (m Member) Lead(ctx context.Context, c *coordinator.Coordinator, conclude func(*report.Report, error) control.Dismiss) {
+	listener, err := m.host(ctx, m.JoinTimeout)
+	if err != nil {
+		conclude(c.Abandon(ctx, err))
+		return
+	}
+	defer m.Place.Close()
+	served := make(chan struct{})
+	own, stop := context.WithCancel(context.Background())
+	go func() {
+		defer close(served)
+		conn, err := launch.Dial(own, ownAddress(listener), m.Rank.Key, m.JoinTimeout)
+		if err == nil {
+			_, err = rank.Serve(own, conn, m.Rank)
+		}
+		if err != nil {
+			c.Lost(0, err)
+		}
+	}()
+	c.Dismiss(conclude(c.Run(ctx, coordinator.Door{Listener: listener, Key: m.Rank.Key, AllIn: m.Place.Close})))
+	stop()
+	<-served
+}
+
+func (m Member) host(ctx context.Context, timeout time.Duration) (net.Listener, error) {
+	hosting, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	listener, err := m.Place.Host(hosting)
+	if err != nil {
+		m.Place.Close()
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+	}
+	return listener, err
+}
+
+func ownAddress(listener net.Listener) string {
+	address := listener.Addr().(*net.TCPAddr).AddrPort()
+	if address.Addr().Unmap().IsUnspecified() {
+		address = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), address.Port())
+	}
+	return address.String()
+}
+
+// Refuse is Lead for a rank 0 that cannot run: it dismisses the other ranks as
+// they come.
+func (m Member) Refuse(ctx context.Context, dismissal control.Dismiss) {
+	listener, err := m.host(ctx, min(m.JoinTimeout, lastWordTimeout))
+	if err == nil {
+		defer m.Place.Close()
+		coordinator.Refuse(coordinator.Door{Listener: listener, Key: m.Rank.Key}, m.Rank.Terms.WorldSize-1, dismissal)
+	}
+}
+
+// Follow runs a rank other than 0, and returns its dismissal.
+func (m Member) Follow(ctx context.Context) (control.Dismiss, error) {
+	timeout := m.JoinTimeout
+	if m.Rank.Unable != "" {
+		timeout = min(timeout, lastWordTimeout)
+	}
+	joining, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	conn, err := m.Place.Join(joining)
+	m.Place.Close()
+	switch {
+	case ctx.Err() != nil && err != nil:
+		return control.Dismiss{}, context.Cause(ctx)
+	case err != nil && errors.Is(joining.Err(), context.DeadlineExceeded):
+		return control.Dismiss{}, fmt.Errorf("rank 0, the coordinator, was not to be found at %v within %v: %w; check that it starts there, or raise --join-timeout",
+			m.Place, timeout, err)
+	case err != nil:
+		return control.Dismiss{}, fmt.Errorf("rank %d cannot join rank 0, the coordinator, at %v: %w", m.Rank.Rank, m.Place, err)
+	}
+	return rank.Serve(ctx, conn, m.Rank)
+}

@@ -1,0 +1,216 @@
+package meet
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/ctperf/ctperf/internal/launch"
+)
+
+const (
+	leaseSeconds = 10
+	// etcdPatience is how long etcd may be out of reach, since it may be
+	// starting along with the job.
+	etcdPatience = 30 * time.Second
+	// nextAddressAfter is the head start of each address over the next.
+	nextAddressAfter = 300 * time.Millisecond
+)
+
+// Rank 0 keeps its addresses under one leased key, until all have joined.
+type etcdPlace struct {
+	config EtcdConfig
+	client *clientv3.Client
+	key    []byte
+	name   string
+
+	lease   clientv3.LeaseID
+	closing sync.Once
+}
+
+// InEtcd returns the place of the job that a key belongs to.
+func InEtcd(config EtcdConfig, key []byte) (Place, error) {
+	client, err := config.connect()
+	if err != nil {
+		return nil, err
+	}
+	job := sha256.Sum256(append([]byte("etcd "), key...))
+	name := fmt.Sprintf("%s/ctperf/%x", strings.TrimSuffix(config.Namespace, "/"), job[:12])
+	return &etcdPlace{config: config, client: client, key: key, name: name}, nil
+}
+
+func (p *etcdPlace) String() string {
+	return fmt.Sprintf("the key %s in etcd at %s", p.name, strings.Join(p.config.Endpoints, ","))
+}
+
+func (p *etcdPlace) Close() {
+	p.closing.Do(func() {
+		if p.lease != 0 {
+			// Should this fail, the lease runs out by itself.
+			ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
+			defer cancel()
+			_, _ = p.client.Revoke(ctx, p.lease)
+		}
+		_ = p.client.Close()
+	})
+}
+
+// read returns the published addresses and their revision, which is zero if
+// there are none.
+func (p *etcdPlace) read(ctx context.Context) (addresses []netip.AddrPort, revision int64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, etcdPatience)
+	defer cancel()
+	found, err := p.client.Get(ctx, p.name)
+	if err != nil {
+		return nil, 0, p.explain(err)
+	}
+	if len(found.Kvs) == 0 {
+		return nil, 0, nil
+	}
+	return parseAddresses(string(found.Kvs[0].Value)), found.Kvs[0].ModRevision, nil
+}
+
+func parseAddresses(value string) (addresses []netip.AddrPort) {
+	const most = 64
+	for word := range strings.FieldsSeq(value) {
+		if address, err := netip.ParseAddrPort(word); err == nil && len(addresses) < most {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+func (p *etcdPlace) Join(ctx context.Context) (net.Conn, error) {
+	return retry(ctx, func() (net.Conn, error) {
+		addresses, _, err := p.read(ctx)
+		if err != nil {
+			return nil, finalError{err}
+		}
+		// These may be a killed run's, which the next rank 0 will replace.
+		return p.dialAny(ctx, addresses, attemptTimeout)
+	})
+}
+
+// dialAny returns the first connection that proves to be this job's.
+func (p *etcdPlace) dialAny(ctx context.Context, addresses []netip.AddrPort, timeout time.Duration) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	type outcome struct {
+		conn net.Conn
+		err  error
+	}
+	outcomes := make(chan outcome)
+	failure := errors.New("rank 0 has published no address there, so it has not started, or has another CTPERF_TOKEN or NIXL_ETCD_NAMESPACE")
+	for started, ended := 0, 0; ended < len(addresses); {
+		if started < len(addresses) {
+			address := addresses[started].String()
+			started++
+			go func() {
+				conn, err := launch.Dial(ctx, address, p.key, timeout)
+				select {
+				case outcomes <- outcome{conn, err}:
+				case <-ctx.Done():
+					if conn != nil {
+						_ = conn.Close()
+					}
+				}
+			}()
+		}
+		select {
+		case o := <-outcomes:
+			if o.err == nil {
+				return o.conn, nil
+			}
+			ended, failure = ended+1, o.err
+		case <-time.After(nextAddressAfter):
+		case <-ctx.Done():
+			return nil, fmt.Errorf("no answer from %v", addresses)
+		}
+	}
+	return nil, failure
+}
+
+func (p *etcdPlace) Host(ctx context.Context) (net.Listener, error) {
+	ips, bind := []netip.Addr{p.config.IP}, p.config.IP.String()
+	if !p.config.IP.IsValid() {
+		ips, bind = p.ownIPs(ctx), ""
+	}
+	earlier, revision, err := p.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if conn, err := p.dialAny(ctx, earlier, 2*time.Second); err == nil {
+		_ = conn.Close()
+		return nil, p.taken()
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(bind, "0"))
+	if err != nil {
+		return nil, err
+	}
+	var addresses []string
+	for _, ip := range ips {
+		addresses = append(addresses, netip.AddrPortFrom(ip, listener.Addr().(*net.TCPAddr).AddrPort().Port()).String())
+	}
+	if err := p.publish(ctx, strings.Join(addresses, " "), revision); err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	return listener, nil
+}
+
+func (p *etcdPlace) taken() error {
+	return fmt.Errorf("rank 0 is a duplicate: another is gathering ranks at %v; if that is another job, give each its own NIXL_ETCD_NAMESPACE", p)
+}
+
+// publish claims the key, unless someone has written it since a revision.
+func (p *etcdPlace) publish(ctx context.Context, value string, revision int64) error {
+	ctx, cancel := context.WithTimeout(ctx, etcdPatience)
+	defer cancel()
+	lease, err := p.client.Grant(ctx, leaseSeconds)
+	if err != nil {
+		return p.explain(err)
+	}
+	p.lease = lease.ID
+	claim, err := p.client.Txn(ctx).
+		If(clientv3.Compare(clientv3.ModRevision(p.name), "<", revision+1)).
+		Then(clientv3.OpPut(p.name, value, clientv3.WithLease(lease.ID))).Commit()
+	if err != nil {
+		return p.explain(err)
+	} else if !claim.Succeeded {
+		return p.taken()
+	}
+	renewals, err := p.client.KeepAlive(p.client.Ctx(), lease.ID)
+	if err != nil {
+		return p.explain(err)
+	}
+	go func() {
+		for range renewals { //nolint:revive // The client wants them read.
+		}
+	}()
+	return nil
+}
+
+// ownIPs lists this host's addresses. The one that leads to etcd comes first,
+// since every rank has a way to that network.
+func (p *etcdPlace) ownIPs(ctx context.Context) (ips []netip.Addr) {
+	// Dialling UDP picks a route and sends nothing.
+	if route, err := (&net.Dialer{Timeout: attemptTimeout}).DialContext(ctx, "udp", hostPort(p.config.Endpoints[0])); err == nil {
+		ips = append(ips, route.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap())
+		_ = route.Close()
+	}
+	interfaces, _ := net.Interfaces()
+	for _, ip := range usable(interfaces...) {
+		if !ip.IsLoopback() && !slices.Contains(ips, ip) {
+			ips = append(ips, ip)
+		}
+	}
+	return ips
+}
