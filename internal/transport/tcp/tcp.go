@@ -88,11 +88,17 @@ func (e *endpoint) Card() []byte {
 	return encoded
 }
 
+func readCard(encoded []byte) (c card, valid bool) {
+	err := json.Unmarshal(encoded, &c)
+	return c, err == nil && c.Address.IsValid() && c.Address.Port() != 0 && c.Size >= 0
+}
+
 func (e *endpoint) Connect(rank int, encoded []byte) error {
-	p := new(peer)
-	if err := json.Unmarshal(encoded, &p.card); err != nil || !p.Address.IsValid() {
+	c, valid := readCard(encoded)
+	if !valid {
 		return fmt.Errorf("rank %d sent no tcp address", rank)
 	}
+	p := &peer{card: c}
 	var err error
 	if p.notes, err = e.dial(rank, p.Address, forNotes); err == nil {
 		e.peers[rank] = p
