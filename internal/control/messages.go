@@ -126,7 +126,9 @@ type Go struct {
 	// At is the start of the iteration, on the run's clock.
 	At time.Duration
 	// Paced is whether arrivals and sleeps apply.
-	Paced bool
+	Paced bool `json:",omitempty"`
+	// Alone is whether each unit waits for the one before it to end.
+	Alone bool `json:",omitempty"`
 }
 
 // Collect has a rank check and report the armed units, which have all run.

@@ -67,7 +67,7 @@ func (c *Coordinator) runTogether(ctx context.Context, p pass) error {
 	if err := c.arm(ctx, units); err != nil {
 		return err
 	}
-	start, err := c.start(ctx, units, p.phase == report.PhaseWorkload)
+	start, err := c.start(ctx, control.Go{Units: units, Paced: p.phase == report.PhaseWorkload})
 	if err != nil {
 		return err
 	}
@@ -93,16 +93,14 @@ func (c *Coordinator) runAlone(ctx context.Context, p pass) error {
 		if err := c.arm(ctx, units); err != nil {
 			return err
 		}
-		for unit := units.First; unit < units.End; unit++ {
-			if _, err := c.start(ctx, plan.Range{First: unit, End: unit + 1}, false); err != nil {
-				return err
-			}
-			c.advance(p.phase, 1)
+		if _, err := c.start(ctx, control.Go{Units: units, Alone: true}); err != nil {
+			return err
 		}
 		runs, err := c.collect(ctx, units, p)
 		if err != nil {
 			return err
 		}
+		c.advance(p.phase, len(runs))
 		if c.options.Single {
 			c.recorder.AddIsolated(0, runs)
 			continue
@@ -126,18 +124,18 @@ func (c *Coordinator) arm(ctx context.Context, units plan.Range) error {
 
 // start runs armed units to their end, and returns the instant that it set as
 // their start.
-func (c *Coordinator) start(ctx context.Context, units plan.Range, paced bool) (time.Duration, error) {
-	actors := c.plan.Actors(units)
+func (c *Coordinator) start(ctx context.Context, round control.Go) (time.Duration, error) {
+	actors := c.plan.Actors(round.Units)
 	// The order must reach every rank in time for it to wake, and to wake its GPU.
 	const wakeUp, perRank = time.Millisecond, 40 * time.Microsecond
 	var farthest time.Duration
 	for _, rank := range actors {
 		farthest = max(farthest, c.members[rank].roundTrip)
 	}
-	at := clock.Now() + wakeUp + time.Duration(len(actors))*perRank + 2*farthest
-	return at - c.epoch, c.ask(ctx, request{
+	round.At = clock.Now() + wakeUp + time.Duration(len(actors))*perRank + 2*farthest
+	return round.At - c.epoch, c.ask(ctx, request{
 		doing: "waiting for a peer", ranks: actors,
-		order: same(control.Order{Go: &control.Go{Units: units, At: at, Paced: paced}}),
+		order: same(control.Order{Go: &round}),
 	})
 }
 

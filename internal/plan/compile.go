@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/ctperf/ctperf/internal/memory"
 	"github.com/ctperf/ctperf/internal/transport"
@@ -22,10 +21,6 @@ type Options struct {
 	// apart. Each pair gets room for its largest flow regardless.
 	Budget int64
 }
-
-// longestRange bounds how much a rank does between two checks, since it
-// collects no garbage in that time.
-const longestRange = 4096
 
 // Feasible returns the error that Compile would, at less cost.
 func Feasible(w *patterns.Workload, options Options) error {
@@ -59,6 +54,10 @@ func Compile(w *patterns.Workload, options Options) (*Plan, error) {
 		p.Isolated = []Range{{1, len(p.Units)}}
 	} else {
 		p.Isolated = cutAtReuse(places)
+	}
+	pauses, _ := dryRun(w)
+	for _, units := range p.Isolated {
+		p.chain(units, pauses)
 	}
 	for i := range p.Ranks {
 		p.Ranks[i].Peers = sortedSet(p.Ranks[i].Peers)
@@ -118,6 +117,7 @@ func (p *Plan) addUnit(index int, pattern *patterns.Pattern, places []place) {
 		unit.Bytes += at.Bytes
 	}
 	unit.Actors, unit.Receivers = sortedSet(unit.Actors), sortedSet(unit.Receivers)
+	unit.Leader = blank.Leader
 	leader := stepOf(blank.Leader)
 	for _, rank := range unit.Actors {
 		step := stepOf(rank)
@@ -138,47 +138,3 @@ func (p *Plan) link(a, b int) {
 		p.Ranks[b].Peers = append(p.Ranks[b].Peers, a)
 	}
 }
-
-// cutAtReuse starts a new range at each pattern that lands where an earlier
-// one of the range did.
-func cutAtReuse(places [][]place) []Range {
-	var ranges []Range
-	first := 0
-	lastUse := make(map[pair]int)
-	for i, pattern := range places {
-		cut := i-first == longestRange
-		for _, at := range pattern {
-			if at.shared {
-				last, used := lastUse[at.pair()]
-				cut = cut || used && last >= first
-				lastUse[at.pair()] = i
-			}
-		}
-		if cut {
-			ranges, first = append(ranges, Range{first, i}), i
-		}
-	}
-	return append(ranges, Range{first, len(places)})
-}
-
-// LeastDuration returns how long one iteration would take if transfers took
-// no time: its arrivals and sleeps, under the release rule.
-func LeastDuration(w *patterns.Workload) time.Duration {
-	free := make([]time.Duration, w.WorldSize)
-	var end time.Duration
-	for _, pattern := range w.Patterns {
-		release := pattern.Start
-		flows := pattern.Matrix.Flows()
-		for _, flow := range flows {
-			release = max(release, free[flow.Src])
-		}
-		done := min(release, forever) + min(pattern.SleepBefore, forever) + min(pattern.SleepAfter, forever)
-		for _, flow := range flows {
-			free[flow.Src], end = done, max(end, done)
-		}
-	}
-	return end
-}
-
-// forever keeps sums of durations from overflowing.
-const forever = 50 * 365 * 24 * time.Hour

@@ -27,6 +27,8 @@ type Plan struct {
 type Unit struct {
 	Pattern int
 	Bytes   int64
+	// Leader is valid if the unit has traffic.
+	Leader int
 	// Actors are the ranks with a Step in the unit.
 	Actors []int
 	// Receivers are the ranks with a Landing in it.
@@ -64,6 +66,11 @@ type Step struct {
 	Leader  int
 	Owners  int   `json:",omitempty"`
 	Issuers []int `json:",omitempty"`
+	// When units run alone, each leader hands over to the Next, which waits
+	// for that if it Follows one, and then lets the unit Settle.
+	Next    *Handover     `json:",omitempty"`
+	Follows bool          `json:",omitempty"`
+	Settle  time.Duration `json:",omitempty"`
 
 	// Flows are those that this rank issues.
 	Flows         []Flow `json:",omitempty"`
@@ -71,6 +78,9 @@ type Step struct {
 	Local, Remote memory.Kind
 	Shards        int
 }
+
+// A Handover names the next unit with traffic in a range that runs alone.
+type Handover struct{ Unit, Leader int }
 
 // A Flow is a matrix cell, as seen by the rank that issues it.
 type Flow struct {
@@ -113,7 +123,7 @@ func within[T any](list []T, units Range, compare func(T, int) int) (first, end 
 // Transfer cuts one of the step's flows into its shards. A flow with fewer
 // bytes than shards goes a byte a piece.
 func (s *Step) Transfer(f Flow) transport.Transfer {
-	count := min(int64(max(s.Shards, 1)), max(f.Bytes, 0))
+	count := s.pieces(f)
 	pieces := make([]transport.Piece, count)
 	var offset int64
 	for i := range count {
@@ -125,6 +135,18 @@ func (s *Step) Transfer(f Flow) transport.Transfer {
 		offset += length
 	}
 	return transport.Transfer{Peer: f.Peer, Local: s.Local, Remote: s.Remote, Pieces: pieces}
+}
+
+func (s *Step) pieces(f Flow) int64 { return min(int64(max(s.Shards, 1)), max(f.Bytes, 0)) }
+
+// Pieces counts the copies that the rank prepares.
+func (r *Rank) Pieces() (count int64) {
+	for _, step := range r.Steps {
+		for _, flow := range step.Flows {
+			count += step.pieces(flow)
+		}
+	}
+	return count
 }
 
 // Actors returns the ranks with a step in some units, in order.

@@ -18,10 +18,13 @@ import (
 //     the due time, or as soon as its notes can have reached them.
 //  3. A READ's issuers tell each owner when its bytes have been read, since
 //     the owner's part ends then.
+//  4. When units run alone, each owner tells the leader that its part is over.
+//     The leader then counts as one more owner of the next unit.
 const (
 	noteFree uint32 = iota
 	noteStart
 	noteRead
+	noteOver
 	notePing
 	noteEcho
 )
@@ -52,6 +55,8 @@ func (r *runner) hear(note transport.Note) error {
 			return nil
 		case note.Kind == noteRead && s.Readers > 0:
 			return r.readerDone(s, note.Time)
+		case note.Kind == noteOver && s.Owners > 0:
+			return r.ownerOver(s, note.Time)
 		}
 	}
 	return fmt.Errorf("rank %d sent a note that fits no step of this rank", note.From)
@@ -79,16 +84,19 @@ func (r *runner) becomeFree(instant time.Duration) error {
 }
 
 func (r *runner) ownerFree(s *step, instant time.Duration) error {
-	if s.owners++; s.owners == 1 || instant > s.lastFree {
-		s.lastFree = instant
+	s.owners.add(instant)
+	// Notes can come before the round does, but not the leader's own.
+	awaited, pause := s.Owners, r.paced(s.SleepBefore)
+	if r.round.Alone {
+		if pause = s.Settle; s.Follows {
+			awaited++
+		}
 	}
-	// The leader is an owner too, so a full tally means that r.round is known.
-	if s.owners < s.Owners {
+	if !r.running || !s.owners.full(awaited) {
 		return nil
 	}
-	s.owners = 0
-	s.release = max(s.lastFree, r.round.At+r.paced(s.Start))
-	s.due = s.release + r.paced(s.SleepBefore)
+	s.release = max(s.owners.last, r.round.At+r.paced(s.Start))
+	s.due = s.release + pause
 	now := clock.Now()
 	offset, _ := r.estimator.Load().Offset(now)
 	start := max(s.due, now+offset+s.lead)
@@ -123,17 +131,49 @@ func (r *runner) complete(s *step) error {
 }
 
 func (r *runner) readerDone(s *step, instant time.Duration) error {
-	if s.readers++; s.readers == 1 || instant > s.lastRead {
-		s.lastRead = instant
-	}
-	if s.readers < s.Readers {
+	if s.readers.add(instant); !s.readers.full(s.Readers) {
 		return nil
 	}
-	s.readers = 0
-	return r.ownerDone(s, s.lastRead)
+	return r.ownerDone(s, s.readers.last)
 }
 
 func (r *runner) ownerDone(s *step, instant time.Duration) error {
 	r.unfinished--
+	if r.round.Alone {
+		if err := r.tell(s.Leader, noteOver, s.Unit, instant); err != nil {
+			return err
+		}
+	}
 	return r.becomeFree(instant + r.paced(s.SleepAfter))
+}
+
+func (r *runner) ownerOver(s *step, instant time.Duration) error {
+	if s.over.add(instant); !s.over.full(s.Owners) {
+		return nil
+	}
+	if r.unfinished--; s.Next == nil {
+		return nil
+	}
+	return r.tell(s.Next.Leader, noteFree, s.Next.Unit, s.over.last)
+}
+
+// A tally counts notes and keeps the latest of their instants.
+type tally struct {
+	count int
+	last  time.Duration
+}
+
+func (t *tally) add(instant time.Duration) {
+	if t.count++; t.count == 1 || instant > t.last {
+		t.last = instant
+	}
+}
+
+// full reports whether all notes are in, and if so starts the count afresh.
+func (t *tally) full(awaited int) bool {
+	if t.count < awaited {
+		return false
+	}
+	t.count = 0
+	return true
 }

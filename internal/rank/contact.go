@@ -33,7 +33,7 @@ func (r *runner) await(holds func() bool) (inTime bool, err error) {
 		if r.spin {
 			clock.Yield()
 		} else {
-			r.end.Wait(longestWait)
+			r.end.Wait(began + r.timeout - clock.Now())
 		}
 	}
 }

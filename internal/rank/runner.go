@@ -17,8 +17,6 @@ const (
 	wakeEarly = 400 * time.Microsecond
 	// finalApproach is how long before a start a rank stops yielding its core.
 	finalApproach = 10 * time.Microsecond
-	// longestWait bounds how late a timeout is noticed.
-	longestWait = 100 * time.Millisecond
 )
 
 // A runner keeps a rank's schedule. From the start of run to its end, nothing
@@ -36,9 +34,11 @@ type runner struct {
 	// primer is nil in a rank with no GPU.
 	primer *primer
 
-	round control.Go
-	// unfinished counts the round's parts still to do: a step has one for its
-	// owner and one for its issuer.
+	// round is valid while running.
+	round   control.Go
+	running bool
+	// unfinished counts the round's parts still to do: a step has one each for
+	// its owner, its issuer and the leader of a unit that runs alone.
 	unfinished int
 	// upcoming holds the round's steps that this rank has yet to reach as an
 	// owner, and freeAt is when it is rid of those before them.
@@ -53,15 +53,13 @@ type step struct {
 	*plan.Step
 	batch transport.Batch
 
-	// The leader's tally of owners, and how long its word takes to spread.
-	owners       int
-	lastFree     time.Duration
+	// The leader counts owners as they become free, and again as they finish.
+	owners, over tally
+	// lead is how long the leader's word takes to spread.
 	lead         time.Duration
 	release, due time.Duration
-
-	// A READ owner's tally of its readers.
-	readers  int
-	lastRead time.Duration
+	// A READ's owner counts its readers.
+	readers tally
 
 	startAt                      time.Duration
 	localPostBegin, localPostEnd time.Duration
@@ -108,7 +106,12 @@ func (r *runner) run(round control.Go) error {
 		if r.upcoming[i].batch != nil {
 			r.unfinished++
 		}
+		if round.Alone && r.upcoming[i].Owners > 0 {
+			r.unfinished++
+		}
 	}
+	r.running = true
+	defer func() { r.running = false }()
 	if err := r.becomeFree(round.At); err != nil {
 		return err
 	}
@@ -161,7 +164,11 @@ func (r *runner) pump() error {
 
 // postDue posts the steps whose start has come, and returns the next start.
 func (r *runner) postDue(now, offset, uncertainty time.Duration) (next time.Duration, posted bool, err error) {
-	next = now + longestWait
+	// News ends a wait, so with no start ahead only a timeout need be noticed.
+	next = now + time.Hour
+	if len(r.inFlight) > 0 {
+		next = r.inFlight[0].localPostBegin + offset + r.timeout
+	}
 	waiting := r.scheduled[:0]
 	for _, s := range r.scheduled {
 		if s.startAt > now {

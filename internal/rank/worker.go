@@ -33,6 +33,8 @@ type worker struct {
 	// attentive is whether to spin between orders. That serves peers at once,
 	// and keeps the core as warm before an isolated run as through a sleep.
 	attentive bool
+	// serving is whether peers may need this rank to progress between orders.
+	serving bool
 }
 
 func (w *worker) work() {
@@ -59,14 +61,14 @@ func (w *worker) work() {
 
 // nextOrder serves the rank's peers until an order comes.
 func (w *worker) nextOrder() (*control.Order, error) {
-	for w.runner != nil && len(w.orders) == 0 {
+	for w.serving && len(w.orders) == 0 {
 		if err := w.runner.pump(); err != nil {
 			return nil, err
 		}
 		if w.attentive {
 			clock.Yield()
 		} else if len(w.orders) == 0 {
-			w.end.Wait(time.Second)
+			w.end.Wait(time.Hour)
 		}
 	}
 	select {
@@ -110,6 +112,8 @@ func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
 	default:
 		err = errors.New("the coordinator sent an order out of turn")
 	}
+	// Peers ping a rank from when it has made first contact until it is armed.
+	w.serving = w.runner != nil && (w.attentive || !w.driver.PassiveTarget || order.Contact || order.Calibrate)
 	return reply, err
 }
 

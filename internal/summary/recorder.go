@@ -128,7 +128,7 @@ func (r *Recorder) Fill(out *report.Report, finished time.Duration) {
 	}
 	out.IterationsResults = r.kvbenchResults(out.Patterns)
 	out.Metadata = r.kvbenchMetadata(finished)
-	out.Warnings = append(out.Warnings, warnings(out.Patterns)...)
+	out.Warnings = append(out.Warnings, warnings(r.mode, out.Patterns)...)
 }
 
 // outcomesOf returns the pattern's outcomes in the iterations where it ran.

@@ -12,6 +12,10 @@ const (
 	maxSkewShare = 0.10
 	// harmlessLagMs is release lag too small to matter, however short the pattern.
 	harmlessLagMs = 1.0
+	// maxLagShare is how late a pattern may start, beside its latency.
+	maxLagShare = 0.25
+	// maxQuietRatio is how far from 1 congestion may read with no overlap.
+	maxQuietRatio = 1.25
 )
 
 // An excess is a median that is too large beside its pattern's median latency.
@@ -25,7 +29,7 @@ type excess struct {
 
 // warnings gives one warning a code, so that a thousand patterns with the same
 // trouble do not bury the rest.
-func warnings(patterns []report.Pattern) []report.Warning {
+func warnings(mode report.Mode, patterns []report.Pattern) []report.Warning {
 	var found []report.Warning
 	if count, worst := survey(patterns, excessSkew); count > 0 {
 		found = append(found, report.Warning{Code: "start-skew", Message: fmt.Sprintf(
@@ -36,11 +40,32 @@ func warnings(patterns []report.Pattern) []report.Warning {
 	}
 	if count, worst := survey(patterns, excessLag); count > 0 {
 		found = append(found, report.Warning{Code: "release-lag", Message: fmt.Sprintf(
-			"%d of %d patterns started late by more than their own latency, so they may not overlap as configured "+
+			"%d of %d patterns started late by over a quarter of their latency, so they may not overlap as configured "+
 				"(worst: %q, %v late for a latency of %v); give each rank a core of its own, or space the patterns out",
 			count, len(patterns), worst.pattern, rounded(worst.ms), rounded(worst.latencyMs))})
 	}
+	if count, ratio := quietCongestion(patterns); count > 0 && mode == report.Sequential && (ratio > maxQuietRatio || ratio < 1/maxQuietRatio) {
+		found = append(found, report.Warning{Code: "unsteady-baseline", Message: fmt.Sprintf(
+			"the %d of %d patterns that overlapped no other should read a congestion of 1, but their median is %.2f, "+
+				"so caches or other load differed between the phases; allow for that in the other ratios, or use larger transfers",
+			count, len(patterns), ratio)})
+	}
 	return found
+}
+
+// quietCongestion returns the median ratio of the patterns that met no other.
+// They are the run's control group.
+func quietCongestion(patterns []report.Pattern) (count int, median float64) {
+	var ratios []float64
+	for _, p := range patterns {
+		if p.Congestion.P50 != nil && p.OverlappedPatterns.Max == 0 {
+			ratios = append(ratios, *p.Congestion.P50)
+		}
+	}
+	if len(ratios) == 0 {
+		return 0, 0
+	}
+	return len(ratios), report.NewStat(ratios).P50
 }
 
 // survey counts the patterns that have an excess, and returns the worst.
@@ -75,7 +100,7 @@ func excessSkew(p *report.Pattern) excess {
 }
 
 func excessLag(p *report.Pattern) excess {
-	if p.LatencyMs == nil || p.ReleaseLagMs.P50 <= max(harmlessLagMs, p.LatencyMs.P50) {
+	if p.LatencyMs == nil || p.ReleaseLagMs.P50 <= max(harmlessLagMs, maxLagShare*p.LatencyMs.P50) {
 		return excess{}
 	}
 	lag := p.ReleaseLagMs.P50

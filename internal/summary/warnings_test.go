@@ -20,13 +20,16 @@ func TestWarningThresholds(t *testing.T) {
 		workload []Run
 		want     []string
 	}{
-		"skew of a tenth":       {clean, []Run{twoFlows(0, milli, 10*milli)}, nil},
-		"skew over a tenth":     {clean, []Run{twoFlows(0, milli+1, 10*milli)}, []string{"start-skew"}},
-		"skew when isolated":    {twoFlows(0, 2*milli, 10*milli), nil, []string{"start-skew"}},
-		"one bad iteration":     {clean, []Run{clean, twoFlows(time.Second, 9*milli, 10*milli), clean}, nil},
-		"lag of 1 ms":           {clean, []Run{twoFlows(milli, 0, milli/10)}, nil},
-		"lag under the latency": {clean, []Run{twoFlows(9*milli, 0, 10*milli)}, nil},
-		"lag over both":         {clean, []Run{twoFlows(11*milli, 0, 10*milli)}, []string{"release-lag"}},
+		"skew of a tenth":        {clean, []Run{twoFlows(0, milli, 10*milli)}, nil},
+		"skew over a tenth":      {clean, []Run{twoFlows(0, milli+1, 10*milli)}, []string{"start-skew"}},
+		"skew when isolated":     {twoFlows(0, 2*milli, 10*milli), nil, []string{"start-skew"}},
+		"one bad iteration":      {clean, []Run{clean, twoFlows(time.Second, 9*milli, 10*milli), clean}, nil},
+		"lag of 1 ms":            {twoFlows(0, 0, milli/10), []Run{twoFlows(milli, 0, milli/10)}, nil},
+		"lag of a quarter":       {clean, []Run{twoFlows(5*milli/2, 0, 10*milli)}, nil},
+		"lag over both":          {clean, []Run{twoFlows(3*milli, 0, 10*milli)}, []string{"release-lag"}},
+		"a little slower, alone": {clean, []Run{twoFlows(0, 0, 12*milli)}, nil},
+		"slower, though alone":   {clean, []Run{twoFlows(0, 0, 13*milli)}, []string{"unsteady-baseline"}},
+		"faster, though alone":   {clean, []Run{twoFlows(0, 0, 7*milli)}, []string{"unsteady-baseline"}},
 	} {
 		r := recorder(report.Sequential, pattern(t, "p", cell(0, 2, mb), cell(1, 2, mb)))
 		r.AddIsolated(0, []Run{c.isolated})
@@ -44,7 +47,7 @@ func TestWarningThresholds(t *testing.T) {
 func TestOneWarningACodeNamesTheWorstPattern(t *testing.T) {
 	a, b := cell(0, 2, mb), cell(1, 2, mb)
 	r := recorder(report.Sequential, pattern(t, "late\n", a, b), pattern(t, "ragged", a, b), pattern(t, "fine", a, b))
-	r.AddIsolated(1, []Run{twoFlows(0, 1234567, 2*milli)})
+	r.AddIsolated(1, []Run{twoFlows(0, 1234567, 4*milli)})
 	r.AddIteration(0, []Run{twoFlows(40*milli, 2*milli, 10*milli), twoFlows(5*milli, milli, 4*milli), twoFlows(0, 0, milli)})
 	out := &report.Report{Warnings: []report.Warning{{Code: "gpu-shared"}}}
 	r.Fill(out, 0)
@@ -52,7 +55,7 @@ func TestOneWarningACodeNamesTheWorstPattern(t *testing.T) {
 	if len(out.Warnings) != 3 || out.Warnings[0].Code != "gpu-shared" {
 		t.Fatalf("want two warnings after the earlier one, got %q", out.Warnings)
 	}
-	for i, want := range []string{`"ragged", 1.23ms of 2ms in the isolated phase`, `"late\n", 40ms late for a latency of 10ms`} {
+	for i, want := range []string{`"ragged", 1.23ms of 4ms in the isolated phase`, `"late\n", 40ms late for a latency of 10ms`} {
 		if got := out.Warnings[i+1].Message; !strings.Contains(got, "2 of 3 patterns") || !strings.Contains(got, want) {
 			t.Errorf("want 2 of 3 patterns and %s in: %s", want, got)
 		}

@@ -1,0 +1,39 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/ctperf/ctperf/patterns"
+)
+
+// forever keeps sums of durations from overflowing.
+const forever = 50 * 365 * 24 * time.Hour
+
+// LeastDuration returns how long one iteration's arrivals and sleeps take.
+func LeastDuration(w *patterns.Workload) time.Duration {
+	_, end := dryRun(w)
+	return end
+}
+
+// dryRun follows the release rule as if transfers took no time. It returns,
+// by pattern, how long before its start an owner last sent, and when the
+// iteration ends.
+func dryRun(w *patterns.Workload) (pauses []time.Duration, end time.Duration) {
+	type owner struct{ sent, free time.Duration }
+	owners := make([]owner, w.WorldSize)
+	pauses = make([]time.Duration, len(w.Patterns))
+	for i, pattern := range w.Patterns {
+		release, lastSent := pattern.Start, time.Duration(0)
+		flows := pattern.Matrix.Flows()
+		for _, flow := range flows {
+			release, lastSent = max(release, owners[flow.Src].free), max(lastSent, owners[flow.Src].sent)
+		}
+		start := min(release, forever) + min(pattern.SleepBefore, forever)
+		free := start + min(pattern.SleepAfter, forever)
+		pauses[i] = max(0, start-lastSent)
+		for _, flow := range flows {
+			owners[flow.Src], end = owner{start, free}, max(end, free)
+		}
+	}
+	return pauses, end
+}
