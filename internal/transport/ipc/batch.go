@@ -16,7 +16,7 @@ const (
 	// turnBytes is how much one host transfer copies before the next has its
 	// turn, and before the rank looks at its notes and its clock again.
 	turnBytes = 256 << 10
-	// streamingBytes is the size of batch from which a copy goes around the
+	// streamingBytes is the size of transfer from which a copy goes around the
 	// cache, as memcpy does for a large one.
 	streamingBytes = 4 << 20
 )
@@ -26,7 +26,6 @@ type batch struct {
 	transfers []transfer
 	pending   int
 	posts     int
-	streaming bool
 }
 
 // A transfer is copied by the GPU if it has a stream, and else by this thread.
@@ -39,6 +38,7 @@ type transfer struct {
 	gpuCopies []cuda.Copy
 
 	hostCopies []hostCopy
+	streaming  bool
 	// The next byte to copy is hostCopies[piece] at offset.
 	piece, offset int
 }
@@ -47,7 +47,6 @@ type hostCopy struct{ dst, src []byte }
 
 func (e *endpoint) Prepare(op transport.Op, transfers []transport.Transfer) (transport.Batch, error) {
 	b := &batch{end: e, transfers: make([]transfer, len(transfers))}
-	var bytes int64
 	for i, t := range transfers {
 		p := e.peers[t.Peer]
 		if p == nil {
@@ -60,11 +59,7 @@ func (e *endpoint) Prepare(op transport.Op, transfers []transport.Transfer) (tra
 		if err := e.prepare(&b.transfers[i], op, p, t); err != nil {
 			return nil, fmt.Errorf("mapping the memory of rank %d: %w", t.Peer, err)
 		}
-		for _, piece := range t.Pieces {
-			bytes += piece.Length
-		}
 	}
-	b.streaming = bytes >= streamingBytes
 	room := max(len(transfers), len(e.peers)*int(transport.Ops))
 	e.copying, e.onGPU = slices.Grow(e.copying, room), slices.Grow(e.onGPU, room)
 	return b, nil
@@ -96,12 +91,14 @@ func (e *endpoint) prepare(prepared *transfer, op transport.Op, p *peer, t trans
 		return err
 	}
 	prepared.path = "shared-memory"
-	first, end := remote.Size, int64(0)
+	first, end, bytes := remote.Size, int64(0), int64(0)
 	for _, piece := range t.Pieces {
 		dst, src := orient(op, local.Bytes[piece.Local:][:piece.Length], remote.Bytes[piece.Remote:][:piece.Length])
 		prepared.hostCopies = append(prepared.hostCopies, hostCopy{dst, src})
 		first, end = min(first, piece.Remote), max(end, piece.Remote+piece.Length)
+		bytes += piece.Length
 	}
+	prepared.streaming = bytes >= streamingBytes
 	return memory.Prefault(remote.Bytes[first:end])
 }
 
@@ -147,7 +144,7 @@ func (e *endpoint) copyTurn() {
 	for budget := turnBytes; budget > 0 && t.piece < len(t.hostCopies); {
 		c := t.hostCopies[t.piece]
 		end := min(t.offset+budget, len(c.src))
-		if t.batch.streaming {
+		if t.streaming {
 			memory.StreamCopy(c.dst[t.offset:end], c.src[t.offset:end])
 		} else {
 			copy(c.dst[t.offset:end], c.src[t.offset:end])

@@ -37,8 +37,8 @@ type slot struct {
 	_     [cacheLine - 8 - unsafe.Sizeof(transport.Note{})]byte
 }
 
-// mailboxSize has room for the few notes that each peer can have under way.
-func mailboxSize(peers int) int64 { return int64(max(4*peers, 62)+2) * cacheLine }
+// mailboxSize has room for more notes than the peers can have under way.
+func mailboxSize(peers int) int64 { return int64(max(8*peers, 62)+2) * cacheLine }
 
 func openMailbox(mapped []byte) (*mailbox, error) {
 	if len(mapped) < 2*cacheLine {
@@ -94,7 +94,7 @@ func (m *mailbox) wait(timeout time.Duration) {
 	// seen here or sees the announcement.
 	m.asleep.Store(1)
 	if s, vacant := m.locate(m.read); s.state.Load() != vacant+1 && !m.woken.Load() {
-		span := unix.NsecToTimespec(int64(timeout))
+		span := unix.NsecToTimespec(int64(max(timeout, 0)))
 		_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&m.asleep)), futexWait, 1, uintptr(unsafe.Pointer(&span)), 0, 0)
 	}
 	m.asleep.Store(0)

@@ -29,6 +29,7 @@ func Run(t *testing.T, driver transport.Driver) {
 		}
 		t.Run(opNames[op]+"/self", func(t *testing.T) { reachesItself(newGroup(t, driver, 1, nil), op) })
 		t.Run(opNames[op]+"/together", func(t *testing.T) { runsBatchesTogether(newGroup(t, driver, 4, nil), op) })
+		t.Run(opNames[op]+"/overtaken", func(t *testing.T) { readOvertakes(newGroup(t, driver, 3, nil), op) })
 		t.Run(opNames[op]+"/fair", func(t *testing.T) { favoursNoTransfer(newGroup(t, driver, 3, nil), op) })
 	}
 	for name, behaviour := range map[string]func(*group){
@@ -174,29 +175,46 @@ func keepsNoteOrder(g *group) {
 	}
 }
 
-func noteOvertakesData(g *group) {
-	g.must(g.ends[0].Notify(1, transport.Note{}))
-	g.receive(1)
+// overtakes fails unless something that starts after a long transfer can
+// finish before it. The short thing returns when it finished.
+func overtakes(g *group, op transport.Op, what string, short func() time.Duration) {
+	short()
 	long := transport.Transfer{Peer: 1}
 	for range 4 {
-		long.Pieces = append(long.Pieces, transport.Piece{Length: bufferSize})
+		long.Pieces = append(long.Pieces, transport.Piece{Length: bufferSize / 2})
 	}
-	batch := g.prepare(transport.Write, long)
+	batch := g.prepare(op, long)
 	// A busy host can lose any one race; a shared queue loses them all.
 	for range 20 {
 		g.must(batch.Post())
-		if batch.Done() {
-			g.t.Skip("Post itself copies on this path, so there is no queue")
-		}
-		g.must(g.ends[0].Notify(1, transport.Note{}))
-		g.receive(1)
-		arrived := clock.Now()
+		finished := short()
 		g.until(batch.Done)
-		if arrived < batch.Finished(0) {
+		if finished < batch.Finished(0) {
 			return
 		}
 	}
-	g.t.Error("a note never arrived before the data that was posted ahead of it")
+	g.t.Errorf("%s never finished before the data that was posted ahead of it", what)
+}
+
+func noteOvertakesData(g *group) {
+	// A rank that only writes has one batch in flight and no note to send
+	// meanwhile, so a transport may copy within its Post.
+	g.prepare(transport.Read, onHost(1, 0, 1))
+	overtakes(g, transport.Write, "a note", func() time.Duration {
+		g.must(g.ends[0].Notify(1, transport.Note{}))
+		g.receive(1)
+		return clock.Now()
+	})
+}
+
+// readOvertakes catches a transport whose batches take turns, which would
+// hide their congestion.
+func readOvertakes(g *group, op transport.Op) {
+	short := g.prepare(transport.Read, onHost(2, bufferSize-1, 1))
+	overtakes(g, op, "a short read", func() time.Duration {
+		g.run(short)
+		return short.Finished(0)
+	})
 }
 
 func refusesBadTransfers(g *group) {

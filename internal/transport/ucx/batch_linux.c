@@ -2,6 +2,8 @@
 
 #include "worker.h"
 
+enum { TURN_BYTES = 256 << 10 };
+
 // Counts off one thing that a transfer awaited. After a failure nothing is
 // stamped, so that no time is reported for bytes that may not have arrived.
 static void count_off(ct_transfer *transfer) {
@@ -19,7 +21,9 @@ static void completed(void *request, ct_status status, void *arg) {
 	count_off(transfer);
 }
 
-static void post(ct_transfer *transfer, bool write) {
+// Posts up to a number of bytes, and tells whether that was the last of them.
+static bool post(ct_transfer *transfer, uint64_t budget) {
+	bool write = transfer->batch->write;
 	ct_link *link = transfer->link;
 	const ct_request_param flush = {
 		.op_attr_mask = CT_OP_ATTR_FIELD_CALLBACK | CT_OP_ATTR_FIELD_USER_DATA,
@@ -38,12 +42,20 @@ static void post(ct_transfer *transfer, bool write) {
 		copy.datatype = CT_DATATYPE_BYTES;
 	}
 
-	transfer->awaited = 1; // this function's own end
-	for (size_t i = 0; i < transfer->piece_count && link->worker->status == CT_OK; i++) {
-		const ct_piece *piece = &transfer->pieces[i];
+	while (transfer->piece < transfer->piece_count && link->worker->status == CT_OK) {
+		if (budget == 0) {
+			return false;
+		}
+		const ct_piece *piece = &transfer->pieces[transfer->piece];
+		uint64_t at = transfer->offset, length = piece->length - at < budget ? piece->length - at : budget;
 		void *result = (write ? ct_ucp_put_nbx : ct_ucp_get_nbx)(
-			link->ep, (void *)(uintptr_t)piece->local, piece->length, piece->remote, transfer->rkey, &copy);
+			link->ep, (void *)(uintptr_t)(piece->local + at), length, piece->remote + at, transfer->rkey, &copy);
 		transfer->awaited += ct_link_started(link, result);
+		budget -= length;
+		if ((transfer->offset += length) == piece->length) {
+			transfer->piece++;
+			transfer->offset = 0;
+		}
 	}
 	// A get completes when its bytes are here; a put, as soon as its source
 	// may be reused. Only a flush says that they are there.
@@ -51,6 +63,14 @@ static void post(ct_transfer *transfer, bool write) {
 		transfer->awaited += ct_link_started(link, ct_ucp_ep_flush_nbx(link->ep, &flush));
 	}
 	count_off(transfer);
+	return true;
+}
+
+static void await_turn(ct_worker *worker, ct_transfer *transfer) {
+	ct_transfer *last = worker->turns ? worker->turns : transfer;
+	transfer->next_turn = last->next_turn;
+	last->next_turn = transfer;
+	worker->turns = transfer;
 }
 
 void ct_batch_post(ct_batch *batch) {
@@ -59,7 +79,33 @@ void ct_batch_post(ct_batch *batch) {
 		batch->transfers[i].finished = 0;
 	}
 	for (size_t i = 0; i < batch->count; i++) {
-		post(&batch->transfers[(batch->first + i) % batch->count], batch->write);
+		ct_transfer *transfer = &batch->transfers[(batch->first + i) % batch->count];
+		ct_worker *worker = transfer->link->worker;
+		transfer->piece = transfer->offset = 0;
+		transfer->awaited = 1; // the end of posting
+		// One long copy would keep another batch from starting, and the two
+		// would hide their congestion.
+		if (transfer->copies_at_once && worker->reads) {
+			await_turn(worker, transfer);
+		} else {
+			post(transfer, UINT64_MAX);
+		}
 	}
 	batch->first++;
+}
+
+void ct_worker_progress(ct_worker *worker) {
+	ct_transfer *last = worker->turns;
+	if (last) {
+		ct_transfer *next = last->next_turn;
+		if (!post(next, TURN_BYTES)) {
+			worker->turns = next;
+		} else if (next == last) {
+			worker->turns = NULL;
+		} else {
+			last->next_turn = next->next_turn;
+		}
+		worker->news = true;
+	}
+	ct_ucp_worker_progress(worker->ucp);
 }

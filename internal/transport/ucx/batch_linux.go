@@ -29,6 +29,9 @@ func (e *end) Prepare(op transport.Op, transfers []transport.Transfer) (transpor
 		transfers: allocate[C.ct_transfer](&e.arena, len(transfers)),
 	}
 	b.state.write = op == transport.Write
+	if op == transport.Read {
+		e.worker.reads = true
+	}
 	b.state.transfers = unsafe.SliceData(b.transfers)
 	b.state.count = C.size_t(len(transfers))
 	for i, transfer := range transfers {
@@ -57,8 +60,9 @@ func (e *end) prepareTransfer(op transport.Op, t transport.Transfer) (C.ct_trans
 		return C.ct_transfer{}, err
 	}
 	local, remote := e.regions[t.Local], p.card.Windows[t.Remote]
+	var mapped bool
 	if t.Remote == memory.Host {
-		if err := prefaultMapped(key, remote, t.Pieces); err != nil {
+		if mapped, err = prefaultMapped(key, remote, t.Pieces); err != nil {
 			return C.ct_transfer{}, err
 		}
 	}
@@ -73,7 +77,7 @@ func (e *end) prepareTransfer(op transport.Op, t transport.Transfer) (C.ct_trans
 	}
 	return C.ct_transfer{
 		link: &p.links[op], memh: local.handle, memory_type: memoryTypes[t.Local], rkey: key,
-		pieces: &pieces[0], piece_count: C.size_t(len(pieces)),
+		pieces: &pieces[0], piece_count: C.size_t(len(pieces)), copies_at_once: C.bool(mapped && t.Local == memory.Host),
 	}, nil
 }
 
@@ -88,18 +92,18 @@ func splitPieces(pieces []transport.Piece) []transport.Piece {
 }
 
 // prefaultMapped faults in the pieces, if UCX has mapped the peer's buffer.
-func prefaultMapped(key *C.ct_rkey, remote window, pieces []transport.Piece) error {
+func prefaultMapped(key *C.ct_rkey, remote window, pieces []transport.Piece) (isMapped bool, err error) {
 	var base unsafe.Pointer
 	if C.ct_ucp_rkey_ptr(key, C.uint64_t(remote.Address), &base) != C.CT_OK {
-		return nil
+		return false, nil
 	}
 	mapped := unsafe.Slice((*byte)(base), remote.Size)
 	for _, p := range pieces {
 		if err := memory.Prefault(mapped[p.Remote:][:p.Length]); err != nil {
-			return err
+			return true, err
 		}
 	}
-	return nil
+	return true, nil
 }
 
 func (b *batch) Post() error {

@@ -127,7 +127,7 @@ func (e *end) Receive() (transport.Note, bool) {
 }
 
 func (e *end) Progress() error {
-	C.ct_ucp_worker_progress(e.worker.ucp)
+	C.ct_worker_progress(e.worker)
 	return e.failure()
 }
 

@@ -24,8 +24,8 @@ func TestConformanceOverSoftRoCE(t *testing.T) {
 	t.Logf("%d packets sent and %d received\n%s", result.SentPackets, result.ReceivedPackets, result.Stdout)
 
 	// For each Op the suite moves 5 MiB twice and 3 MiB in batches together,
-	// and it races a note against 32 MiB.
-	const moved = (2*(2*5+3) + 32) << 20
+	// and it runs three races against 16 MiB.
+	const moved = (2*(2*5+3) + 3*16) << 20
 	if least := int64(moved / softroce.PacketPayload); min(result.SentPackets, result.ReceivedPackets) < least {
 		t.Errorf("the device sent %d packets and received %d, but the data needs %d", result.SentPackets, result.ReceivedPackets, least)
 	}

@@ -32,6 +32,10 @@ typedef struct {
 	ct_status status;
 	int failed_peer;
 	ct_inbox inbox;
+	// A ring of the transfers that are still being posted, by its last entry.
+	struct ct_transfer *turns;
+	// Whether the rank reads. Only then can it have several batches in flight.
+	bool reads;
 	struct ct_parcel *parcels, *spare_parcels;
 } ct_worker;
 
@@ -47,7 +51,7 @@ typedef struct {
 	uint64_t local, remote, length;
 } ct_piece;
 
-typedef struct {
+typedef struct ct_transfer {
 	struct ct_batch *batch;
 	ct_link *link;
 	ct_memh *memh;
@@ -55,6 +59,11 @@ typedef struct {
 	ct_rkey *rkey;
 	ct_piece *pieces;
 	size_t piece_count;
+	// Whether UCX may copy the bytes within the call that posts them.
+	bool copies_at_once;
+	// The next byte to post is at this offset of this piece.
+	size_t piece, offset;
+	struct ct_transfer *next_turn;
 	size_t awaited;
 	int64_t finished;
 } ct_transfer;
@@ -85,6 +94,8 @@ void ct_notes_send(ct_link *link, ct_note note);
 void ct_notes_free(ct_worker *worker);
 
 void ct_batch_post(ct_batch *batch);
+// Posts a little more of one transfer, if any is waiting, and progresses UCX.
+void ct_worker_progress(ct_worker *worker);
 
 // Registers memory of a type, or has UCX allocate it if the address is zero.
 ct_status ct_memory_map(ct_context *context, uint64_t address, size_t size, int type, ct_memh **memh);

@@ -49,7 +49,7 @@ static void sleep_until_event(ct_worker *worker, int64_t timeout) {
 
 void ct_worker_wait(ct_worker *worker, int64_t timeout) {
 	// Only a worker with nothing left to progress may be armed.
-	if (timeout > 0 && !worker->news && ct_ucp_worker_progress(worker->ucp) == 0 && !worker->news) {
+	if (timeout > 0 && !worker->news && !worker->turns && ct_ucp_worker_progress(worker->ucp) == 0 && !worker->news) {
 		sleep_until_event(worker, timeout);
 	}
 	worker->news = false;
