@@ -3,7 +3,9 @@ package patterns
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -34,6 +36,7 @@ func load(path string, found *findings) *Workload {
 			e.Matrix = files.read(e.file, e.matrixAt)
 		}
 	}
+	w.Files = append([]string{path}, slices.Sorted(maps.Keys(files.byPath))...)
 	assignNames(entries)
 	w.WorldSize = commonWorldSize(entries, found)
 	checkArrivals(entries, found)

@@ -46,6 +46,10 @@ func mustLoad(t *testing.T, config string) *patterns.Workload {
 	if err := w.Validate(); err != nil {
 		t.Fatalf("a loaded workload is invalid: %v", err)
 	}
+	if w.Files[0] != "c.yaml" {
+		t.Errorf("the files read are %v", w.Files)
+	}
+	w.Files = nil
 	return w
 }
 

@@ -78,6 +78,8 @@ type Workload struct {
 	// IsolationIters counts the timed runs of each pattern alone.
 	IsolationIters int
 	Patterns       []Pattern
+	// Files lists what Load read: the config, then the files that it names.
+	Files []string
 }
 
 // matrixID is equal for copies of one matrix. Thousands of patterns may share a

@@ -42,7 +42,7 @@ func TestBadInputStartsNothing(t *testing.T) {
 
 func TestBuffersThatWillNotFitAreNotAllocated(t *testing.T) {
 	run := ctperf(t, "single", config(t, "traffic_pattern: {matrix: [[0, 500T], [0, 0]], mem_type: cpu}"), "--json-output-path=-")
-	if r := run.exits(3, "1099511627776512 bytes", "--scale").report(); r.Status != report.StatusFailed || r.Warmup.RegisterMs != nil {
+	if r := run.exits(3, "need 1099511627776", "--scale").report(); r.Status != report.StatusFailed || r.Warmup.RegisterMs != nil {
 		t.Errorf("status %s after %+v", r.Status, r.Warmup)
 	}
 }

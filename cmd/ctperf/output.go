@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"syscall"
 )
 
 // An outputFile is a place for a result that was found writable before the run.
@@ -20,7 +22,7 @@ type outputFile struct {
 func (o *outputFile) isStdout() bool { return o.path == "-" }
 
 // checkOutput returns nil for an empty path. It changes nothing.
-func checkOutput(path, input string) (*outputFile, error) {
+func checkOutput(path string, inputs []string) (*outputFile, error) {
 	if path == "" {
 		return nil, nil
 	}
@@ -28,7 +30,7 @@ func checkOutput(path, input string) (*outputFile, error) {
 	if output.isStdout() {
 		return output, nil
 	}
-	if err := output.check(input); err != nil {
+	if err := output.check(inputs); err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
 		}
@@ -37,7 +39,7 @@ func checkOutput(path, input string) (*outputFile, error) {
 	return output, nil
 }
 
-func (o *outputFile) check(input string) error {
+func (o *outputFile) check(inputs []string) error {
 	existing, err := os.Stat(o.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -45,13 +47,15 @@ func (o *outputFile) check(input string) error {
 		return err
 	case existing.IsDir():
 		return errors.New("it is a folder")
-	case !existing.Mode().IsRegular():
+	case isFile(existing, os.Stdout.Name()) && !isFile(existing, os.DevNull):
+		o.path = "-"
+		return nil
+	case !existing.Mode().IsRegular(), isFile(existing, os.Stderr.Name()):
 		o.stream = true
 		return nil
+	case slices.ContainsFunc(inputs, func(input string) bool { return isFile(existing, input) }):
+		return errors.New("it is the config, or a file that the config names")
 	default:
-		if source, err := os.Stat(input); err == nil && os.SameFile(source, existing) {
-			return errors.New("it is the config")
-		}
 		file, err := os.OpenFile(o.path, os.O_WRONLY, 0)
 		if err != nil {
 			return err
@@ -66,6 +70,11 @@ func (o *outputFile) check(input string) error {
 		return err
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+func isFile(info fs.FileInfo, path string) bool {
+	other, err := os.Stat(path)
+	return err == nil && os.SameFile(info, other)
 }
 
 // createBeside leaves the permissions to the umask, unlike os.CreateTemp.
@@ -93,7 +102,8 @@ func (o *outputFile) write(contents func(io.Writer) error) error {
 
 func (o *outputFile) replace(contents func(io.Writer) error) error {
 	if o.stream {
-		file, err := os.OpenFile(o.path, os.O_WRONLY, 0)
+		// Without O_NONBLOCK, a pipe that nobody reads would hold us for ever.
+		file, err := os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND|syscall.O_NONBLOCK, 0)
 		if err != nil {
 			return err
 		}

@@ -72,7 +72,7 @@ func (a *app) prepare(config string, f *runFlags) (*coordinator.Coordinator, *ou
 	if err != nil {
 		return nil, nil, err
 	}
-	output, err := checkOutput(f.output, config)
+	output, err := checkOutput(f.output, workload.Files)
 	return c, output, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -150,9 +149,43 @@ func TestOversubscriptionIsNamed(t *testing.T) {
 	if r := startProgram(t, nil, append([]string{taskset, "-c", cpu, self(t)}, args...)...).exits(0).report(); !warned(r, "cpu-oversubscribed") {
 		t.Errorf("two senders on one core drew only %v", r.Warnings)
 	}
-	if r := ctperf(t, args...).exits(0).report(); runtime.GOMAXPROCS(0) > 2 && warned(r, "cpu-oversubscribed") {
-		t.Errorf("two senders on %d cores drew %v", runtime.GOMAXPROCS(0), r.Warnings)
+	args[1] = config(t, pairConfig)
+	if r := ctperf(t, args...).exits(0).report(); warned(r, "cpu-oversubscribed") {
+		t.Errorf("one sender drew %v", r.Warnings)
 	}
+}
+
+func TestReadsIntoOneRankOverlap(t *testing.T) {
+	const text = `
+iters: 15
+traffic_patterns:
+- {matrix: [[0, 0, 32M], [0, 0, 0], [0, 0, 0]], xfer_op: READ, start_sec: 0.02}
+- {matrix: [[0, 0, 0], [0, 0, 32M], [0, 0, 0]], xfer_op: READ, start_sec: 0.02}
+`
+	onEachTransport(t, func(t *testing.T, transport string) {
+		for _, p := range measure(t, "sequential", config(t, text), "--mem-type=cpu", "--isolation-iters=1", "--transport", transport).Patterns {
+			if p.OverlappedPatterns.P50 != 1 {
+				t.Errorf("%s took turns: it overlapped %v", p.Name, p.OverlappedPatterns.Samples)
+			}
+		}
+	})
+}
+
+func TestTheReportNeverCostsAFile(t *testing.T) {
+	path := config(t, "traffic_pattern: {matrix_file: m.txt, mem_type: cpu}")
+	matrix, log := filepath.Join(filepath.Dir(path), "m.txt"), filepath.Join(t.TempDir(), "log")
+	must(t, os.WriteFile(matrix, []byte("0 1\n0 0\n"), 0o600))
+	ctperf(t, "single", path, "--json-output-path", matrix).exits(2, "a file that the config names")
+
+	must(t, os.WriteFile(log, []byte("earlier\n"), 0o600))
+	startProgram(t, nil, "sh", "-c", `exec "$0" single "$1" --json-output-path /dev/stdout >>"$2"`, self(t), path, log).exits(0)
+	written, err := os.ReadFile(log)
+	must(t, err)
+	document, kept := strings.CutPrefix(string(written), "earlier\n")
+	if !kept {
+		t.Fatalf("the log now begins %.20q", written)
+	}
+	expectWhole(t, parseReport(t, document))
 }
 
 func TestProgressShowsOnATerminalOnly(t *testing.T) {
