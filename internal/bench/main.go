@@ -48,6 +48,8 @@ var benchmarks = []benchmark{
 	{"Memory a rank, ucx", rankMemory("ucx")},
 	{"Memory a rank, tcp", rankMemory("tcp")},
 	{"Allocations in a timed window", allocations},
+	{"Ring of 256 processes", manyProcesses},
+	{"Ring of 4,096 ranks in one process", largeRing},
 }
 
 // errMissing marks a benchmark that this host cannot run.

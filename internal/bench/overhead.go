@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"iter"
 	"math"
 	"os"
 	"path/filepath"
@@ -77,10 +78,11 @@ func wholeRun(b *bench) (row, error) {
 	return row{fmt.Sprintf("%.2f s", seconds), fmt.Sprintf("its timed transfers %.2f s", transfers), "≤ 3 s", seconds <= 3}, err
 }
 
-var residentLine = regexp.MustCompile(`(?m)^Rss(?:Anon|File):\s*(\d+) kB`)
+var residentLine = regexp.MustCompile(`RssAnon:\s*(\d+) kB\s*RssFile:\s*(\d+) kB`)
 
 // rankMemory watches the resident memory of the ranks of a run whose buffers
-// are too small to matter. It includes the pages of the binary and libraries.
+// are too small to matter. Most of it is the binary and the libraries, which
+// all ranks of a host share.
 func rankMemory(transport string) func(*bench) (row, error) {
 	return func(b *bench) (row, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
@@ -93,29 +95,33 @@ func rankMemory(transport string) func(*bench) (row, error) {
 			return row{}, err
 		}
 		go func() { err = command.Wait(); cancel() }()
-		var peak float64
+		var resident, private float64
 		for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-			peak = max(peak, largestChild(command.Process.Pid))
+			for anonymous, files := range childMemory(command.Process.Pid) {
+				resident, private = max(resident, anonymous+files), max(private, anonymous)
+			}
 		}
-		return row{fmt.Sprintf("%.1f MB", peak/1e6), noBaseline, "≤ 30 MB", peak > 0 && peak <= 30e6}, err
+		return row{fmt.Sprintf("%.1f MB, of which %.1f private", resident/1e6, private/1e6), noBaseline, "≤ 30 MB", resident > 0 && resident <= 30e6}, err
 	}
 }
 
-func largestChild(parent int) (largest float64) {
-	paths, _ := filepath.Glob("/proc/[0-9]*/status")
-	for _, path := range paths {
-		status, _ := os.ReadFile(path)
-		if !strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", parent)) {
-			continue
+// childMemory yields the resident bytes of each child: its own, and of files.
+func childMemory(parent int) iter.Seq2[float64, float64] {
+	return func(yield func(anonymous, files float64) bool) {
+		paths, _ := filepath.Glob("/proc/[0-9]*/status")
+		for _, path := range paths {
+			status, _ := os.ReadFile(path)
+			kib := residentLine.FindSubmatch(status)
+			if kib == nil || !strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", parent)) {
+				continue
+			}
+			anonymous, _ := strconv.ParseFloat(string(kib[1]), 64)
+			files, _ := strconv.ParseFloat(string(kib[2]), 64)
+			if !yield(anonymous*1024, files*1024) {
+				return
+			}
 		}
-		var resident float64
-		for _, match := range residentLine.FindAllSubmatch(status, -1) {
-			kib, _ := strconv.ParseFloat(string(match[1]), 64)
-			resident += kib * 1024
-		}
-		largest = max(largest, resident)
 	}
-	return largest
 }
 
 func allocations(*bench) (row, error) {
