@@ -39,6 +39,8 @@ func (a *app) runInCluster(job *launch.Job, config string, f *runFlags) error {
 	}
 	if err = errors.Join(err, badInterface); err == nil {
 		member.Rank.Terms = c.Terms()
+	} else if c != nil && job.WorldSize == 0 {
+		member.Rank.Terms.WorldSize = c.Terms().WorldSize
 	}
 	ctx, stop := watchSignals()
 	defer stop()
@@ -46,15 +48,17 @@ func (a *app) runInCluster(job *launch.Job, config string, f *runFlags) error {
 		return follow(ctx, member, err)
 	}
 	// Rank 0 speaks before it dismisses the rest, or the launcher could kill it first.
-	var dismissal control.Dismiss
 	if err != nil {
-		dismissal = a.announce(err)
+		dismissal := a.announce(err)
 		member.Refuse(ctx, dismissal)
-	} else {
-		member.Lead(ctx, c, func(result *report.Report, err error) control.Dismiss {
-			dismissal = a.announce(a.publish(result, err, output))
-			return dismissal
-		})
+		return &exitError{code: dismissal.ExitCode}
+	}
+	var dismissal control.Dismiss
+	if err := member.Lead(ctx, c, func(result *report.Report, err error) control.Dismiss {
+		dismissal = a.announce(a.publish(result, err, output))
+		return dismissal
+	}); err != nil {
+		return err
 	}
 	return &exitError{code: dismissal.ExitCode}
 }

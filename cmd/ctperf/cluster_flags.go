@@ -42,6 +42,8 @@ func (f *clusterFlags) job(c *console) (*launch.Job, error) {
 	case job == nil && flagged:
 		return nil, errors.New("--coordinator, --interface and the etcd flags are for a rank under a launcher, and there is none; " +
 			"set RANK and WORLD_SIZE, or drop them to have ctperf start its own ranks")
+	case job == nil && os.Getenv("NIXL_ETCD_ENDPOINTS") != "":
+		c.Notice("NIXL_ETCD_ENDPOINTS is set, but no launcher has given this process a rank: starting the ranks on this host")
 	case job != nil && job.Launcher == launch.Slurm && job.WorldSize == 1 && !flagged:
 		// That is what a shell under `srun --pty` is.
 		c.Notice("this is the only task of its Slurm step: starting the ranks on this host")

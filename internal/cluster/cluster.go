@@ -3,9 +3,11 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/netip"
 	"time"
@@ -32,13 +34,23 @@ const lastWordTimeout = 5 * time.Second
 // Lead runs the coordinator and rank 0. The other ranks are dismissed only
 // once conclude has dealt with the result and said how all are to end, since
 // a launcher kills the rest when one exits with an error.
-func (m Member) Lead(ctx context.Context, c *coordinator.Coordinator, conclude func(*report.Report, error) control.Dismiss) {
-	listener, err := m.host(ctx, m.JoinTimeout)
-	if err != nil {
-		conclude(c.Abandon(ctx, err))
-		return
-	}
+//
+// If another rank 0 leads already, Lead leaves the report to that one: it
+// returns an error, and does not call conclude.
+func (m Member) Lead(ctx context.Context, c *coordinator.Coordinator, conclude func(*report.Report, error) control.Dismiss) error {
 	defer m.Place.Close()
+	listener, err := m.host(ctx, m.JoinTimeout)
+	if duplicate, ok := errors.AsType[meet.DuplicateError](err); ok {
+		if duplicate.SameJob {
+			// The other would wait for the rank that this one should have been.
+			m.Rank.Unable = duplicate.Error()
+			_, _ = m.Follow(ctx)
+		}
+		return duplicate
+	} else if err != nil {
+		conclude(c.Abandon(ctx, err))
+		return nil
+	}
 	served := make(chan struct{})
 	own, stop := context.WithCancel(context.Background())
 	go func() {
@@ -54,17 +66,15 @@ func (m Member) Lead(ctx context.Context, c *coordinator.Coordinator, conclude f
 	c.Dismiss(conclude(c.Run(ctx, coordinator.Door{Listener: listener, Key: m.Rank.Key, AllIn: m.Place.Close})))
 	stop()
 	<-served
+	return nil
 }
 
 func (m Member) host(ctx context.Context, timeout time.Duration) (net.Listener, error) {
 	hosting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	listener, err := m.Place.Host(hosting)
-	if err != nil {
-		m.Place.Close()
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
 	}
 	return listener, err
 }
@@ -80,10 +90,11 @@ func ownAddress(listener net.Listener) string {
 // Refuse is Lead for a rank 0 that cannot run: it dismisses the other ranks as
 // they come.
 func (m Member) Refuse(ctx context.Context, dismissal control.Dismiss) {
-	listener, err := m.host(ctx, min(m.JoinTimeout, lastWordTimeout))
-	if err == nil {
-		defer m.Place.Close()
-		coordinator.Refuse(coordinator.Door{Listener: listener, Key: m.Rank.Key}, m.Rank.Terms.WorldSize-1, dismissal)
+	defer m.Place.Close()
+	// If neither the launcher nor a config gives the world size, more may always come.
+	others := cmp.Or(m.Rank.Terms.WorldSize, math.MaxInt) - 1
+	if listener, err := m.host(ctx, min(m.JoinTimeout, lastWordTimeout)); err == nil {
+		coordinator.Refuse(coordinator.Door{Listener: listener, Key: m.Rank.Key}, others, dismissal)
 	}
 }
 

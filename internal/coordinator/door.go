@@ -84,7 +84,9 @@ func (r *roster) admit(m *member) error {
 }
 
 // Dismiss ends every rank, and closes the door.
-func (r *roster) Dismiss(dismissal control.Dismiss) {
+func (r *roster) Dismiss(dismissal control.Dismiss) { r.dismiss(dismissal, len(r.members)) }
+
+func (r *roster) dismiss(dismissal control.Dismiss, expected int) {
 	// A rank's next run may knock as soon as it is dismissed from this one.
 	if r.complete.Load() {
 		r.gate.StopListening()
@@ -98,7 +100,7 @@ func (r *roster) Dismiss(dismissal control.Dismiss) {
 		patience = 5 * time.Second
 	}
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if r.arrived.Load() >= int64(len(r.members)) && r.present.Load() == 0 {
+		if r.arrived.Load() >= int64(expected) && r.present.Load() == 0 {
 			break
 		}
 	}
@@ -106,9 +108,9 @@ func (r *roster) Dismiss(dismissal control.Dismiss) {
 }
 
 // Refuse stands in for a coordinator that cannot run. For a little while it
-// dismisses some ranks as they come.
+// dismisses ranks as they come, until it has seen so many.
 func Refuse(door Door, ranks int, dismissal control.Dismiss) {
-	r := newRoster(control.Terms{WorldSize: ranks}, 0)
+	r := newRoster(control.Terms{}, 0)
 	r.open(door)
-	r.Dismiss(dismissal)
+	r.dismiss(dismissal, ranks)
 }

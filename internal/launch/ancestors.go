@@ -41,7 +41,7 @@ type origin struct {
 // variables as this process does. Whatever is further up is stale.
 func (l launcher) origin(env environment, family []ancestor) origin {
 	for distance, a := range family {
-		if a.env.join(l.rank, l.size) != env.join(l.rank, l.size) {
+		if a.env.join(l.rank, l.size, l.mark) != env.join(l.rank, l.size, l.mark) {
 			return origin{distance: distance, pid: a.pid}
 		}
 	}

@@ -53,25 +53,27 @@ type launcher struct {
 	// localSize counts the ranks on this host.
 	rank, size, localSize string
 	id                    []string
+	// mark, if set, is a variable that no other launcher of that rank sets.
+	mark string
 	// present, if set, must also hold.
 	present func(environment) bool
 	// refine, if set, adds what takes more than a variable to know.
 	refine func(job *Job, env environment, from origin) error
 }
 
-// launchers lists those that are usually inside others first.
+// launchers lists those that are usually inside others first. That settles it
+// where a daemon, such as Slurm's, hands on the variables of several at once.
 var launchers = []launcher{
 	{
 		name: "torchrun", rank: "RANK", size: "WORLD_SIZE", localSize: "LOCAL_WORLD_SIZE",
-		id:      []string{"TORCHELASTIC_RUN_ID", "MASTER_PORT"},
-		present: func(env environment) bool { return env["TORCHELASTIC_RUN_ID"] != "" },
+		id: []string{"TORCHELASTIC_RUN_ID", "MASTER_PORT"}, mark: "TORCHELASTIC_RUN_ID",
 	},
 	{
 		name: "Open MPI", rank: "OMPI_COMM_WORLD_RANK", size: "OMPI_COMM_WORLD_SIZE", localSize: "OMPI_COMM_WORLD_LOCAL_SIZE",
 		id: []string{"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"},
 	},
 	{
-		name: "MPICH", rank: "PMI_RANK", size: "PMI_SIZE", localSize: "MPI_LOCALNRANKS",
+		name: "MPICH", rank: "PMI_RANK", size: "PMI_SIZE", localSize: "MPI_LOCALNRANKS", id: []string{"SLURM_JOB_ID"},
 		// srun --mpi=pmi2 sets the PMI variables too, and says more of the job.
 		present: func(env environment) bool {
 			return env["MPI_LOCALNRANKS"] != "" || env["PMI_JOBID"] == "" || !inSlurmStep(env)
@@ -79,16 +81,16 @@ var launchers = []launcher{
 		refine: func(job *Job, _ environment, from origin) error {
 			// Its jobs have no name, but on one host its own process will do.
 			if job.OneHost {
-				job.ID += strconv.Itoa(from.pid)
+				job.ID += "/" + strconv.Itoa(from.pid)
 			}
 			return nil
 		},
 	},
-	{name: "RANK and WORLD_SIZE", rank: "RANK", size: "WORLD_SIZE", localSize: "LOCAL_WORLD_SIZE", id: []string{"MASTER_PORT"}},
 	{
 		name: Slurm, rank: "SLURM_PROCID", size: "SLURM_STEP_NUM_TASKS", id: []string{"SLURM_JOB_ID", "SLURM_STEP_ID"},
 		present: inSlurmStep, refine: refineSlurm,
 	},
+	{name: "RANK and WORLD_SIZE", rank: "RANK", size: "WORLD_SIZE", localSize: "LOCAL_WORLD_SIZE", id: []string{"MASTER_PORT"}},
 	{name: "Kubernetes", rank: "JOB_COMPLETION_INDEX", size: "WORLD_SIZE", refine: refineKubernetes},
 }
 
@@ -98,10 +100,14 @@ var launchers = []launcher{
 func Detect(variables []string, root fs.FS) (*Job, error) {
 	env := parseEnvironment(variables)
 	found := slices.DeleteFunc(slices.Clone(launchers), func(l launcher) bool {
-		return env[l.rank] == "" || l.present != nil && !l.present(env)
+		return env[l.rank] == "" || l.mark != "" && env[l.mark] == "" || l.present != nil && !l.present(env)
 	})
 	if len(found) == 0 {
 		return nil, nil
+	}
+	if len(found) > 1 && env["SLURM_STEP_NUM_TASKS"] == "1" {
+		// A step of one task only places a process, which another has numbered.
+		found = slices.DeleteFunc(found, func(l launcher) bool { return l.name == Slurm })
 	}
 	family := ancestors(root)
 	innermost := slices.MinFunc(found, func(a, b launcher) int {
@@ -113,7 +119,7 @@ func Detect(variables []string, root fs.FS) (*Job, error) {
 }
 
 func (l launcher) read(env environment, from origin) (*Job, error) {
-	job := &Job{Launcher: l.name, ID: env.join(l.id...), FirstHost: env["MASTER_ADDR"]}
+	job := &Job{Launcher: l.name, ID: env.join(l.id...), FirstHost: strings.Trim(env["MASTER_ADDR"], "[]")}
 	var err error
 	if job.Rank, err = count(env, l.rank, 0); err != nil {
 		return nil, err

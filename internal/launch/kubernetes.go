@@ -19,7 +19,8 @@ func refineKubernetes(job *Job, env environment, from origin) error {
 	}
 	hosts, _ := fs.ReadFile(from.root, "etc/hosts")
 	for _, word := range strings.Fields(string(hosts)) {
-		if domain, full := strings.CutPrefix(word, own+"."); full {
+		// With hostNetwork the name is the node's, which may end in a number too.
+		if domain, full := strings.CutPrefix(word, own+"."); full && strings.Contains(domain, ".svc.") {
 			job.ID, job.FirstHost = name+"."+domain, name+"-0."+domain
 			return nil
 		}

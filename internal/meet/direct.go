@@ -42,7 +42,7 @@ func (d direct) String() string { return net.JoinHostPort(d.host, d.port) }
 
 func (direct) Close() {}
 
-func (d direct) Host(context.Context) (listener net.Listener, err error) {
+func (d direct) Host(ctx context.Context) (listener net.Listener, err error) {
 	// A host's own name may mean loopback to itself alone, and an address may
 	// be that of a proxy. Either calls for listening everywhere.
 	_, notIP := netip.ParseAddr(d.host)
@@ -51,12 +51,31 @@ func (d direct) Host(context.Context) (listener net.Listener, err error) {
 		listener, err = net.Listen("tcp", d.String())
 	}
 	if everywhere || errors.Is(err, syscall.EADDRNOTAVAIL) {
+		// Listening would succeed even if the address were another host's.
+		if d.answers(ctx) {
+			return nil, d.taken()
+		}
 		listener, err = net.Listen("tcp", ":"+d.port)
 	}
-	if err != nil {
+	if errors.Is(err, syscall.EADDRINUSE) && d.answers(ctx) {
+		return nil, d.taken()
+	} else if err != nil {
 		return nil, fmt.Errorf("rank 0 cannot listen: %w; choose another port with --coordinator", err)
 	}
 	return listener, nil
+}
+
+// answers reports whether a coordinator with this job's key is there.
+func (d direct) answers(ctx context.Context) bool {
+	conn, err := launch.Dial(ctx, d.String(), d.key, probeTimeout)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err == nil
+}
+
+func (d direct) taken() error {
+	return DuplicateError{fmt.Errorf("rank 0 is a duplicate: another already listens at %v", d), true}
 }
 
 func (d direct) Join(ctx context.Context) (net.Conn, error) {

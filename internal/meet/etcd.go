@@ -12,7 +12,9 @@ import (
 	"sync"
 	"time"
 
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc"
 
 	"github.com/ctperf/ctperf/internal/launch"
 )
@@ -56,7 +58,7 @@ func (p *etcdPlace) Close() {
 	p.closing.Do(func() {
 		if p.lease != 0 {
 			// Should this fail, the lease runs out by itself.
-			ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
+			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 			defer cancel()
 			_, _ = p.client.Revoke(ctx, p.lease)
 		}
@@ -69,7 +71,16 @@ func (p *etcdPlace) Close() {
 func (p *etcdPlace) read(ctx context.Context) (addresses []netip.AddrPort, revision int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, etcdPatience)
 	defer cancel()
-	found, err := p.client.Get(ctx, p.name)
+	// The client's own Get waits for a connection, and then says only that the
+	// deadline passed. This call gives the cause.
+	store := pb.NewKVClient(p.client.ActiveConnection())
+	found, err := retry(ctx, func() (*pb.RangeResponse, error) {
+		found, err := store.Range(ctx, &pb.RangeRequest{Key: []byte(p.name)}, grpc.WaitForReady(false))
+		if err != nil && !mayPass(err) {
+			err = finalError{err}
+		}
+		return found, err
+	})
 	if err != nil {
 		return nil, 0, p.explain(err)
 	}
@@ -92,7 +103,9 @@ func parseAddresses(value string) (addresses []netip.AddrPort) {
 func (p *etcdPlace) Join(ctx context.Context) (net.Conn, error) {
 	return retry(ctx, func() (net.Conn, error) {
 		addresses, _, err := p.read(ctx)
-		if err != nil {
+		if err != nil && expired(ctx) {
+			return nil, err
+		} else if err != nil {
 			return nil, finalError{err}
 		}
 		// These may be a killed run's, which the next rank 0 will replace.
@@ -148,7 +161,7 @@ func (p *etcdPlace) Host(ctx context.Context) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if conn, err := p.dialAny(ctx, earlier, 2*time.Second); err == nil {
+	if conn, err := p.dialAny(ctx, earlier, probeTimeout); err == nil {
 		_ = conn.Close()
 		return nil, p.taken()
 	}
@@ -167,7 +180,7 @@ func (p *etcdPlace) Host(ctx context.Context) (net.Listener, error) {
 }
 
 func (p *etcdPlace) taken() error {
-	return fmt.Errorf("rank 0 is a duplicate: another is gathering ranks at %v; if that is another job, give each its own NIXL_ETCD_NAMESPACE", p)
+	return DuplicateError{error: fmt.Errorf("rank 0 is a duplicate: another is gathering ranks at %v; if that is another job, give each its own NIXL_ETCD_NAMESPACE", p)}
 }
 
 // publish claims the key, unless someone has written it since a revision.

@@ -1,7 +1,6 @@
 package meet
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -15,8 +14,9 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
-
-	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
 // EtcdConfig says how to reach etcd, and what to publish there.
@@ -65,19 +65,25 @@ func (c EtcdConfig) connect() (*clientv3.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return clientv3.New(clientv3.Config{Endpoints: c.Endpoints, TLS: secure, Logger: zap.NewNop()})
+	// gRPC's own pauses grow to minutes, and would miss an etcd that starts late.
+	redial := grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: attemptTimeout}
+	redial.Backoff.BaseDelay, redial.Backoff.MaxDelay = 100*time.Millisecond, time.Second
+	return clientv3.New(clientv3.Config{
+		Endpoints: c.Endpoints, TLS: secure, Logger: zap.NewNop(), DialOptions: []grpc.DialOption{grpc.WithConnectParams(redial)},
+	})
 }
 
-// explain replaces the client's bare "deadline exceeded" with the reason, such
-// as a refused connection or a bad certificate, by a call that does not wait.
+// mayPass reports whether waiting could cure an error of etcd's. gRPC passes
+// on a refused certificate as text alone.
+func mayPass(err error) bool {
+	transient := []codes.Code{codes.Unavailable, codes.DeadlineExceeded, codes.Canceled, codes.ResourceExhausted}
+	return slices.Contains(transient, status.Code(err)) && !strings.Contains(err.Error(), "tls: ")
+}
+
 func (p *etcdPlace) explain(err error) error {
-	if errors.Is(err, context.DeadlineExceeded) {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		_, reason := pb.NewKVClient(p.client.ActiveConnection()).Range(ctx, &pb.RangeRequest{Key: []byte(p.name)}, grpc.WaitForReady(false))
-		if reason != nil {
-			err = reason
-		}
+	if final, ok := errors.AsType[finalError](err); ok {
+		err = final.error
 	}
-	return fmt.Errorf("etcd at %s did not answer: %w; check the endpoints, or use --coordinator", strings.Join(p.config.Endpoints, ","), err)
+	return fmt.Errorf("cannot use etcd at %s: %s; check the --etcd flags, or use --coordinator",
+		strings.Join(p.config.Endpoints, ","), status.Convert(err).Message())
 }

@@ -27,6 +27,13 @@ type Place interface {
 	fmt.Stringer
 }
 
+// A DuplicateError is Host's when another rank 0 already holds the place.
+type DuplicateError struct {
+	error
+	// SameJob is false if the other may well be another job's.
+	SameJob bool
+}
+
 // Key derives a run's key. The job's identity is no secret, but it keeps apart
 // the jobs that share a token or have none.
 func Key(token, jobID string) []byte {
@@ -35,8 +42,12 @@ func Key(token, jobID string) []byte {
 	return mac.Sum(nil)
 }
 
-// attemptTimeout limits one try at an address that may drop packets.
-const attemptTimeout = 10 * time.Second
+const (
+	// attemptTimeout limits one try at an address that may drop packets.
+	attemptTimeout = 10 * time.Second
+	// probeTimeout limits the look for another rank 0, which is seldom there.
+	probeTimeout = 2 * time.Second
+)
 
 // A finalError is one that trying again would not cure.
 type finalError struct{ error }
@@ -50,7 +61,7 @@ func retry[T any](ctx context.Context, try func() (T, error)) (result T, last er
 			return result, err
 		}
 		// An attempt that was cut short says less than the one before it.
-		if last == nil || ctx.Err() == nil {
+		if last == nil || !expired(ctx) {
 			last = err
 		}
 		select {
@@ -59,6 +70,13 @@ func retry[T any](ctx context.Context, try func() (T, error)) (result T, last er
 		case <-time.After(pause/2 + rand.N(pause/2)):
 		}
 	}
+}
+
+// expired reports whether ctx has ended. A dial can see its deadline pass
+// before ctx itself does.
+func expired(ctx context.Context) bool {
+	deadline, limited := ctx.Deadline()
+	return ctx.Err() != nil || limited && !time.Now().Before(deadline)
 }
 
 // usable lists the addresses at which other hosts might reach some interfaces.
