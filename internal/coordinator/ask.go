@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -120,10 +121,25 @@ func (r *roster) blame(ctx context.Context, first error) error {
 	if lost == nil {
 		return first
 	}
+	if r.wasFrozen() {
+		return fmt.Errorf("%v was lost: it was frozen for so long that the run fell apart", r.members[0])
+	}
 	if errors.Is(lost.cause, control.ErrSilent) {
 		return r.withOthersSilent(lost)
 	}
 	return lost
+}
+
+// wasFrozen reports whether this very process has just stood still, to which
+// every other rank seems lost. The heartbeat of a rank inside it tells.
+func (r *roster) wasFrozen() bool {
+	own := r.members[0]
+	if own == nil || own.Host.PID != os.Getpid() {
+		return false
+	}
+	// In this order, since a late beat is recorded as such before it counts.
+	quiet, late := own.quiet(), time.Duration(own.lastLateBeat.Load())
+	return quiet || late != 0 && clock.Now()-late < control.Silence/2
 }
 
 // withOthersSilent adds the ranks that have fallen silent along with one,
@@ -134,16 +150,18 @@ func (r *roster) withOthersSilent(lost *lostError) error {
 	for _, m := range r.members {
 		switch {
 		case m == nil || m == lost.member:
-		case clock.Now()-time.Duration(m.lastBeat.Load()) > control.Silence/2:
+		case m.quiet():
 			silent = append(silent, m)
 		case m.Rank != 0 && !m.reached.IsLoopback():
 			heardFromAfar = true
 		}
 	}
+	// One host that falls silent is no sign that the fault is at this end.
+	oneHost := !slices.ContainsFunc(silent, func(m *member) bool { return m.Host.Name != lost.member.Host.Name })
 	switch {
 	case len(silent) == 0:
 		return lost
-	case heardFromAfar || lost.member.reached.IsLoopback():
+	case heardFromAfar || oneHost || lost.member.reached.IsLoopback():
 		return fmt.Errorf("%w; silent too: %s", lost, listRanks(silent))
 	}
 	return fmt.Errorf("%w; so is every other rank on another host, so the one cut off is probably %v", lost, r.members[0])

@@ -22,8 +22,9 @@ type member struct {
 	conn *control.CoordinatorEnd
 	// reached is the coordinator's address as the rank reached it.
 	reached netip.Addr
-	// lastBeat is the clock.Now of its latest heartbeat.
-	lastBeat atomic.Int64
+	// lastBeat is the clock.Now of its latest heartbeat, and lastLateBeat that of
+	// the latest one that ended a long silence.
+	lastBeat, lastLateBeat atomic.Int64
 
 	equipment control.Equipment
 	gpu       *cuda.Device
@@ -34,6 +35,11 @@ type member struct {
 
 func (m *member) String() string {
 	return fmt.Sprintf("rank %d (host %q, pid %d)", m.Rank, m.Host.Name, m.Host.PID)
+}
+
+// quiet reports whether it has missed several heartbeats.
+func (m *member) quiet() bool {
+	return clock.Now()-time.Duration(m.lastBeat.Load()) > control.Silence/2
 }
 
 // An event is a member's arrival, its reply, or the error that ended it.
@@ -87,6 +93,9 @@ func (r *roster) attend(conn net.Conn) {
 	m := &member{conn: control.NewConn[control.Reply, control.Order](conn), reached: local.Addr().Unmap()}
 	answer := func(beat control.Beat) error {
 		beat.Answered = clock.Now()
+		if m.lastBeat.Load() != 0 && m.quiet() {
+			m.lastLateBeat.Store(int64(beat.Answered))
+		}
 		m.lastBeat.Store(int64(beat.Answered))
 		for seen := r.horizon.Load(); int64(beat.Horizon) > seen && !r.horizon.CompareAndSwap(seen, int64(beat.Horizon)); {
 			seen = r.horizon.Load()
