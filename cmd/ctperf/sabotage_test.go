@@ -42,6 +42,14 @@ type saboteur struct {
 	post  int
 }
 
+// Connect, if "slow", blocks for as many seconds as the fault's number.
+func (s *saboteur) Connect(peer int, card []byte) error {
+	if s.fault == "slow" {
+		time.Sleep(time.Duration(s.post) * time.Second)
+	}
+	return s.Transport.Connect(peer, card)
+}
+
 func (s *saboteur) Notify(peer int, note transport.Note) error {
 	// Pings and echoes, which come before any timing, carry no instant.
 	if s.fault == "mute" && note.Time != 0 {
