@@ -40,7 +40,7 @@ var (
 
 	stagesByTransport = map[string][]stage{
 		"tcp": {joinStage, setUpStage, warmUpStage, isolatedStage, workloadStage},
-		"ucx": {setUpStage},
+		"ucx": {setUpStage, workloadStage},
 	}
 )
 

@@ -107,5 +107,5 @@ void ct_worker_progress(ct_worker *worker) {
 		}
 		worker->news = true;
 	}
-	ct_ucp_worker_progress(worker->ucp);
+	ct_guarded_progress(worker);
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ctperf/ctperf/internal/memory"
 )
@@ -51,6 +52,9 @@ func unseal(sealed, runKey []byte, own version) (card, error) {
 	}
 	if c.Version.before(own) || own.before(c.Version) {
 		return card{}, fmt.Errorf("it has UCX %s and this rank has %s; all ranks need the same version", c.Version, own)
+	}
+	if len(c.Worker) == 0 || slices.ContainsFunc(c.Windows[:], func(w window) bool { return w.Size != 0 && len(w.Key) == 0 }) {
+		return card{}, errors.New("its card lacks an address or a key")
 	}
 	return c, nil
 }

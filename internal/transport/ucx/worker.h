@@ -81,6 +81,8 @@ void ct_worker_wait(ct_worker *worker, int64_t timeout);
 // Progresses until no request is pending or the timeout passes.
 void ct_worker_drain(ct_worker *worker, int64_t timeout);
 void ct_worker_fail(ct_worker *worker, int peer, ct_status status);
+// ct_guarded_progress is UCX's progress, which cannot abort the process.
+unsigned ct_guarded_progress(ct_worker *worker);
 
 ct_status ct_link_open(ct_link *link, const void *address);
 void ct_link_close(ct_link *link);
