@@ -21,22 +21,33 @@ import (
 
 const noBaseline = "–"
 
-// quietCongestion judges the worst of some patterns that cannot overlap.
+// quietCongestion judges the worst of some patterns that cannot overlap. Each
+// counts by its median over several runs, since a shared host's memory speed
+// drifts from one phase to the next.
 func quietCongestion(memory string) func(*bench) (row, error) {
 	return func(b *bench) (row, error) {
 		if err := needMemory(memory); err != nil {
 			return row{}, err
 		}
-		r, err := b.run(listOf(4, oneFlow(64<<20)+", sleep_before_launch_sec: 0.05"), "--mem-type", memory, "--iters=30", "--isolation-iters=30")
-		if err != nil {
-			return row{}, err
+		const patterns, runs = 4, 7
+		var byPattern [patterns][]float64
+		var all []report.Pattern
+		for range runs {
+			r, err := b.run(listOf(patterns, oneFlow(64<<20)+", sleep_before_launch_sec: 0.05"), "--mem-type", memory)
+			if err != nil {
+				return row{}, err
+			}
+			for i, p := range r.Patterns {
+				byPattern[i] = append(byPattern[i], *p.Congestion.P50)
+			}
+			all = append(all, r.Patterns...)
 		}
 		var ratios []float64
-		for _, p := range r.Patterns {
-			ratios = append(ratios, *p.Congestion.P50)
+		for _, samples := range byPattern {
+			ratios = append(ratios, median(samples))
 		}
 		low, high := slices.Min(ratios), slices.Max(ratios)
-		isolated := pooledMedian(r.Patterns, func(p report.Pattern) *report.Stat { return p.IsolatedLatencyMs })
+		isolated := pooledMedian(all, func(p report.Pattern) *report.Stat { return p.IsolatedLatencyMs })
 		return row{fmt.Sprintf("%.2f to %.2f", low, high), "isolated " + micros(isolated), "1.0 ± 0.1", math.Max(high-1, 1-low) <= 0.1}, nil
 	}
 }
