@@ -43,6 +43,7 @@ func load(path string, found *findings) *Workload {
 	w.Patterns = make([]Pattern, len(entries))
 	for i, e := range entries {
 		w.Patterns[i] = e.Pattern
+		w.origins = append(w.origins, origin{at: e.matrixAt})
 	}
 	return w
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/ctperf/ctperf/patterns"
 )
 
+var allFields = cmp.AllowUnexported(patterns.Workload{})
+
 // inFolder moves the test to a new folder that holds the given files.
 func inFolder(t *testing.T, files map[string]string) {
 	t.Helper()
@@ -49,8 +51,7 @@ func mustLoad(t *testing.T, config string) *patterns.Workload {
 	if w.Files[0] != "c.yaml" {
 		t.Errorf("the files read are %v", w.Files)
 	}
-	w.Files = nil
-	return w
+	return &patterns.Workload{WorldSize: w.WorldSize, Iters: w.Iters, WarmupIters: w.WarmupIters, IsolationIters: w.IsolationIters, Patterns: w.Patterns}
 }
 
 func findingsOf(t *testing.T, path string) []patterns.Finding {
@@ -83,7 +84,7 @@ func TestLoadFillsDefaults(t *testing.T) {
 		"\ufeff---\r\ntraffic_patterns:\r\n- matrix_file: m.txt\r\n---\r\n",
 		`{"traffic_patterns": [{"matrix_file": "m.txt"}]}`,
 	} {
-		if diff := cmp.Diff(want, mustLoad(t, config)); diff != "" {
+		if diff := cmp.Diff(want, mustLoad(t, config), allFields); diff != "" {
 			t.Errorf("%q: %s", config, diff)
 		}
 	}
@@ -120,7 +121,7 @@ traffic_patterns:
 		{Name: "pattern_1", Matrix: oneFlow(t, 1, 1<<53+1), DstMemory: patterns.Host, Op: patterns.Write, Shards: 1, SleepAfter: time.Second / 2},
 		{Name: "pattern_2", Matrix: oneFlow(t, 0, 0), Op: patterns.Write, Shards: 1},
 	}}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, allFields); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -139,7 +140,7 @@ traffic_patterns:
 - {matrix: [[0, 1K], [0, 1K]], shards: 3, mem_type: cpu}
 - {matrix: [[0, 1K], [0, 1K]], shards: 2, mem_type: cpu}
 - {matrix: [[0, 1K], [0, 1K]], shards: 3, mem_type: cpu}
-`), got); diff != "" {
+`), got, allFields); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -59,6 +59,15 @@ type Pattern struct {
 	Op                   Op
 	// Shards is the number of contiguous pieces that each flow is sent as.
 	Shards int
+	// BlockSize, if not 0, makes each flow pages of this size, scattered at both ends.
+	BlockSize int64
+	// BounceSize, if not 0, is the buffer that pages are gathered in to be sent at once.
+	BounceSize int64
+	// BounceMinBlocks is the fewest pages for which a flow is gathered; 0 if not set.
+	BounceMinBlocks int
+	// StorageRead and StorageWrite are bytes by rank: nil when all are zero, else
+	// as long as the world. Patterns may share them, so they must not be modified.
+	StorageRead, StorageWrite []int64
 	// Start is the pattern's arrival, from the start of the iteration.
 	Start time.Duration
 	// SleepBefore and SleepAfter stand for compute around the transfers.
@@ -80,6 +89,9 @@ type Workload struct {
 	Patterns       []Pattern
 	// Files lists what Load read: the config, then the files that it names.
 	Files []string
+
+	// origins says where each pattern is written; a program's workload has none.
+	origins []origin
 }
 
 // matrixID is equal for copies of one matrix. Thousands of patterns may share a

@@ -33,10 +33,10 @@ func TestWithOverridesACopy(t *testing.T) {
 		{Name: "a", Matrix: oneFlow(t, 0, 4), SrcMemory: host, DstMemory: host, Op: read, Shards: 1, Start: time.Second / 2, SleepBefore: time.Second},
 		{Name: "b", Matrix: oneFlow(t, 0, 1), SrcMemory: host, DstMemory: host, Op: read, Shards: 2, SleepAfter: 30 * time.Second},
 	}}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, allFields); diff != "" {
 		t.Error(diff)
 	}
-	if same, err := w.With(patterns.Overrides{}); err != nil || !cmp.Equal(same, sample(t)) {
+	if same, err := w.With(patterns.Overrides{}); err != nil || !cmp.Equal(same, sample(t), allFields) {
 		t.Errorf("the original became %v, %v", same, err)
 	}
 }
