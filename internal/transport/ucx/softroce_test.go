@@ -14,7 +14,10 @@ func TestConformanceOverSoftRoCE(t *testing.T) {
 	needUCX(t)
 	self, err := os.Executable()
 	must(t, err)
-	result := softroce.Run(t, self, "-test.v", "-test.run=^TestConformance$")
+	// The soft device does an adapter's work within the system call that posts
+	// it, so there nothing can overtake anything.
+	const races = "^TestConformance$/overtakes|^TestConformance$/./overtaken"
+	result := softroce.Run(t, self, "-test.v", "-test.run=^TestConformance$", "-test.skip="+races)
 	if result.ExitCode != 0 || !strings.Contains(result.Stdout, "--- PASS: TestConformance ") {
 		t.Fatalf("exit status %d\n%s%s", result.ExitCode, result.Stdout, result.Stderr)
 	}
@@ -23,9 +26,8 @@ func TestConformanceOverSoftRoCE(t *testing.T) {
 	}
 	t.Logf("%d packets sent and %d received\n%s", result.SentPackets, result.ReceivedPackets, result.Stdout)
 
-	// For each Op the suite moves 5 MiB twice and 3 MiB in batches together,
-	// and it runs three races against 16 MiB.
-	const moved = (2*(2*5+3) + 3*16) << 20
+	// For each Op the suite moves 5 MiB twice and 3 MiB in batches together.
+	const moved = 2 * (2*5 + 3) << 20
 	if least := int64(moved / softroce.PacketPayload); min(result.SentPackets, result.ReceivedPackets) < least {
 		t.Errorf("the device sent %d packets and received %d, but the data needs %d", result.SentPackets, result.ReceivedPackets, least)
 	}
