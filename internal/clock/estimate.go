@@ -12,11 +12,11 @@ const (
 	// with the slewing of a time daemon.
 	history   = 2 * time.Minute
 	maxProbes = 512
-	// unknownDrift bounds the drift until probes show better; quartz is
-	// commonly within half of it.
-	unknownDrift = 100e-6
+	// usualDrift bounds the drift until probes show otherwise; quartz is
+	// commonly within half of it. A time daemon can slew a clock by 500 ppm.
+	usualDrift, wildestDrift = 100e-6, 2000e-6
 	// wander is how far drift may stray from its recent average.
-	wander = 1e-6
+	wander = 5e-6
 )
 
 // A probe places the remote clock at offset ± slack from the local one.
@@ -34,13 +34,16 @@ type Estimator struct {
 	best   probe
 	// drift is the change of offset per unit of time, give or take driftSlack.
 	drift, driftSlack float64
+	// unknownDrift grows, as does worstMiss, when a probe disproves the estimate.
+	unknownDrift float64
+	worstMiss    time.Duration
 }
 
 // NewEstimator returns an estimator with no probes. With same, the remote
 // clock is taken to be the local one until a round trip disproves it, as one
 // would between clones of a virtual machine.
 func NewEstimator(same bool) *Estimator {
-	return &Estimator{same: same}
+	return &Estimator{same: same, unknownDrift: usualDrift}
 }
 
 // Add records a round trip: the local instants of question and answer, and
@@ -68,9 +71,11 @@ func (e *Estimator) keep(latest probe) {
 	if e.probes == nil {
 		e.probes = make([]probe, 0, maxProbes)
 	}
-	// A probe that the estimate cannot explain means that a clock has jumped.
-	if len(e.probes) > 0 && (latest.offset-e.offsetAt(latest.at)).Abs() > 2*(latest.slack+e.slackAt(e.best, latest.at)) {
-		e.probes = e.probes[:0]
+	// A probe that the estimate cannot explain means that a clock has jumped or
+	// changed its pace. What was timed since the last one may be that far off.
+	if miss := (latest.offset - e.offsetAt(latest.at)).Abs(); len(e.probes) > 0 && miss > latest.slack+e.slackAt(e.best, latest.at) {
+		e.probes, e.unknownDrift = e.probes[:0], min(2*e.unknownDrift, wildestDrift)
+		e.worstMiss = max(e.worstMiss, miss+latest.slack)
 	}
 	e.probes = slices.DeleteFunc(e.probes, func(p probe) bool { return latest.at-p.at > history })
 	const bucket = 2 * history / maxProbes
@@ -83,7 +88,7 @@ func (e *Estimator) keep(latest probe) {
 
 // fitDrift takes the slope between the two probes that bound it most tightly.
 func (e *Estimator) fitDrift() {
-	e.drift, e.driftSlack = 0, unknownDrift
+	e.drift, e.driftSlack = 0, e.unknownDrift
 	for i, a := range e.probes {
 		for _, b := range e.probes[i+1:] {
 			span := float64(b.at - a.at)
@@ -111,4 +116,12 @@ func (e *Estimator) Offset(now time.Duration) (offset, uncertainty time.Duration
 		return 0, 0
 	}
 	return e.offsetAt(now), max(1, e.slackAt(e.best, now))
+}
+
+// WorstMiss returns how far off an earlier estimate may have been, by the
+// probes that disproved one. It is zero if none has.
+func (e *Estimator) WorstMiss() time.Duration {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.worstMiss
 }

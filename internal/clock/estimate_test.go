@@ -44,8 +44,31 @@ func TestEstimateFollowsDriftThroughLoad(t *testing.T) {
 			w.now += time.Second
 			// A loaded port holds the question for 15 ms, half a minute at a time.
 			w.probe(time.Duration(second/30%2) * 15 * time.Millisecond)
-			w.expect(t, 250*time.Microsecond)
+			w.expect(t, 400*time.Microsecond)
 		}
+	}
+}
+
+func TestAChangeOfPaceIsLearntAndOwnedUpTo(t *testing.T) {
+	for _, drift := range []float64{50e-6, 500e-6} {
+		w := &world{random: rand.New(rand.NewPCG(1, 0)), estimator: NewEstimator(false)}
+		var worst, claimed time.Duration
+		for second := range 200 {
+			if second == 100 {
+				w.base, w.drift = -time.Duration(drift*float64(w.now)), drift
+			}
+			w.now += time.Second
+			offset, uncertainty := w.estimator.Offset(w.now)
+			if second > 0 {
+				worst, claimed = max(worst, (offset-w.offset()).Abs()), max(claimed, uncertainty)
+			}
+			w.probe(0)
+		}
+		if claimed = max(claimed, w.estimator.WorstMiss()); worst > claimed {
+			t.Errorf("at a drift of %v it was off by %v and claims %v", drift, worst, claimed)
+		}
+		w.now += time.Second
+		w.expect(t, 100*time.Microsecond)
 	}
 }
 

@@ -24,7 +24,7 @@ const (
 	// other for frozen or cut off.
 	Silence = 7 * time.Second
 
-	writeTimeout = time.Minute
+	writeSize = 256 << 10
 )
 
 // A frame is a length, then that many bytes of JSON. Length zero is followed
@@ -102,10 +102,15 @@ func (c *Conn[In, Out]) SendBeat(beat Beat) error {
 	return c.write(c.outgoing[:])
 }
 
-func (c *Conn[In, Out]) write(frame []byte) error {
-	err := c.conn.SetWriteDeadline(time.Now().Add(writeTimeout))
-	if err == nil {
-		_, err = c.conn.Write(frame)
+// write gives each part a deadline of its own, so that a long frame may take
+// long, but a frozen peer is noticed as soon as by a read.
+func (c *Conn[In, Out]) write(frame []byte) (err error) {
+	for len(frame) > 0 && err == nil {
+		if err = c.conn.SetWriteDeadline(time.Now().Add(Silence)); err == nil {
+			var written int
+			written, err = c.conn.Write(frame[:min(len(frame), writeSize)])
+			frame = frame[written:]
+		}
 	}
 	return explain(err)
 }

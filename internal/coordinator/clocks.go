@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -44,9 +45,10 @@ func (c *Coordinator) refreshClocks(ctx context.Context) error {
 	return c.syncClocks(ctx)
 }
 
-// latencyUncertainty bounds the error that clocks put into a pattern's latency.
-// With one issuer there is none, since both ends are read from its clock.
-func (c *Coordinator) latencyUncertainty(pattern int) time.Duration {
+// uncertaintyOf bounds the error that clocks put into a pattern's figures. A
+// lone issuer reads both ends of the latency from its own clock, but what the
+// pattern overlapped still rests on the clocks of others, up to the worst.
+func (c *Coordinator) uncertaintyOf(pattern int, worst time.Duration) time.Duration {
 	var issuers []time.Duration
 	for _, rank := range c.plan.Units[pattern].Actors {
 		share := &c.plan.Ranks[rank]
@@ -54,32 +56,44 @@ func (c *Coordinator) latencyUncertainty(pattern int) time.Duration {
 			issuers = append(issuers, c.members[rank].uncertainty)
 		}
 	}
-	if len(issuers) < 2 {
-		return 0
-	}
 	slices.Sort(issuers)
-	return issuers[len(issuers)-1] + issuers[len(issuers)-2]
+	switch {
+	case len(issuers) > 1:
+		return issuers[len(issuers)-1] + issuers[len(issuers)-2]
+	case c.result.Patterns[pattern].OverlappedPatterns.Max > 0:
+		return issuers[0] + worst
+	}
+	return 0
 }
 
 func (c *Coordinator) warnOfClocks() {
 	const tolerable = 0.1
-	var count, worst int
+	var worstClock time.Duration
+	for _, m := range c.members {
+		if m != nil && c.plan != nil && len(c.plan.Ranks[m.Rank].Steps) > 0 {
+			worstClock = max(worstClock, m.uncertainty)
+		}
+	}
+	var count int
 	var worstShare float64
+	var example string
 	for i, p := range c.result.Patterns {
-		latency := p.LatencyMs
-		if latency == nil {
+		if p.LatencyMs == nil {
 			continue
 		}
-		if share := milliseconds(c.latencyUncertainty(i)) / latency.P50; share > tolerable {
+		latency, uncertainty := p.LatencyMs.P50, c.uncertaintyOf(i, worstClock)
+		if p.IsolatedLatencyMs != nil {
+			latency = min(latency, p.IsolatedLatencyMs.P50)
+		}
+		if share := milliseconds(uncertainty) / latency; share > tolerable {
 			if count++; share > worstShare {
-				worst, worstShare = i, share
+				worstShare = share
+				example = fmt.Sprintf("%q, %v of %v", p.Name, rounded(uncertainty), rounded(time.Duration(latency*float64(time.Millisecond))))
 			}
 		}
 	}
 	if count > 0 {
-		p := c.result.Patterns[worst]
-		c.warn("clock-uncertainty", "in %d of %d patterns the issuers' clocks are uncertain by over 10%% of the latency (worst: %q, %v of %v); "+
-			"use larger transfers, or give --coordinator an address on a faster network",
-			count, len(c.result.Patterns), p.Name, rounded(c.latencyUncertainty(worst)), rounded(time.Duration(p.LatencyMs.P50*float64(time.Millisecond))))
+		c.warn("clock-uncertainty", "in %d of %d patterns the issuers' clocks are uncertain by over 10%% of the latency (worst: %s); "+
+			"use larger transfers, or give --coordinator an address on a faster network", count, len(c.result.Patterns), example)
 	}
 }

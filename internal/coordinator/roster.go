@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -67,6 +68,8 @@ type roster struct {
 	// arrived counts the ranks that have said hello, and present those of them
 	// whose connections are open.
 	arrived, present atomic.Int64
+	// seen holds the numbers of those ranks, so that a duplicate counts once.
+	seen sync.Map
 	// complete is whether every rank joined.
 	complete atomic.Bool
 }
@@ -109,18 +112,28 @@ func (r *roster) attend(conn net.Conn) {
 	m.Hello = *first.Hello
 	m.lastBeat.Store(int64(clock.Now()))
 	r.present.Add(1)
-	r.arrived.Add(1)
 	defer r.present.Add(-1)
+	if _, again := r.seen.LoadOrStore(m.Rank, true); !again {
+		r.arrived.Add(1)
+	}
+	// Nobody reads events while the report is written.
+	late := r.complete.Load()
 	gone := make(chan struct{})
 	defer close(gone)
 	go func() {
+		if late {
+			r.turnAway(m)
+			return
+		}
 		select {
 		case <-r.over:
 			_ = m.conn.Send(control.Order{Dismiss: &r.dismissal})
 		case <-gone:
 		}
 	}()
-	r.post(event{member: m})
+	if !late {
+		r.post(event{member: m})
+	}
 	for err == nil {
 		var reply *control.Reply
 		reply, err = m.conn.Receive(answer)

@@ -3,6 +3,7 @@
 package handshake
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -16,6 +17,8 @@ import (
 const (
 	greeting  = "ctperf\x00\x01"
 	nonceSize = 16
+	// callerMark begins a caller's nonce, to tell a wrong key from a stray.
+	callerMark = "ctp"
 	// acceptTimeout bounds what a silent stranger can hold.
 	acceptTimeout = 30 * time.Second
 )
@@ -69,6 +72,9 @@ func Accept(conn net.Conn, key []byte) error {
 		}
 		nonces = append(nonces, answer[:nonceSize]...)
 		if !hmac.Equal(answer[nonceSize:], proof(key, "dial", nonces)) {
+			if !bytes.HasPrefix(answer, []byte(callerMark)) {
+				return ErrNotCtperf
+			}
 			// A blank proof lets an honest caller tell this from a crash.
 			_, _ = conn.Write(make([]byte, sha256.Size))
 			return ErrWrongKey
@@ -89,6 +95,7 @@ func Dial(conn net.Conn, key []byte, timeout time.Duration) error {
 			return ErrNotCtperf
 		}
 		own := newNonce()
+		copy(own, callerMark)
 		nonces := append(challenge[len(greeting):], own...)
 		if _, err := conn.Write(append(own, proof(key, "dial", nonces)...)); err != nil {
 			return err

@@ -66,7 +66,7 @@ type launcher struct {
 var launchers = []launcher{
 	{
 		name: "torchrun", rank: "RANK", size: "WORLD_SIZE", localSize: "LOCAL_WORLD_SIZE",
-		id: []string{"TORCHELASTIC_RUN_ID", "MASTER_PORT"}, mark: "TORCHELASTIC_RUN_ID",
+		id: []string{"TORCHELASTIC_RUN_ID", "MASTER_PORT", "SLURM_JOB_ID"}, mark: "TORCHELASTIC_RUN_ID",
 	},
 	{
 		name: "Open MPI", rank: "OMPI_COMM_WORLD_RANK", size: "OMPI_COMM_WORLD_SIZE", localSize: "OMPI_COMM_WORLD_LOCAL_SIZE",

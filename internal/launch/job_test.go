@@ -43,7 +43,7 @@ const (
 func TestEachLauncher(t *testing.T) {
 	slurm := Job{Launcher: Slurm, Rank: 1, WorldSize: 2, ID: "9/0", FirstHost: "gpu07"}
 	for variables, want := range map[string]Job{
-		torchrun: {Launcher: "torchrun", Rank: 5, WorldSize: 8, ID: "id/29500", FirstHost: "head"},
+		torchrun: {Launcher: "torchrun", Rank: 5, WorldSize: 8, ID: "id/29500/", FirstHost: "head"},
 		openMPI:  {Launcher: "Open MPI", Rank: 3, WorldSize: 4, ID: "77/", OneHost: true},
 		mpich:    {Launcher: "MPICH", Rank: 2, WorldSize: 6},
 		pod:      {Launcher: "Kubernetes", Rank: 1},

@@ -261,7 +261,7 @@ func (r *runner) timings(units plan.Range) (timings []control.Timing, uncertaint
 		}
 		timings, uncertainty = append(timings, timing), max(uncertainty, s.uncertainty)
 	}
-	return timings, uncertainty
+	return timings, max(uncertainty, r.estimator.Load().WorstMiss())
 }
 
 func (r *runner) paths() [][]string {

@@ -88,6 +88,7 @@ func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
 	case order.SyncClock && surveyed:
 		reply.RoundTrip, err = w.probeClock()
 		_, reply.Uncertainty = w.estimator.Load().Offset(clock.Now())
+		reply.Uncertainty = max(reply.Uncertainty, w.estimator.Load().WorstMiss())
 	case order.OpenGPU != nil && w.gpu == nil:
 		reply.FreeGPUMemory, err = w.openGPU(order.OpenGPU.Device)
 	case order.Open != nil && surveyed && w.end == nil:
