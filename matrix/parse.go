@@ -1,234 +1,225 @@
 package matrix
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
-	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
-	"math"
+	"regexp"
 	"slices"
-	"strconv"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"sync"
 )
 
 const (
-	readBytes    = 64 << 10
-	maxLineBytes = 16 << 20
-	maxProblems  = 50
+	maxLines      = 8 * maxRanks
+	maxFileFlows  = 1 << 24
+	maxHeadings   = 16
+	maxLabelBytes = 128
 )
 
-// Parse reads a text matrix: a row a line, with sizes as ParseSize takes them
-// between spaces or tabs. Blank lines and comments from "#" are skipped. The
-// text is UTF-8, or UTF-16 with a byte order mark.
+// Parse reads a text matrix as editors, spreadsheets and numpy save one: a row
+// a line, with sizes as ParseSize takes them between blanks, commas or
+// semicolons. Comments from "#", titles and labels are skipped. The text is
+// UTF-8 or UTF-16. Parse may be called from several goroutines.
 //
 // If the text is not a square matrix the error is a *ParseError with all that is
 // wrong; any other error is r's. The problems returned beside a matrix are warnings.
 func Parse(r io.Reader) (Matrix, []Problem, error) {
-	text, err := decoded(r)
-	if err != nil {
-		return Matrix{}, nil, err
-	}
-	lines := bufio.NewScanner(text)
-	lines.Buffer(make([]byte, readBytes), maxLineBytes)
 	var p parser
-	for !p.abandoned && lines.Scan() {
-		p.parseLine(lines.Bytes())
-	}
-	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		p.abandon(p.line+1, 1, "too-large", "the line is longer than %s; write one row a line", FormatSize(maxLineBytes))
-	} else if err != nil {
-		return Matrix{}, nil, err
-	}
-	return p.finish()
-}
-
-// decoded returns r as UTF-8 with no byte order mark.
-func decoded(r io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(r)
-	first, err := buffered.Peek(1)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	if len(first) == 0 || first[0] < utf8.RuneSelf {
-		return buffered, nil // spare plain text the decoder's copy
-	}
-	return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), nil
+	return p.parse(r)
 }
 
 // parser builds a matrix from lines, and goes on past those that are wrong.
+// Only the shape of the whole tells labels from sizes, so until finish the rows
+// and flows are numbered as in the file, labels included.
 type parser struct {
-	line  int
-	rows  []row
-	flows []Flow
+	report
+	line      int
+	current   splitLine
+	separator separator // set by a "sep=" line, or else by the first row
 
-	problems, warnings []Problem
-	// abandoned is set when the rest of the text could only add noise.
-	abandoned bool
+	headings [][]field // the lines of words above the first row
+	rows     []row
+	flows    []Flow
+	// firstRowCounts is the first row, if it could be numeric column labels.
+	firstRowCounts []field
+	sheet          sheet
+	unitless       bool // some non-zero size has no unit
+	// labelRows and labelColumns are 1 once labels are taken from the rows and flows.
+	labelRows, labelColumns int
 
 	// The non-zero cells of a matrix are often all alike.
 	lastCell  string
 	lastBytes int64
+
+	onRow func() // if set, called before the current line becomes a row
 }
 
-type row struct{ line, cells int }
-
-func (p *parser) fail(line, column int, code, format string, args ...any) {
-	if p.abandoned {
-		return
-	}
-	problem := Problem{line, column, code, fmt.Sprintf(format, args...)}
-	if len(p.problems) == maxProblems {
-		problem.Code = "too-many-errors"
-		problem.Message = fmt.Sprintf("stopped after %d errors in this file; fix those first", maxProblems)
-		p.abandoned = true
-	}
-	p.problems = append(p.problems, problem)
+type row struct {
+	line, cells int
+	first       field // its text is kept only if it is not a size
+	firstBytes  int64 // -1 if the first cell is not a size
+	padded      bool  // it ends in empty cells
+	miscut      bool  // a problem already explains its length
 }
 
-func (p *parser) abandon(line, column int, code, format string, args ...any) {
-	p.fail(line, column, code, format, args...)
-	p.abandoned = true
+type buffers struct {
+	read [readBytes]byte
+	runs [256]run
+	rows [1024]row
 }
 
-func (p *parser) parseLine(text []byte) {
-	p.line++
-	if at := bytes.IndexByte(text, 0); at >= 0 {
-		p.abandon(p.line, at+1, "bad-encoding", "this is not a text file (it has a NUL byte); save the matrix as UTF-8 text")
-		return
-	}
-	text = bytes.TrimRight(text, "\r")
-	if at := bytes.IndexByte(text, '\r'); at >= 0 {
-		p.abandon(p.line, at+1, "bad-encoding", "a line ends in a bare carriage return; save the file with LF or CRLF line ends")
-		return
-	}
-	text, _, _ = bytes.Cut(text, []byte("#"))
-	if cells := p.parseCells(text); cells > 0 {
-		p.rows = append(p.rows, row{p.line, cells})
-		if max(cells, len(p.rows)) > maxRanks {
-			p.abandon(p.line, 1, "too-large", "a matrix has at most %d rows and columns", maxRanks)
+var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
+
+func (p *parser) parse(r io.Reader) (Matrix, []Problem, error) {
+	pooled := bufferPool.Get().(*buffers)
+	defer bufferPool.Put(pooled)
+	p.current.runs, p.rows = pooled.runs[:0], pooled.rows[:0]
+	lines := newLineReader(r, pooled.read[:])
+	for !p.abandoned {
+		text, err := lines.next()
+		p.line++
+		switch {
+		case errors.Is(err, io.EOF):
+			return p.finish()
+		case errors.Is(err, errLongLine):
+			p.refuseLongLine(text)
+		case err != nil:
+			return Matrix{}, nil, err
+		case p.line > maxLines:
+			p.abandon(p.line, 1, "too-large", "the file has more than %d lines; remove those that are not rows", maxLines)
+		default:
+			p.parseLine(text)
 		}
 	}
+	return Matrix{}, nil, p.err()
 }
 
-// parseCells records the flows of one row and returns its number of cells.
-func (p *parser) parseCells(text []byte) (cells int) {
-	for at := 0; at < len(text) && !p.abandoned && cells <= maxRanks; {
-		if isBlank(text[at]) {
-			at++
-			continue
-		}
-		if zeros := leadingZeroCells(text[at:]); zeros > 0 {
-			cells += zeros
-			at += 2 * zeros
-			continue
-		}
-		start := at
-		for at < len(text) && !isBlank(text[at]) {
-			at++
-		}
-		if size := p.parseCell(text[start:at], start+1); size > 0 {
-			p.flows = append(p.flows, Flow{Src: len(p.rows), Dst: cells, Bytes: size})
-		}
-		cells++
+func (p *parser) refuseLongLine(text []byte) {
+	if !p.refuseBinary(text[:readBytes]) {
+		p.abandon(p.line, 1, "too-large", "the line is longer than %s; write one row a line", FormatSize(maxLineBytes))
 	}
-	return cells
 }
 
-func isBlank(c byte) bool { return c == ' ' || c == '\t' }
-
-// leadingZeroCells counts the cells at the start of text that are a "0" and one
-// blank. Nearly all of a large matrix is such runs, so it takes a word at a time.
-func leadingZeroCells(text []byte) int {
-	const (
-		spaced = 0x2030_2030_2030_2030 // "0 0 0 0 "
-		tabbed = 0x0930_0930_0930_0930
-	)
-	rest := text
-	for len(rest) >= 8 {
-		if word := binary.LittleEndian.Uint64(rest); word != spaced && word != tabbed {
-			break
+func (p *parser) refuseBinary(text []byte) bool {
+	for at, c := range text {
+		if c < '\t' || '\r' < c && c < '\x1a' {
+			p.abandon(p.line, at+1, "bad-encoding",
+				"this is not a text file (it has the byte %#02x); save the matrix as CSV or text, in UTF-8 and not compressed", c)
+			return true
 		}
-		rest = rest[8:]
 	}
-	for len(rest) >= 2 && rest[0] == '0' && isBlank(rest[1]) {
-		rest = rest[2:]
-	}
-	return (len(text) - len(rest)) / 2
+	return false
 }
 
-// parseCell returns a cell's bytes, or 0 once it has recorded why there are none.
-func (p *parser) parseCell(cell []byte, column int) int64 {
-	if len(cell) == 1 && cell[0] == '0' {
-		return 0
+// splitCurrent cuts text into p.current, and reports whether it could.
+func (p *parser) splitCurrent(text []byte) bool {
+	split := func() {
+		sep := p.separator
+		if sep == undecided {
+			sep = guessSeparator(text)
+		}
+		p.current.split(text, sep)
 	}
-	if string(cell) == p.lastCell {
-		return p.lastBytes
-	}
-	text := string(cell)
-	if at := bytes.IndexAny(cell, ",;"); at >= 0 {
-		p.abandon(p.line, column+at, "bad-separator",
-			"%.32q has a %q; put spaces or tabs between cells, and write numbers like 1500 or 1.5K", text, text[at:at+1])
-		return 0
-	}
-	size, err := ParseSize(text)
-	if err != nil {
-		p.fail(p.line, column, "bad-size", "%v", err)
-		return 0
-	}
-	if len(p.warnings) == 0 && isFractional(text) {
-		p.warnings = append(p.warnings, Problem{p.line, column, "fractional-size",
-			fmt.Sprintf("%q has no unit, so it is cut to %s; add a unit, or write whole bytes", text, FormatSize(size))})
-	}
-	p.lastCell, p.lastBytes = text, size
-	return size
-}
-
-// isFractional reports whether text is a bare number that is not whole: perhaps
-// a forgotten unit, or 1.024 written for 1024.
-func isFractional(text string) bool {
-	if !isDigit(text[len(text)-1]) {
+	split()
+	if p.refuseBinary(text[p.current.comment:]) {
 		return false
 	}
-	value, err := strconv.ParseFloat(text, 64)
-	return err == nil && value != math.Trunc(value)
+	if !p.current.isPlain() {
+		if p.refuseBinary(text) {
+			return false
+		}
+		text = plainSpaces(text)
+		split()
+	}
+	if p.current.cells > maxRanks+1 || len(p.rows) > maxRanks {
+		p.refuseRanks(p.line)
+	}
+	return !p.abandoned
 }
 
-func (p *parser) checkSquare() {
+func (p *parser) refuseRanks(line int) {
+	p.abandon(line, 1, "too-large", "a matrix has at most %d rows and columns; use fewer ranks", maxRanks)
+}
+
+var separatorLine = regexp.MustCompile(`(?i)^"?sep=([,;|\t ])"?[,;\s]*$`)
+
+func (p *parser) parseLine(text []byte) {
 	if len(p.rows) == 0 {
-		p.fail(1, 1, "empty-file", "the file has no rows; write a row of sizes for each rank, with 0 for no traffic")
-		return
-	}
-	// Blame the rows that are odd, even if the first is one of them.
-	model := p.rows[max(0, slices.IndexFunc(p.rows, func(r row) bool { return r.cells == len(p.rows) }))]
-	ragged := false
-	for _, r := range p.rows {
-		if r.cells != model.cells {
-			ragged = true
-			p.fail(r.line, 1, "ragged-matrix", "this row has a length of %d, but the one on line %d has %d; give each row a cell for every rank",
-				r.cells, model.line, model.cells)
+		if declared := separatorLine.FindSubmatch(text); declared != nil {
+			p.separator = separator(declared[1][0])
+			return
 		}
 	}
-	if !ragged && model.cells != len(p.rows) {
-		p.fail(model.line, 1, "non-square-matrix", "the matrix is %d × %d (rows × columns); give it a row and a column for every rank",
-			len(p.rows), model.cells)
+	if !p.splitCurrent(text) {
+		return
+	}
+	line := &p.current
+	switch {
+	case line.cells == 0:
+		if line.comment == len(line.text) && (line.padding > 0 || bytes.IndexByte(text, '\t') >= 0) {
+			p.sheet.emptyRows++
+		}
+	case len(p.rows) == 0 && len(p.headings) < maxHeadings && !line.looksLikeRow():
+		p.addHeading()
+	case len(p.rows) > 0 && line.cells != p.rows[0].cells && line.sizeLikeCells() == 0 && !line.hasOtherSeparator():
+		p.fail(p.line, line.column(line.runs[0].offset), "bad-size",
+			"%.32q is not a row of sizes; remove the line, or put # before it", bytes.TrimSpace(line.text))
+	default:
+		p.addRow()
 	}
 }
 
-func (p *parser) finish() (Matrix, []Problem, error) {
-	p.checkSquare()
-	m, err := fromSorted(len(p.rows), p.flows)
-	if err != nil {
-		p.fail(1, 1, "too-large", "%v", err)
+func (p *parser) addHeading() {
+	fields := p.current.fields(p.line)
+	// Only the last heading, which may be the labels, is worth its full length.
+	if n := len(p.headings); n > 0 && len(p.headings[n-1]) > maxRanks/maxHeadings {
+		p.headings[n-1] = slices.Clone(p.headings[n-1][:1])
 	}
-	if len(p.problems) > 0 {
-		slices.SortStableFunc(p.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
-		return Matrix{}, nil, &ParseError{p.problems}
+	for i, f := range fields {
+		if len(f.text) > maxLabelBytes {
+			fields[i].text = string([]byte(f.text[:maxLabelBytes]))
+		}
 	}
-	return m, p.warnings, nil
+	p.headings = append(p.headings, fields)
+}
+
+func (p *parser) addRow() {
+	line := &p.current
+	if p.onRow != nil {
+		p.onRow()
+	}
+	if len(p.rows) == 0 {
+		p.separator = line.separator
+		p.firstRowCounts = line.countingFields(p.line)
+	}
+	p.sheet.noteRow(line, len(p.rows) == 0)
+	first := line.runs[0]
+	r := row{line: p.line, cells: line.cells, padded: line.padding > 0, first: field{"", p.line, line.column(first.offset)}}
+	dst := 0
+	for i, cells := range line.runs {
+		if i == 0 && line.cells > 1 && couldBeLabel(cells.text) {
+			r.first.text, r.firstBytes = string(cells.text), -1
+			cells.offset, cells.count, dst = cells.offset+cells.stride, cells.count-1, 1
+		}
+		size, miscut := p.parseRun(cells)
+		r.miscut = r.miscut || miscut
+		if dst == 0 {
+			r.firstBytes = size
+		}
+		if size > 0 {
+			p.addFlows(dst, cells.count, size)
+		}
+		dst += cells.count
+	}
+	p.rows = append(p.rows, r)
+}
+
+func (p *parser) addFlows(dst, count int, size int64) {
+	if len(p.flows)+count > maxFileFlows {
+		p.abandon(p.line, 1, "too-large", "a matrix file has at most %d cells that are not 0; split the pattern", maxFileFlows)
+		return
+	}
+	for i := range count {
+		p.flows = append(p.flows, Flow{Src: len(p.rows), Dst: dst + i, Bytes: size})
+	}
 }

@@ -1,7 +1,9 @@
 package matrix
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -28,4 +30,56 @@ func (e *ParseError) Error() string {
 		lines[i] = fmt.Sprintf("%d:%d: %s", p.Line, p.Column, p.Message)
 	}
 	return strings.Join(lines, "\n")
+}
+
+const maxProblems = 50
+
+// report gathers the problems of one text.
+type report struct {
+	problems, warnings []Problem
+	// abandoned is set when the rest of the text could only add noise.
+	abandoned bool
+}
+
+func (r *report) fail(line, column int, code, format string, args ...any) {
+	if r.abandoned {
+		return
+	}
+	problem := Problem{line, column, code, fmt.Sprintf(format, args...)}
+	if len(r.problems) == maxProblems {
+		problem.Code = "too-many-errors"
+		problem.Message = fmt.Sprintf("stopped after %d errors in this file; fix those first", maxProblems)
+		r.abandoned = true
+	}
+	r.problems = append(r.problems, problem)
+}
+
+func (r *report) abandon(line, column int, code, format string, args ...any) {
+	r.fail(line, column, code, format, args...)
+	r.abandoned = true
+}
+
+// warn keeps only the first warning of each code.
+func (r *report) warn(line, column int, code, format string, args ...any) {
+	if !r.warned(code) {
+		r.warnings = append(r.warnings, Problem{line, column, code, fmt.Sprintf(format, args...)})
+	}
+}
+
+func (r *report) warned(code string) bool {
+	return slices.ContainsFunc(r.warnings, func(p Problem) bool { return p.Code == code })
+}
+
+func (r *report) err() error {
+	if len(r.problems) == 0 {
+		return nil
+	}
+	sortProblems(r.problems[:min(len(r.problems), maxProblems)]) // too-many-errors stays last
+	return &ParseError{r.problems}
+}
+
+func sortProblems(problems []Problem) {
+	slices.SortStableFunc(problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
 }

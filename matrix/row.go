@@ -1,52 +1,52 @@
 package matrix
 
 import (
-	"bufio"
 	"bytes"
-	"io"
+	"regexp"
 	"strings"
 )
 
-// ParseRow reads one line of sizes, spelt as a row of a matrix file. Its
-// results are as those of Parse, with every problem at line 1.
+// splitNumber matches two cells that may be one number. In a matrix the shape
+// would show it, but a lone row may have any length.
+var splitNumber = regexp.MustCompile(`(?i)(?:^|,\s+)([1-9]\d*(?:,\d+|(?:,\d{3})+) ?[a-z]{0,3})(?:,\s|\s*$)|(?:^|[\s,])([1-9]\d{0,2}[ ,]0\d\d)(?:\D|$)`)
+
+// ParseRow reads one line of sizes, spelt as a row of a matrix file with no
+// label. A blank line has no sizes. The problems and the error are as those of
+// Parse, and all at line 1.
 func ParseRow(text string) ([]int64, []Problem, error) {
-	var p parser
-	p.parseLine([]byte(strings.NewReplacer(",", " ", ";", " ").Replace(text)))
-	if len(p.problems) > 0 {
-		return nil, nil, &ParseError{p.problems}
+	p := parser{line: 1}
+	line := []byte(strings.TrimRight(text, "\r\n"))
+	switch at := bytes.IndexAny(line, "\r\n"); {
+	case len(line) > maxLineBytes:
+		p.refuseLongLine(line)
+	case at >= 0:
+		p.abandon(1, at+1, "bad-separator", "the row has a line break; write it on one line")
 	}
-	if len(p.rows) == 0 {
-		return nil, nil, nil
+	if p.abandoned || !p.splitCurrent(line) {
+		return nil, nil, p.err()
 	}
-	sizes := make([]int64, p.rows[0].cells)
-	for _, f := range p.flows {
-		sizes[f.Dst] = f.Bytes
+	var sizes []int64
+	for _, cells := range p.current.runs {
+		size, _ := p.parseRun(cells)
+		for range cells.count {
+			sizes = append(sizes, size)
+		}
 	}
+	if err := p.err(); err != nil {
+		return nil, nil, err
+	}
+	p.checkSplitNumber()
+	sortProblems(p.warnings)
 	return sizes, p.warnings, nil
 }
 
-// Locate returns where the cell from rank src to rank dst stands in a matrix file.
-func Locate(r io.Reader, src, dst int) (line, column int, ok bool) {
-	text, err := decoded(r)
-	if err != nil {
-		return 0, 0, false
+func (p *parser) checkSplitNumber() {
+	text := p.current.text[:p.current.comment]
+	match := splitNumber.FindSubmatchIndex(text)
+	if match == nil {
+		return
 	}
-	lines := bufio.NewScanner(text)
-	lines.Buffer(nil, maxLineBytes)
-	for line = 1; lines.Scan(); line++ {
-		content, _, _ := bytes.Cut(lines.Bytes(), []byte("#"))
-		cells := 0
-		for at, c := range content {
-			if !isBlank(c) && (at == 0 || isBlank(content[at-1])) {
-				if src == 0 && cells == dst {
-					return line, at + 1, true
-				}
-				cells++
-			}
-		}
-		if cells > 0 {
-			src--
-		}
-	}
-	return 0, 0, false
+	start, end := max(match[2], match[4]), max(match[3], match[5])
+	p.warn(1, p.current.column(start), "split-number",
+		"%.32q is read as more than one size; write one number like 1500 or 1.5K, or put a comma and a space between sizes", text[start:end])
 }
