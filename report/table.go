@@ -41,11 +41,11 @@ func (r *Report) headline() string {
 	if r.Transport != "" {
 		title += " over " + r.Transport
 	}
-	facts := []string{counted(r.WorldSize, "rank", "ranks")}
+	facts := []string{text.Count(r.WorldSize, "rank")}
 	if memory := r.memoryUsed(); memory != "" {
 		facts = append(facts, memory+" memory")
 	}
-	iterations := counted(r.Environment.Iters, "iteration", "iterations")
+	iterations := text.Count(r.Environment.Iters, "iteration")
 	if done := len(r.IterationsResults); done < r.Environment.Iters {
 		iterations = fmt.Sprintf("%d of %s", done, iterations)
 	}

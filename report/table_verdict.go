@@ -62,7 +62,7 @@ func (v Verification) coverage() string {
 }
 
 func mismatchLines(listed []Mismatch, found int) []string {
-	lines := []string{"Verification FAILED: " + counted(found, "mismatch", "mismatches") + "."}
+	lines := []string{"Verification FAILED: " + text.Count(found, "mismatch") + "."}
 	listed = listed[:min(len(listed), shownMismatches)]
 	for _, m := range listed {
 		lines = append(lines, "  "+m.String())

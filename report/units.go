@@ -40,10 +40,3 @@ func formatRatio(ratio float64) string {
 	return formatNumber(ratio) + "x"
 }
 
-// counted gives "1 rank" or "2 ranks".
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}

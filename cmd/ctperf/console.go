@@ -51,9 +51,9 @@ func (c *console) fail(err error) {
 	}
 }
 
-func (c *console) finding(f patterns.Finding) {
+func (c *console) finding(line string) {
 	if !c.follower {
-		c.line(f.String())
+		c.line(line)
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/ctperf/ctperf/matrix"
 )
 
 func withHelpHint(command *cobra.Command, err error) error {
@@ -56,6 +58,22 @@ func parseCount(text string) (*int, error) {
 		return nil, errors.New("not a whole number")
 	}
 	return &count, nil
+}
+
+func parsePositive(text string) (int, error) {
+	count, err := strconv.Atoi(text)
+	if err != nil || count < 1 {
+		return 0, errors.New("not a whole number above zero")
+	}
+	return count, nil
+}
+
+func parsePositiveSize(text string) (int64, error) {
+	size, err := matrix.ParseSize(text)
+	if err == nil && size == 0 {
+		err = errors.New("not a size above zero")
+	}
+	return size, err
 }
 
 func parseFactor(text string) (*float64, error) {

@@ -63,7 +63,7 @@ func (a *app) run(config string, f *runFlags) error {
 
 // prepare checks all that can be checked before any rank is involved.
 func (a *app) prepare(config string, f *runFlags) (*coordinator.Coordinator, *outputFile, error) {
-	workload, err := a.load(config, &f.workloadFlags)
+	workload, err := a.load(config, &f.workloadFlags, f.options.Single)
 	if err != nil {
 		return nil, nil, err
 	}

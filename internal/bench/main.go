@@ -50,6 +50,8 @@ var benchmarks = []benchmark{
 	{"Allocations in a timed window", allocations},
 	{"Ring of 256 processes", manyProcesses},
 	{"Ring of 4,096 ranks in one process", largeRing},
+	{"Lint 1,000 matrices of 864 ranks", lintMatrices},
+	{"Lint 100,000 patterns", lintPatternsFile},
 }
 
 // errMissing marks a benchmark that this host cannot run.

@@ -140,7 +140,7 @@ func (c *Coordinator) mode() report.Mode {
 func (c *Coordinator) Run(ctx context.Context, door Door) (*report.Report, error) {
 	c.open(door)
 	if sleeps := plan.LeastDuration(c.workload); sleeps > 0 {
-		total := time.Duration(min(float64(sleeps)*float64(c.workload.Iters), 1<<62))
+		total := plan.LeastRunTime(c.workload)
 		c.notice("the sleeps and arrivals alone take %v (%v an iteration); --time-scale shortens them", rounded(total), rounded(sleeps))
 	}
 	err := c.join(ctx, c.options.JoinTimeout)

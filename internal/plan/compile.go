@@ -27,13 +27,46 @@ func Feasible(w *patterns.Workload, options Options) error {
 	if options.Single && len(w.Patterns) != 1 {
 		return fmt.Errorf("single needs exactly one pattern, and the config has %d; use sequential", len(w.Patterns))
 	}
-	var total int64
-	for _, pattern := range w.Patterns {
-		if total += min(pattern.Matrix.Bytes(), mostBytes); total >= mostBytes {
-			return fmt.Errorf("one iteration moves %s or more; shrink it with --scale", matrix.FormatSize(mostBytes))
+	for i := range w.Patterns {
+		if err := Supported(&w.Patterns[i]); err != nil {
+			return err
 		}
 	}
+	_, err := TotalBytes(w)
+	return err
+}
+
+// Supported refuses a pattern that asks for what the engine cannot do.
+func Supported(p *patterns.Pattern) error {
+	if p.StorageRead != nil || p.StorageWrite != nil {
+		return fmt.Errorf("pattern %q has storage traffic, which this version cannot run; remove it to run the transfers alone", p.Name)
+	}
+	if p.BlockSize > 0 {
+		return fmt.Errorf("pattern %q has a block_size, which this version cannot run; use shards", p.Name)
+	}
 	return nil
+}
+
+// TotalBytes returns what one iteration moves, unless that is too much to plan.
+func TotalBytes(w *patterns.Workload) (total int64, err error) {
+	for _, pattern := range w.Patterns {
+		if total += min(pattern.Matrix.Bytes(), mostBytes); total >= mostBytes {
+			return 0, fmt.Errorf("one iteration moves %s or more; shrink it with --scale", matrix.FormatSize(mostBytes))
+		}
+	}
+	return total, nil
+}
+
+// BufferSizes returns each rank's buffers at less cost than Compile, with the
+// memory that is not yet chosen as one kind. TotalBytes must accept the workload.
+func BufferSizes(w *patterns.Workload, options Options, unchosen memory.Kind) []memory.Sizes {
+	ranks := make([]Rank, w.WorldSize)
+	layOut(w, options.Budget, unchosen, ranks)
+	sizes := make([]memory.Sizes, len(ranks))
+	for i := range ranks {
+		sizes[i] = ranks[i].Buffers
+	}
+	return sizes
 }
 
 // Compile plans a valid workload. Memory that is not yet chosen counts as
@@ -43,7 +76,7 @@ func Compile(w *patterns.Workload, options Options) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{Workload: Range{0, len(w.Patterns)}, Ranks: make([]Rank, w.WorldSize)}
-	places := layOut(w, options.Budget, p.Ranks)
+	places := layOut(w, options.Budget, memory.Host, p.Ranks)
 	for i := range w.Patterns {
 		p.addUnit(i, &w.Patterns[i], places[i])
 	}
@@ -65,12 +98,14 @@ func Compile(w *patterns.Workload, options Options) (*Plan, error) {
 	return p, nil
 }
 
-// KindOf returns where a pattern's memory lives.
-func KindOf(m patterns.Memory) memory.Kind {
-	if m == patterns.GPU {
+func kindOf(m patterns.Memory, unchosen memory.Kind) memory.Kind {
+	switch m {
+	case patterns.GPU:
 		return memory.GPU
+	case patterns.Host:
+		return memory.Host
 	}
-	return memory.Host
+	return unchosen
 }
 
 func (p *Plan) addUnit(index int, pattern *patterns.Pattern, places []place) {
@@ -80,10 +115,10 @@ func (p *Plan) addUnit(index int, pattern *patterns.Pattern, places []place) {
 		p.Units = append(p.Units, unit)
 		return
 	}
-	src, dst := KindOf(pattern.SrcMemory), KindOf(pattern.DstMemory)
+	src, dst := kindOf(pattern.SrcMemory, memory.Host), kindOf(pattern.DstMemory, memory.Host)
 	blank := Step{
 		Unit: number, Start: pattern.Start, SleepBefore: pattern.SleepBefore, SleepAfter: pattern.SleepAfter,
-		Leader: places[0].Src, Local: src, Remote: dst, Shards: pattern.Shards,
+		Leader: places[0].Src, Local: src, Remote: dst, Cut: CutOf(pattern),
 	}
 	if pattern.Op == patterns.Read {
 		blank.Op, blank.Local, blank.Remote = transport.Read, dst, src

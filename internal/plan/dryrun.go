@@ -15,6 +15,15 @@ func LeastDuration(w *patterns.Workload) time.Duration {
 	return end
 }
 
+// LeastRunTime returns how long those of all iterations take.
+func LeastRunTime(w *patterns.Workload) time.Duration {
+	once := LeastDuration(w)
+	if once > 0 && time.Duration(w.Iters) > forever/once {
+		return max(once, forever)
+	}
+	return once * time.Duration(w.Iters)
+}
+
 // dryRun follows the release rule as if transfers took no time. It returns,
 // by pattern, how long before its start an owner last sent, and when the
 // iteration ends.

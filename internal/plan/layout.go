@@ -39,15 +39,15 @@ func (p place) pair() pair { return pair{p.Src, p.Dst, p.kind} }
 func (p place) slotSize() int64 { return (p.Bytes + GuardSize + alignment - 1) &^ (alignment - 1) }
 
 // layOut places every flow, by pattern, and sizes the ranks' buffers.
-func layOut(w *patterns.Workload, budget int64, ranks []Rank) [][]place {
+func layOut(w *patterns.Workload, budget int64, unchosen memory.Kind, ranks []Rank) [][]place {
 	places := make([][]place, len(w.Patterns))
 	for i, pattern := range w.Patterns {
 		places[i] = make([]place, len(pattern.Matrix.Flows()))
 		for j, flow := range pattern.Matrix.Flows() {
-			places[i][j] = place{Flow: flow, index: j, kind: KindOf(pattern.DstMemory)}
+			places[i][j] = place{Flow: flow, index: j, kind: kindOf(pattern.DstMemory, unchosen)}
 		}
 	}
-	placeSources(w, places, ranks)
+	placeSources(w, places, unchosen, ranks)
 	placeLandings(places, budget, ranks)
 	return places
 }
@@ -69,10 +69,10 @@ func rows(places []place) iter.Seq[[]place] {
 // placeSources lays each row out end to end, then slides each flow to an
 // offset at which no other flow of that rank starts. So no two flows carry
 // the same bytes, yet the buffer is little larger than the largest row.
-func placeSources(w *patterns.Workload, places [][]place, ranks []Rank) {
+func placeSources(w *patterns.Workload, places [][]place, unchosen memory.Kind, ranks []Rank) {
 	taken := make([]offsetSet, len(ranks))
 	for i, pattern := range places {
-		kind := KindOf(w.Patterns[i].SrcMemory)
+		kind := kindOf(w.Patterns[i].SrcMemory, unchosen)
 		for row := range rows(pattern) {
 			rank := row[0].Src
 			if taken[rank] == nil {

@@ -76,7 +76,7 @@ type Step struct {
 	Flows         []Flow `json:",omitempty"`
 	Op            transport.Op
 	Local, Remote memory.Kind
-	Shards        int
+	Cut
 }
 
 // A Handover names the next unit with traffic in a range that runs alone.
@@ -120,10 +120,9 @@ func within[T any](list []T, units Range, compare func(T, int) int) (first, end 
 	return first, first + count
 }
 
-// Transfer cuts one of the step's flows into its shards. A flow with fewer
-// bytes than shards goes a byte a piece.
+// Transfer cuts one of the step's flows into its shards.
 func (s *Step) Transfer(f Flow) transport.Transfer {
-	count := s.pieces(f)
+	count := s.Transfers(f.Bytes)
 	pieces := make([]transport.Piece, count)
 	var offset int64
 	for i := range count {
@@ -137,13 +136,11 @@ func (s *Step) Transfer(f Flow) transport.Transfer {
 	return transport.Transfer{Peer: f.Peer, Local: s.Local, Remote: s.Remote, Pieces: pieces}
 }
 
-func (s *Step) pieces(f Flow) int64 { return min(int64(max(s.Shards, 1)), max(f.Bytes, 0)) }
-
 // Pieces counts the copies that the rank prepares.
 func (r *Rank) Pieces() (count int64) {
 	for _, step := range r.Steps {
 		for _, flow := range step.Flows {
-			count += step.pieces(flow)
+			count += step.Transfers(flow.Bytes)
 		}
 	}
 	return count

@@ -103,7 +103,7 @@ func TestAPlanMovesExactlyItsMatrices(t *testing.T) {
 					if !slices.Contains(p.Ranks[m.dst].Landings, m.Landing) {
 						t.Errorf("rank %d does not expect %+v", m.dst, m)
 					}
-					if m.srcKind != KindOf(w.Patterns[pattern].SrcMemory) || m.Kind != KindOf(w.Patterns[pattern].DstMemory) {
+					if m.srcKind != kindOf(w.Patterns[pattern].SrcMemory, 0) || m.Kind != kindOf(w.Patterns[pattern].DstMemory, 0) {
 						t.Errorf("%+v is in the wrong memory", m)
 					}
 				}

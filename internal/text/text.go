@@ -104,3 +104,13 @@ func (g Grid) Lines() []string {
 	}
 	return lines
 }
+
+// Count puts a number before a noun, which must have a regular plural.
+func Count(n int, noun string) string {
+	if n != 1 && strings.HasSuffix(noun, "ch") {
+		noun += "es"
+	} else if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctperf/ctperf/internal/control"
+	"github.com/ctperf/ctperf/internal/sarif"
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/matrix"
+	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/patterns/lint"
+)
+
+type lintFlags struct {
+	workloadFlags
+	options lint.Options
+	strict  bool
+	format  string
+}
+
+// lintResult is the JSON document.
+type lintResult struct {
+	Findings []patterns.Finding `json:"findings"`
+	// Summaries leaves out a file that could not be read whole.
+	Summaries []lintSummary `json:"summaries"`
+}
+
+type lintSummary struct {
+	File              string  `json:"file"`
+	Ranks             int     `json:"ranks"`
+	Patterns          int     `json:"patterns"`
+	Bytes             int64   `json:"bytes"`
+	LargestBuffer     int64   `json:"largest_buffer_bytes"`
+	LargestBufferRank int     `json:"largest_buffer_rank"`
+	LeastRunSec       float64 `json:"least_run_sec"`
+}
+
+func (a *app) lintCommand() *cobra.Command {
+	var f lintFlags
+	command := &cobra.Command{
+		Use:   "lint FILE...",
+		Short: "Check configs or matrix files, offline",
+		Long: `Report every problem in configs or bare matrix files, and size up each workload.
+Errors exit 1. It needs no GPU and no network.`,
+		Example: `  ctperf lint config.yaml --world-size 48 --gpu-memory 80G
+  ctperf lint matrices/*.txt --strict --format sarif > lint.sarif`,
+		RunE: func(command *cobra.Command, files []string) error {
+			if len(files) == 0 {
+				return withHelpHint(command, errors.New("lint takes one or more files, and got none"))
+			}
+			return a.lint(files, &f)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	formatFlag(flags, &f.format, "text", "json", "sarif")
+	switchFlag(flags, &f.strict, "strict", "exit 1 on warnings too")
+	flags.Var(parsed(&f.options.WorldSize, "count", "", parsePositive), "world-size", "the number of ranks that will run it")
+	flags.Var(parsed(&f.options.GPUMemory, "size", "", parsePositiveSize), "gpu-memory", "the GPU memory that one rank may use")
+	flags.Var(parsed(&f.options.HostMemory, "size", "", parsePositiveSize), "host-memory", "the host memory that one rank may use")
+	f.define(flags)
+	return command
+}
+
+func isError(f patterns.Finding) bool { return f.Severity == patterns.Error }
+
+func (a *app) lint(files []string, f *lintFlags) error {
+	f.options.BufferBudget = &f.budget
+	result := lintResult{Findings: []patterns.Finding{}, Summaries: []lintSummary{}}
+	for _, file := range files {
+		workload, found := patterns.Inspect(file)
+		result.Findings = append(result.Findings, found...)
+		if workload == nil {
+			continue
+		}
+		workload, err := workload.With(f.overrides)
+		if err != nil {
+			return err
+		}
+		s, checked := lint.Check(workload, f.options)
+		result.Findings = append(result.Findings, checked...)
+		if !slices.ContainsFunc(found, isError) {
+			result.Summaries = append(result.Summaries,
+				lintSummary{file, s.Ranks, s.Patterns, s.Bytes, s.LargestBuffer, s.LargestBufferRank, s.LeastRunTime.Seconds()})
+		}
+	}
+	err := a.print(func(w io.Writer) error {
+		switch f.format {
+		case "json":
+			return writeJSON(w, result)
+		case "sarif":
+			return writeJSON(w, sarif.NewLog(result.Findings))
+		}
+		result.writeText(w)
+		return nil
+	})
+	if err == nil && (slices.ContainsFunc(result.Findings, isError) || f.strict && len(result.Findings) > 0) {
+		return &exitError{code: control.ExitCheckFailed}
+	}
+	return err
+}
+
+func (r lintResult) writeText(w io.Writer) {
+	errorCount := 0
+	for _, f := range r.Findings {
+		if fmt.Fprintln(w, text.Printable(f.String())); isError(f) {
+			errorCount++
+		}
+	}
+	for _, s := range r.Summaries {
+		fmt.Fprintf(w, "%s: %s, %s, %s an iteration; largest buffer %s (rank %d); least run time %v\n",
+			text.Printable(s.File), text.Count(s.Ranks, "rank"), text.Count(s.Patterns, "pattern"), matrix.FormatSize(s.Bytes),
+			matrix.FormatSize(s.LargestBuffer), s.LargestBufferRank, time.Duration(s.LeastRunSec*float64(time.Second)).Round(time.Millisecond))
+	}
+	fmt.Fprintf(w, "%s, %s\n", text.Count(errorCount, "error"), text.Count(len(r.Findings)-errorCount, "warning"))
+}

@@ -1,0 +1,96 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// offline times a command in the scratch folder, and keeps its peak memory.
+func (b *bench) offline(peak *int64, args ...string) timer {
+	return repeated(3, func() error {
+		command := exec.Command(b.binary, args...)
+		command.Dir = b.scratch
+		if output, err := command.CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %.1000s", err, output)
+		}
+		*peak = max(*peak, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10)
+		return nil
+	})
+}
+
+func (b *bench) write(name string, contents []byte) error {
+	return os.WriteFile(filepath.Join(b.scratch, name), contents, 0o600)
+}
+
+func lintMatrices(b *bench) (r row, err error) {
+	const ranks, files = 864, 1000
+	folder := filepath.Join(b.scratch, "matrices")
+	if err := os.Mkdir(folder, 0o700); err != nil {
+		return r, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	entries := make([]string, files)
+	var text bytes.Buffer
+	for i := range entries {
+		text.Reset()
+		for src := range ranks {
+			if dst := ranks/2 + (src+8*i)%(ranks/2); src/8 == i%(ranks/16) {
+				fmt.Fprint(&text, strings.Repeat("0 ", dst), "62.5M", strings.Repeat(" 0", ranks-dst-1), "\n")
+			} else {
+				text.WriteString(strings.Repeat("0 ", ranks-1) + "0\n")
+			}
+		}
+		name := fmt.Sprintf("matrices/%d.txt", i)
+		if entries[i], err = "matrix_file: "+name, b.write(name, text.Bytes()); err != nil {
+			return r, err
+		}
+	}
+	if err := b.write("config.yaml", []byte(listOf(1, entries...))); err != nil {
+		return r, err
+	}
+	syscall.Sync()
+	var peak int64
+	seconds, err := b.offline(&peak, "lint", "config.yaml")()
+	if err != nil {
+		return r, err
+	}
+	reading, err := repeated(3, func() error { return exec.Command("sh", "-c", `cat "$0"/* >/dev/null`, folder).Run() })()
+	return row{
+		fmt.Sprintf("%.2f s, %.0f MB", seconds, float64(peak)/1e6), fmt.Sprintf("cat %.2f s", reading),
+		"≤ 2 s; ≤ 100 MB", seconds <= 2 && peak <= 100e6,
+	}, err
+}
+
+func lintPatternsFile(b *bench) (row, error) {
+	var seconds [2]float64
+	for i, count := range []int{10_000, 100_000} {
+		var lines bytes.Buffer
+		for n := range count {
+			flows := make([]string, 8)
+			for j := range flows {
+				flows[j] = fmt.Sprintf(`{"src":%d,"dst":%d,"size":%d}`, n%54*8+j, 432+n%53*8+j, 1<<20+n)
+			}
+			fmt.Fprintf(&lines, `{"flows":[%s],"sleep_before_launch_sec":0.001,"metadata":{"isl":%d}}`+"\n", strings.Join(flows, ","), n)
+		}
+		err := errors.Join(b.write("big.jsonl", lines.Bytes()), b.write("config.yaml", []byte("world_size: 864\npatterns_file: big.jsonl\n")))
+		if err == nil {
+			seconds[i], err = b.offline(new(int64), "lint", "config.yaml")()
+		}
+		if err != nil {
+			return row{}, err
+		}
+	}
+	small, large := seconds[0], seconds[1]
+	return row{
+		fmt.Sprintf("%.2f s (%.1f ×)", large, large/small), fmt.Sprintf("10,000 patterns %.2f s", small),
+		"≤ 2 s; ≤ 12 ×", large <= 2 && large <= 12*small,
+	}, nil
+}

@@ -1,0 +1,143 @@
+// Package timetable presents a compiled schedule, to scripts and to people.
+package timetable
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/ctperf/ctperf/engine"
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/matrix"
+	"github.com/ctperf/ctperf/patterns"
+)
+
+// A Timetable is the JSON document of `ctperf schedule`.
+type Timetable struct {
+	WorldSize int       `json:"world_size"`
+	Patterns  []pattern `json:"patterns"`
+	Ranks     []rank    `json:"ranks"`
+
+	workload *patterns.Workload
+}
+
+type pattern struct {
+	Name        string          `json:"name"`
+	Bytes       int64           `json:"bytes"`
+	Op          patterns.Op     `json:"xfer_op"`
+	SrcMemory   patterns.Memory `json:"src_mem_type,omitempty"`
+	DstMemory   patterns.Memory `json:"dst_mem_type,omitempty"`
+	Shards      int             `json:"shards"`
+	Start       float64         `json:"start_sec"`
+	SleepBefore float64         `json:"sleep_before_launch_sec"`
+	SleepAfter  float64         `json:"sleep_after_launch_sec"`
+	Flows       []flow          `json:"flows"`
+}
+
+type flow struct {
+	Src   int   `json:"src"`
+	Dst   int   `json:"dst"`
+	Bytes int64 `json:"bytes"`
+}
+
+type rank struct {
+	Rank      int    `json:"rank"`
+	HostBytes int64  `json:"host_buffer_bytes"`
+	GPUBytes  int64  `json:"gpu_buffer_bytes"`
+	Steps     []step `json:"steps"`
+}
+
+type step struct {
+	Pattern int    `json:"pattern"`
+	Name    string `json:"name"`
+	// Sends holds the rank's row, whoever issues it.
+	Sends  []flow     `json:"sends"`
+	Issues []transfer `json:"issues"`
+}
+
+type transfer struct {
+	flow
+	SrcOffset int64 `json:"src_offset"`
+	DstOffset int64 `json:"dst_offset"`
+}
+
+// New presents every pattern, and the ranks from first up to end.
+func New(w *patterns.Workload, schedule *engine.Schedule, first, end int) *Timetable {
+	t := &Timetable{WorldSize: w.WorldSize, workload: w}
+	for _, p := range w.Patterns {
+		flows := []flow{}
+		for _, f := range p.Matrix.Flows() {
+			flows = append(flows, flow(f))
+		}
+		t.Patterns = append(t.Patterns, pattern{
+			Name: p.Name, Bytes: p.Matrix.Bytes(), Op: p.Op, SrcMemory: p.SrcMemory, DstMemory: p.DstMemory, Shards: p.Shards,
+			Start: p.Start.Seconds(), SleepBefore: p.SleepBefore.Seconds(), SleepAfter: p.SleepAfter.Seconds(), Flows: flows,
+		})
+	}
+	for number := first; number < end; number++ {
+		share := schedule.Ranks[number]
+		r := rank{Rank: number, HostBytes: share.HostBytes, GPUBytes: share.GPUBytes, Steps: []step{}}
+		for _, s := range share.Steps {
+			p := &t.Patterns[s.Pattern]
+			shown := step{Pattern: s.Pattern, Name: p.Name, Sends: rowOf(p.Flows, number), Issues: []transfer{}}
+			for _, issued := range s.Transfers {
+				shown.Issues = append(shown.Issues, transfer{flow(issued.Flow), issued.SrcOffset, issued.DstOffset})
+			}
+			r.Steps = append(r.Steps, shown)
+		}
+		t.Ranks = append(t.Ranks, r)
+	}
+	return t
+}
+
+func rowOf(flows []flow, src int) []flow {
+	bySender := func(f flow, src int) int { return f.Src - src }
+	first, _ := slices.BinarySearchFunc(flows, src, bySender)
+	end, _ := slices.BinarySearchFunc(flows, src+1, bySender)
+	return flows[first:end]
+}
+
+// WriteText writes each rank's steps, in order.
+func (t *Timetable) WriteText(w io.Writer) {
+	for _, r := range t.Ranks {
+		buffers := matrix.FormatSize(r.HostBytes + r.GPUBytes)
+		switch {
+		case r.HostBytes+r.GPUBytes == 0:
+			fmt.Fprintf(w, "rank %d: idle\n", r.Rank)
+		case len(r.Steps) == 0:
+			fmt.Fprintf(w, "rank %d: only receives, %s of buffers\n", r.Rank, buffers)
+		default:
+			fmt.Fprintf(w, "rank %d: %s, %s of buffers\n", r.Rank, text.Count(len(r.Steps), "step"), buffers)
+		}
+		for _, s := range r.Steps {
+			t.writeStep(w, s)
+		}
+	}
+}
+
+func (t *Timetable) writeStep(w io.Writer, s step) {
+	p := &t.workload.Patterns[s.Pattern]
+	fmt.Fprintf(w, "  %s\n", text.Printable(s.Name))
+	// A rank that only reads is held by none of the pattern's times.
+	pause := func(format string, d time.Duration) {
+		if d > 0 && len(s.Sends) > 0 {
+			fmt.Fprintf(w, format, d)
+		}
+	}
+	pause("    wait until %v\n", p.Start)
+	pause("    sleep %v\n", p.SleepBefore)
+	if p.Op == patterns.Write {
+		for _, f := range s.Sends {
+			fmt.Fprintf(w, "    write %s to rank %d\n", matrix.FormatSize(f.Bytes), f.Dst)
+		}
+	} else {
+		for _, f := range s.Sends {
+			fmt.Fprintf(w, "    let rank %d read %s\n", f.Dst, matrix.FormatSize(f.Bytes))
+		}
+		for _, f := range s.Issues {
+			fmt.Fprintf(w, "    read %s from rank %d\n", matrix.FormatSize(f.Bytes), f.Src)
+		}
+	}
+	pause("    sleep %v\n", p.SleepAfter)
+}

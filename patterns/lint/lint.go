@@ -1,0 +1,106 @@
+// Package lint finds the mistakes in a workload without running it. It needs
+// no GPU, no network and no cgo.
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/patterns"
+)
+
+// Options describes where and how the workload is to run. A zero size or
+// count is not checked.
+type Options struct {
+	WorldSize int
+	// GPUMemory and HostMemory are what one rank may use, in bytes.
+	GPUMemory, HostMemory int64
+	// BufferBudget is the run's --buffer-budget; nil means its default.
+	BufferBudget *int64
+	// Single is whether it runs as `ctperf single`, where one pattern whose
+	// senders crowd each other is the point.
+	Single bool
+}
+
+// A Summary sizes up a workload.
+type Summary struct {
+	Ranks, Patterns int
+	// Bytes is what one iteration moves.
+	Bytes int64
+	// LargestBuffer is the most memory that one rank, LargestBufferRank, needs.
+	LargestBuffer     int64
+	LargestBufferRank int
+	// LeastRunTime is what the sleeps and arrivals of all iterations take.
+	LeastRunTime time.Duration
+}
+
+// mostOfACode keeps one mistake in a thousand patterns from burying the rest.
+const mostOfACode = 20
+
+// A linter holds one workload's findings.
+type linter struct {
+	*patterns.Workload
+	options  Options
+	summary  Summary
+	findings []patterns.Finding
+	counts   map[string]int
+}
+
+// Check returns what is doubtful in a workload, or keeps it from running. The
+// workload may be a partial one from patterns.Inspect.
+func Check(w *patterns.Workload, options Options) (Summary, []patterns.Finding) {
+	l := &linter{Workload: w, options: options, counts: make(map[string]int)}
+	l.summary = Summary{Ranks: w.WorldSize, Patterns: len(w.Patterns)}
+	for i := range w.Patterns {
+		for _, check := range patternChecks {
+			check(l, i, &w.Patterns[i])
+		}
+	}
+	for _, check := range workloadChecks {
+		check(l)
+	}
+	for i, f := range slices.Backward(l.findings) {
+		if more := l.counts[f.Code] - mostOfACode; more > 0 {
+			l.findings[i].Message += fmt.Sprintf(" (and %d more like this)", more)
+			delete(l.counts, f.Code)
+		}
+	}
+	return l.summary, l.findings
+}
+
+// A place finds a position only when a finding needs it, since that may mean
+// reading a file again.
+type place func() patterns.Position
+
+func (l *linter) atPattern(i int) place {
+	return func() patterns.Position { return l.Position(i) }
+}
+
+func (l *linter) atFlow(i, src, dst int) place {
+	return func() patterns.Position { return l.FlowPosition(i, src, dst) }
+}
+
+func (l *linter) atTop() place { return l.atPattern(-1) }
+
+func (l *linter) add(severity patterns.Severity, code string, at place, format string, args ...any) {
+	if l.counts[code]++; l.counts[code] <= mostOfACode {
+		p := at()
+		l.findings = append(l.findings, patterns.Finding{
+			Severity: severity, Code: code, File: p.File, Line: p.Line, Column: p.Column, Message: fmt.Sprintf(format, args...),
+		})
+	}
+}
+
+func (l *linter) planOptions() plan.Options {
+	options := plan.Options{Budget: plan.DefaultBudget}
+	if l.options.BufferBudget != nil {
+		options.Budget = *l.options.BufferBudget
+	}
+	return options
+}
+
+// unread reports whether a pattern's matrix could not be read, which has its
+// own finding.
+func unread(p patterns.Pattern) bool { return p.Matrix.Ranks() == 0 }

@@ -1,0 +1,131 @@
+package lint_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/patterns/lint"
+)
+
+func check(t *testing.T, config string, options lint.Options) (lint.Summary, []patterns.Finding) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("c.yaml", []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w, _ := patterns.Inspect("c.yaml")
+	return lint.Check(w, options)
+}
+
+// list is a config with a pattern a line, from line 2 on.
+func list(entries ...string) string {
+	return "traffic_patterns:\n- {" + strings.Join(entries, "}\n- {") + "}\n"
+}
+
+// into is a pattern in which some ranks send to the one after them.
+func into(senders int) string {
+	rows := strings.Repeat("["+strings.Repeat("0,", senders)+"1M],", senders)
+	return "matrix: [" + rows + "[" + strings.Repeat("0,", senders) + "0]]"
+}
+
+const (
+	there = "matrix: [[0, 1M], [0, 0]]"
+	back  = "matrix: [[0, 0], [1M, 0]]"
+	both  = "matrix: [[0, 1M], [1M, 0]]"
+)
+
+var cases = map[string]struct {
+	config  string
+	options lint.Options
+	// want holds "line severity code: phrase" for each finding.
+	want []string
+}{
+	"clean":        {config: list(there, back)},
+	"all zero":     {config: list(both, "matrix: [[0, 0], [0, 0]]"), want: []string{"3 warning all-zero: pattern_1"}},
+	"self-send":    {config: list("matrix: [[0, 1M], [0, 1M]]"), want: []string{"2 warning self-send: rank 1 sends 1 MiB"}},
+	"unused ranks": {config: "world_size: 6\n" + list("flows: [{src: 1, dst: 2, size: 1}]"), want: []string{"1 warning unused-ranks: (0, 3-5)"}},
+
+	"four to one":         {config: list(into(4))},
+	"five to one":         {config: list(into(5)), want: []string{"2 warning incast: rank 5 receives 5 MiB from 5 senders"}},
+	"incast under single": {config: list(into(5)), options: lint.Options{Single: true}},
+	"mild imbalance":      {config: list("matrix: [[0, 7M], [1M, 0]]")},
+	"heavy imbalance":     {config: list("matrix: [[0, 8M], [1M, 0]]"), want: []string{"2 warning imbalance: rank 0 sends 8 MiB, 8 times"}},
+	"a unit too large": {config: list("matrix: [[0, 1M, 1M], [1M, 0, 1G], [1M, 1M, 0]]"),
+		want: []string{"2 warning imbalance: rank 1", "2 warning outlier: from 1 to 2 is 1 GiB"}},
+	"a unit left out": {config: list("matrix: [[0, 1M, 1M], [1M, 0, 1M], [1M, 1, 0]]"), want: []string{"2 warning outlier: from 2 to 1 is 1 B"}},
+
+	"some shards":  {config: list(there + ", shards: 4095")},
+	"many shards":  {config: list(there + ", shards: 4096"), want: []string{"2 warning tiny-fragments: 4096 transfers of about 256 B"}},
+	"large shards": {config: list("matrix: [[0, 1G], [0, 0]], shards: 4096")},
+
+	"sleeps side by side": {config: list(there+", sleep_before_launch_sec: 100", back+", sleep_before_launch_sec: 100")},
+	"sleeps in a row": {config: list(both+", sleep_before_launch_sec: 100", back+", sleep_after_launch_sec: 100"),
+		want: []string{"1 warning long-run: 33m20s"}},
+
+	"one sender":              {config: list(there, there), want: []string{"1 warning no-overlap: 2 patterns"}},
+	"a sender joins":          {config: list(there, both), want: []string{"1 warning no-overlap: 2 patterns"}},
+	"a sender is left behind": {config: list(both, there)},
+
+	"right world size": {config: list(there), options: lint.Options{WorldSize: 2}},
+	"wrong world size": {config: list(there), options: lint.Options{WorldSize: 3}, want: []string{"1 error wrong-world-size: 2 ranks"}},
+	"fits":             {config: list(both), options: lint.Options{GPUMemory: 3 << 20, HostMemory: 3 << 20}},
+	"fits neither": {config: list(both), options: lint.Options{GPUMemory: 2 << 20, HostMemory: 2 << 20},
+		want: []string{"1 error host-memory: needs 2097664 bytes", "1 error gpu-memory: 2 rank(s)"}},
+	"uses no GPU": {config: list(both + ", mem_type: cpu"), options: lint.Options{GPUMemory: 1}},
+	"too large":   {config: list("matrix: [[0, 3000000T], [0, 0]]"), want: []string{"1 error too-large: --scale"}},
+	"storage":     {config: list(there + ", storage: {read: [1M]}"), want: []string{"2 error unsupported: storage"}},
+
+	"a broken matrix misleads no check": {config: list("matrix: [[0, 1, 0], [0, 0, 0], [0, 0, 0]]", "matrix_file: absent.txt", "matrix: [[0, 1, 0], [0, 0, 0], [0, 0, 0]]")},
+}
+
+func TestFindings(t *testing.T) {
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			_, found := check(t, c.config, c.options)
+			if len(found) != len(c.want) {
+				t.Fatalf("got %v, want %q", found, c.want)
+			}
+			for i, f := range found {
+				head, phrase, _ := strings.Cut(c.want[i], ": ")
+				if fmt.Sprintf("%d %s %s", f.Line, f.Severity, f.Code) != head || !strings.Contains(f.Message, phrase) || f.File != "c.yaml" {
+					t.Errorf("got %v, want %q", f, c.want[i])
+				}
+			}
+		})
+	}
+}
+
+func TestEveryCodeIsInTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/lint.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range cases {
+		for _, want := range c.want {
+			if code := strings.TrimSuffix(strings.Fields(want)[2], ":"); !strings.Contains(string(manual), "| `"+code+"` |") {
+				t.Errorf("docs/lint.md lacks %s", code)
+			}
+		}
+	}
+}
+
+func TestRepeatsAreCounted(t *testing.T) {
+	_, found := check(t, "traffic_patterns:\n"+strings.Repeat("- {matrix: [[0]]}\n", 100), lint.Options{})
+	if len(found) != 20 || !strings.HasSuffix(found[19].Message, "(and 80 more like this)") {
+		t.Errorf("got %d findings, the last being %v", len(found), found[len(found)-1])
+	}
+}
+
+func TestSummary(t *testing.T) {
+	got, _ := check(t, "iters: 4\n"+list(there+", start_sec: 2", "matrix: [[0, 3M], [0, 0]], sleep_after_launch_sec: 0.5"), lint.Options{})
+	want := lint.Summary{Ranks: 2, Patterns: 2, Bytes: 4 << 20, LargestBuffer: 4<<20 + 512, LargestBufferRank: 1, LeastRunTime: 10 * time.Second}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
