@@ -50,7 +50,25 @@ func newGroup(t *testing.T, driver transport.Driver, ranks int, gpu cuda.Context
 			g.must(end.Connect(peer, other.Card()))
 		}
 	}
+	g.makeContact()
 	return g
+}
+
+// makeContact uses every way between the ends once, as the engine does. Some
+// transports connect in the background, and UCX 1.13 can abort if one end
+// closes while another is still connecting to it.
+func (g *group) makeContact() {
+	for _, end := range g.ends {
+		for peer := range g.ends {
+			g.must(end.Notify(peer, transport.Note{}))
+			g.receive(peer)
+			for op := range transport.Ops {
+				batch, err := end.Prepare(op, []transport.Transfer{{Peer: peer, Pieces: []transport.Piece{{Remote: 1, Length: 1}}}})
+				g.must(err)
+				g.run(batch)
+			}
+		}
+	}
 }
 
 func (g *group) must(err error) {
