@@ -109,28 +109,37 @@ func (p *parser) takeNumericHeader() []field {
 	return header
 }
 
-// wordHeader returns the heading that has a label for each column, if one does.
-func (p *parser) wordHeader() []field {
+// wordHeader returns a heading that has a label for each column: the one that
+// names the first row, or else the last.
+func (p *parser) wordHeader() (header []field) {
+	isSize := func(f field) bool { return looksLikeSize([]byte(f.text)) }
+	namesFirstRow := func(f field) bool { return f.text != "" && f.text == p.rows[0].first.text }
 	for _, heading := range slices.Backward(p.headings) {
-		hasSize := slices.ContainsFunc(heading, func(f field) bool { return looksLikeSize([]byte(f.text)) })
-		switch {
-		case hasSize && len(heading) == p.rows[0].cells:
+		fits := len(heading) == len(p.rows) || len(heading) == len(p.rows)+1 && p.rows[0].cells == len(heading)
+		switch hasSize := slices.ContainsFunc(heading, isSize); {
+		case hasSize && header == nil && len(heading) == p.rows[0].cells:
 			p.refuseMixedHeading(heading)
-			return nil
-		case !hasSize && (len(heading) == len(p.rows) || len(heading) == len(p.rows)+1 && p.rows[0].cells == len(heading)):
-			return heading
+		case !hasSize && fits && (header == nil || slices.ContainsFunc(heading, namesFirstRow)):
+			header = heading
 		}
 	}
-	return nil
+	return header
 }
 
 // refuseMixedHeading refuses a line of sizes and words that is as long as a row.
 // If the matrix lacks a row, this is it.
 func (p *parser) refuseMixedHeading(heading []field) {
-	first := heading[0]
-	if len(p.rows)+1 == len(heading) && !mostStartWithWords(p.rows) {
-		p.refuseFields(heading...)
-		p.rows = slices.Insert(p.rows, 0, row{line: first.line, cells: len(heading)})
+	first, cells := heading[0], heading
+	missing := row{line: first.line, cells: len(heading)}
+	if mostStartWithWords(p.rows) {
+		missing.first, cells = first, heading[1:]
+	}
+	before := len(p.problems)
+	if len(p.rows)+1 == len(cells) {
+		p.refuseFields(cells...)
+	}
+	if len(p.problems) > before {
+		p.rows = slices.Insert(p.rows, 0, missing)
 		return
 	}
 	p.fail(first.line, first.column, "bad-labels",

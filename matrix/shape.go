@@ -54,7 +54,8 @@ func (p *parser) refuseRowless() {
 		p.fail(1, 1, "empty-file", "the file has no rows; write a row of sizes for each rank, with 0 for no traffic")
 	}
 	for _, heading := range p.headings {
-		p.refuseFields(heading...)
+		p.fail(heading[0].line, heading[0].column, "bad-size",
+			"the line that starts with %.32q is not a row of sizes, and none follows; write sizes like 4096, 64K or 1.5G", heading[0].text)
 	}
 }
 
@@ -95,7 +96,7 @@ func (p *parser) checkSquare(labels labels) bool {
 	switch {
 	case !even:
 	case model.cells != len(p.rows):
-		p.refuseOblong(model, labels)
+		p.refuseOblong(model)
 	case p.sheet.shifted && p.sheet.emptyRows > 0 && p.sheet.columns == len(p.rows)+p.sheet.emptyRows && labels.rows == nil:
 		p.fail(model.line, 1, "empty-cell", "with its empty rows and columns the matrix has %d ranks, and without them %d; fill them with 0, or remove them",
 			p.sheet.columns, len(p.rows))
@@ -118,7 +119,7 @@ func (p *parser) lengthHint(tooLong bool) string {
 	return ", with 0 for no traffic"
 }
 
-func (p *parser) refuseOblong(model row, labels labels) {
+func (p *parser) refuseOblong(model row) {
 	const fix = "remove them, or label both rows and columns and leave the corner cell empty"
 	rows := len(p.rows)
 	shape := fmt.Sprintf("the matrix is %d × %d (rows × columns)", rows, model.cells)
@@ -127,7 +128,7 @@ func (p *parser) refuseOblong(model row, labels labels) {
 		p.fail(p.rows[0].line, 1, "numeric-labels", "%s, and its first row may be rank numbers; %s", shape, fix)
 	case rows == model.cells-1 && rows > 1 && firstCellsCount(p.rows):
 		p.fail(p.rows[0].line, 1, "numeric-labels", "%s, and its first column may be rank numbers; %s", shape, fix)
-	case rows == model.cells-1 && len(p.headings) > 0 && labels.rows == nil:
+	case rows == model.cells-1 && len(p.headings) > 0:
 		p.fail(model.line, 1, "non-square-matrix", "%s, with line %d taken for a heading; correct that line if it is a row, or add the missing row",
 			shape, p.headings[len(p.headings)-1][0].line)
 	default:
