@@ -1,175 +1,100 @@
 package patterns
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"gopkg.in/yaml.v3"
-
-	"github.com/ctperf/ctperf/matrix"
 )
 
-const (
-	defaultIters          = 10
-	defaultWarmupIters    = 3
-	defaultIsolationIters = 10
-)
-
-var (
-	topLevelKeys = []string{"traffic_patterns", "traffic_pattern", "iters", "warmup_iters", "isolation_iters"}
-	patternKeys  = []string{
-		"name", "matrix_file", "matrix", "mem_type", "src_mem_type", "dst_mem_type", "xfer_op", "shards",
-		"start_sec", "sleep_before_launch_sec", "sleep_after_launch_sec", "decode_compute_sec", "metadata",
-	}
-)
-
-// unsupportedKeys have a meaning that ctperf cannot honour, so ignoring one
-// would measure something else than the config asks. Each has its advice.
-var unsupportedKeys = map[string]string{
-	"patterns_file":     "list the patterns under traffic_patterns",
-	"world_size":        "remove it, as the matrices give the number of ranks",
-	"tp_file":           "save its [rdma] rows as a file of their own and name that in matrix_file",
-	"flows":             "write the flows as a matrix or a matrix_file",
-	"block_size":        "remove it to send each flow contiguously, or split flows with shards",
-	"bounce_size":       "remove it to send each flow directly",
-	"bounce_min_blocks": "remove it to send each flow directly",
-	"storage":           "remove it to measure the transfers without storage",
-}
-
-// configDecoder gives the keys of a config their meaning.
-type configDecoder struct {
-	*document
-	// Inline matrices and rows by node, so that an alias of one costs little.
-	matrices map[*yaml.Node]matrix.Matrix
-	rows     map[*yaml.Node][]cell
-}
-
-// decodeConfig returns the workload's counts, and its patterns with their matrix
-// files not yet read.
-func decodeConfig(doc *document) (*Workload, []entry) {
-	d := configDecoder{doc, map[*yaml.Node]matrix.Matrix{}, map[*yaml.Node][]cell{}}
-	w := &Workload{Iters: defaultIters, WarmupIters: defaultWarmupIters, IsolationIters: defaultIsolationIters}
-	root := d.expect(d.root, yaml.MappingNode, "a config", "a YAML mapping with the key traffic_patterns")
+// decodeConfig fills the draft from a config. The files that its patterns name
+// are not yet read.
+func (dr *draft) decodeConfig(doc *document, finder *fileFinder) {
+	root := doc.expect(doc.root, yaml.MappingNode, "a config", "a YAML mapping with the key traffic_patterns")
 	if root == nil {
-		return w, nil
+		return
 	}
-	var entries []entry
-	var source field
-	for _, f := range d.fields(root, 0) {
+	d := newPatternDecoder(doc)
+	// Flows need the world size, which may stand after them.
+	var lists []field
+	var chosen field
+	misspelt := false
+	for _, f := range d.fields(nil, root, 0) {
 		switch f.name {
 		case "iters":
-			decodeScalar(doc, f, &w.Iters, itersRange.parse)
+			decodeScalar(doc, f, &dr.Iters, itersRange.parse)
 		case "warmup_iters":
-			decodeScalar(doc, f, &w.WarmupIters, extraItersRange.parse)
+			decodeScalar(doc, f, &dr.WarmupIters, extraItersRange.parse)
 		case "isolation_iters":
-			decodeScalar(doc, f, &w.IsolationIters, extraItersRange.parse)
-		case "traffic_patterns":
-			d.chooseOne(&source, f)
-			entries = append(entries, d.patternList(f)...)
-		case "traffic_pattern":
-			d.chooseOne(&source, f)
-			entries = append(entries, d.pattern(f.value, f.name))
-		case "patterns_file":
-			source = cmp.Or(source, f)
-			d.refuseKey(f, topLevelKeys)
+			decodeScalar(doc, f, &dr.IsolationIters, extraItersRange.parse)
+		case "world_size":
+			decodeScalar(doc, f, &dr.WorldSize, worldSizeRange.parse)
+			d.worldSize, d.worldSizeSettled = dr.WorldSize, true
+		case "traffic_patterns", "traffic_pattern", "patterns_file":
+			d.chooseOne(&chosen, f)
+			lists = append(lists, f)
 		default:
-			d.refuseKey(f, topLevelKeys)
+			if !doc.holdsAnchors(f) {
+				meant := d.unknownKey(f, topLevel)
+				misspelt = misspelt || slices.Contains([]string{"traffic_patterns", "traffic_pattern", "patterns_file"}, meant)
+			}
 		}
 	}
-	if source.key == nil && !d.exhausted() {
+	if len(lists) == 0 && !misspelt && !d.exhausted() {
 		d.errorf(d.at(root), "missing-key", "the config has no patterns; list them under traffic_patterns")
 	}
-	return w, entries
+	for _, f := range lists {
+		switch f.name {
+		case "traffic_patterns":
+			dr.decodePatternList(d, f)
+		case "traffic_pattern":
+			dr.addPattern(d.pattern(f.value, f.name))
+		default:
+			var name string
+			if decodeScalar(doc, f, &name, parseLabel) {
+				dr.readPatternsFile(d, finder, name, d.at(f.value))
+			}
+		}
+	}
 }
 
-func (d *configDecoder) patternList(f field) []entry {
+func (dr *draft) decodePatternList(d *patternDecoder, f field) {
 	list := d.expect(f.value, yaml.SequenceNode, f.name, `a list with a "-" before each pattern`)
 	if list == nil {
-		return nil
+		return
 	}
 	if len(list.Content) == 0 {
 		d.errorf(d.at(f.value), "bad-value", "%s is empty; list at least one pattern", f.name)
 	}
-	entries := make([]entry, len(list.Content))
-	for i, item := range list.Content {
-		entries[i] = d.pattern(item, "a pattern")
+	for _, item := range list.Content {
+		if d.full() || d.exhausted() {
+			return
+		}
+		dr.addPattern(d.pattern(item, "a pattern"))
 	}
-	return entries
 }
 
-func (d *configDecoder) pattern(n *yaml.Node, name string) entry {
-	e := entry{Pattern: Pattern{Op: Write, Shards: 1}}
-	mapping := d.expect(n, yaml.MappingNode, name, `a mapping such as "matrix_file: m.txt"`)
-	if mapping == nil {
-		return e
+// holdsAnchors reports whether f, an unknown top-level key, is there for its
+// anchors, as in "defaults: &d {…}". All that it holds must be under an anchor
+// in use: anything else would be ignored.
+func (d *document) holdsAnchors(f field) bool {
+	if key, _ := nearestKey(f.name, topLevel); d.full() || key == f.name || slices.Contains(topLevelKeys, key) || f.value.Kind == yaml.ScalarNode {
+		return false
 	}
-	var traffic, sleepAfter field
-	var bothEnds Memory
-	for _, f := range d.fields(mapping, 0) {
-		switch f.name {
-		case "name":
-			decodeScalar(d.document, f, &e.Name, parseLabel)
-		case "matrix_file":
-			d.chooseOne(&traffic, f)
-			decodeScalar(d.document, f, &e.file, parseLabel)
-			e.matrixAt = d.at(f.value)
-		case "matrix":
-			d.chooseOne(&traffic, f)
-			e.Matrix, e.matrixAt = d.inlineMatrix(f.value), d.at(f.value)
-		case "mem_type":
-			decodeScalar(d.document, f, &bothEnds, keyed(ParseMemory))
-		case "src_mem_type":
-			decodeScalar(d.document, f, &e.SrcMemory, keyed(ParseMemory))
-		case "dst_mem_type":
-			decodeScalar(d.document, f, &e.DstMemory, keyed(ParseMemory))
-		case "xfer_op":
-			decodeScalar(d.document, f, &e.Op, keyed(ParseOp))
-		case "shards":
-			decodeScalar(d.document, f, &e.Shards, shardsRange.parse)
-		case "start_sec":
-			e.hasStart, e.startAt = decodeScalar(d.document, f, &e.Start, parseSeconds), d.at(f.value)
-		case "sleep_before_launch_sec":
-			decodeScalar(d.document, f, &e.SleepBefore, parseSeconds)
-		case "sleep_after_launch_sec", "decode_compute_sec":
-			d.chooseOne(&sleepAfter, f)
-			decodeScalar(d.document, f, &e.SleepAfter, parseSeconds)
-		case "metadata":
-			e.Metadata = d.metadata(f.value)
-		case "tp_file", "flows", "storage":
-			// These stand in for a matrix, so its absence is no second mistake.
-			traffic = cmp.Or(traffic, f)
-			d.refuseKey(f, patternKeys)
-		default:
-			d.refuseKey(f, patternKeys)
+	if d.aliased == nil {
+		d.aliased = map[*yaml.Node]bool{}
+		for n := range nodesUnder(d.root) {
+			if n.Kind == yaml.AliasNode {
+				d.aliased[n.Alias] = true
+			}
 		}
 	}
-	if traffic.key == nil && !d.exhausted() {
-		d.errorf(d.at(n), "missing-key", "the pattern has no traffic; give it a matrix_file or a matrix")
+	if d.aliased[f.value] {
+		return true
 	}
-	e.SrcMemory, e.DstMemory = cmp.Or(e.SrcMemory, bothEnds), cmp.Or(e.DstMemory, bothEnds)
-	return e
-}
-
-// chooseOne records f as the one key in use among several that set the same thing.
-func (d *configDecoder) chooseOne(chosen *field, f field) {
-	if chosen.key != nil && unsupportedKeys[chosen.name] == "" {
-		d.errorf(d.at(f.key), "conflicting-keys", "%s sets the same thing as %s on line %d; keep one", f.name, chosen.name, chosen.key.Line)
+	for i, item := range f.value.Content {
+		if isKey := f.value.Kind == yaml.MappingNode && i%2 == 0; !isKey && !d.aliased[item] {
+			return false
+		}
 	}
-	*chosen = f
-}
-
-// refuseKey explains why f is not among the keys allowed where it stands.
-func (d *configDecoder) refuseKey(f field, allowed []string) {
-	at := d.at(f.key)
-	switch advice := unsupportedKeys[f.name]; {
-	case advice != "":
-		d.errorf(at, "unsupported-key", "%s is not supported by this version of ctperf; %s", f.name, advice)
-	case slices.Contains(topLevelKeys, f.name):
-		d.errorf(at, "unknown-key", "%s is not a key of a pattern; move it to the top level of the config", f.name)
-	case slices.Contains(patternKeys, f.name):
-		d.errorf(at, "unknown-key", "%s is not a top-level key; move it into a pattern under traffic_patterns", f.name)
-	default:
-		d.errorf(at, "unknown-key", "unknown key %.64q; the keys here are %s", f.name, strings.Join(allowed, ", "))
-	}
+	return len(f.value.Content) > 0
 }

@@ -10,9 +10,9 @@ import (
 )
 
 // Digest returns a SHA-256, in hex, of what the workload runs: each pattern's
-// name, matrix, memory, operation, shards and times, in order. File paths,
-// metadata and iteration counts are left out, so two runs with equal digests
-// measured the same thing.
+// name, matrix, memory, operation, shards, pages, storage and times, in order.
+// File paths, metadata and iteration counts are left out, so two runs with equal
+// digests measured the same thing.
 func (w *Workload) Digest() string {
 	// Saved reports hold digests. Hash a new field only when it is set, so that
 	// the digests of workloads without it stay the same.
@@ -26,6 +26,16 @@ func (w *Workload) Digest() string {
 		}
 		fmt.Fprintf(hash, "%x %x %q %q %q %d %d %d %d\n",
 			p.Name, cells[id], p.SrcMemory, p.DstMemory, p.Op, p.Shards, p.Start, p.SleepBefore, p.SleepAfter)
+		if p.BlockSize != 0 {
+			fmt.Fprintf(hash, "pages %d %d %d\n", p.BlockSize, p.BounceSize, p.BounceMinBlocks)
+		}
+		for direction, sizes := range p.storage() {
+			for rank, bytes := range *sizes {
+				if bytes != 0 {
+					fmt.Fprintf(hash, "%s %d %d\n", storageKeys[direction], rank, bytes)
+				}
+			}
+		}
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -105,8 +105,8 @@ func TestKVBenchConfigsLoad(t *testing.T) {
 func TestKVBenchConfigsThatCannotRun(t *testing.T) {
 	for name, want := range map[string]string{
 		"ctp-configs/handwritten/test_multi_8N.yaml":  "1:1 empty-file",
-		"ctp-configs/storage/tp_file.yaml":            "2:5 unsupported-key",
-		"ctp-configs/storage/sequential_storage.yaml": "3:18 missing-file, 10:18 missing-file, 14:5 unsupported-key, 22:5 unsupported-key",
+		"ctp-configs/storage/tp_file.yaml":            "2:14 missing-file",
+		"ctp-configs/storage/sequential_storage.yaml": "3:18 missing-file, 10:18 missing-file",
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := places(findingsOf(t, kvbenchFile(t, name))); got != want {

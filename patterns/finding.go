@@ -16,7 +16,7 @@ const (
 	Warning Severity = "warning"
 )
 
-// Finding is one problem at one place in a config or a matrix file.
+// Finding is one problem at one place in a config or a file that it names.
 type Finding struct {
 	Severity Severity `json:"severity"`
 	// Code names the kind of problem, such as "unknown-key". Codes are stable.
@@ -49,56 +49,63 @@ func (e *LoadError) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// place is where in a file something stands.
-type place struct {
-	file         string
-	line, column int
-}
-
-func startOf(file string) place { return place{file, 1, 1} }
+// maxFindings bounds the findings of each severity, so that warnings never hide an error.
+const maxFindings = 1000
 
 // findings collects what a load finds, so that one pass can report it all.
 type findings struct {
 	list []Finding
 	// seen drops repeats: a mistake under an anchor is met at every alias.
-	seen map[Finding]bool
+	seen             map[Finding]bool
+	errors, warnings int
 }
 
-func (fs *findings) add(severity Severity, at place, code, message string) {
-	f := Finding{severity, code, at.file, at.line, at.column, message}
-	if fs.seen[f] {
+// full reports whether more errors would go unreported, so that reading may stop.
+func (fs *findings) full() bool { return fs.errors > maxFindings }
+
+func (fs *findings) add(severity Severity, at Position, code, message string) {
+	f := Finding{severity, code, at.File, at.Line, at.Column, message}
+	count, overflowCode := &fs.errors, "too-many-errors"
+	if severity == Warning {
+		count, overflowCode = &fs.warnings, "too-many-warnings"
+	}
+	if *count > maxFindings || fs.seen[f] {
 		return
 	}
 	if fs.seen == nil {
 		fs.seen = map[Finding]bool{}
 	}
 	fs.seen[f] = true
+	if *count++; *count > maxFindings {
+		f.Code, f.Message = overflowCode, fmt.Sprintf("stopped after %d %ss; fix those first", maxFindings, severity)
+	}
 	fs.list = append(fs.list, f)
 }
 
-func (fs *findings) errorf(at place, code, format string, args ...any) {
-	fs.add(Error, at, code, fmt.Sprintf(format, args...))
+func (fs *findings) errorf(at Position, code, format string, args ...any) {
+	if !fs.full() {
+		fs.add(Error, at, code, fmt.Sprintf(format, args...))
+	}
 }
 
-func (fs *findings) warnf(at place, code, format string, args ...any) {
+func (fs *findings) warnf(at Position, code, format string, args ...any) {
 	fs.add(Warning, at, code, fmt.Sprintf(format, args...))
 }
 
-// of returns the findings of one severity by position, with files in the order
-// in which they were first blamed.
-func (fs *findings) of(severity Severity) []Finding {
-	var chosen []Finding
+// sorted returns the findings by position, with files in the order in which
+// they were first blamed.
+func (fs *findings) sorted() []Finding {
 	fileOrder := map[string]int{}
 	for _, f := range fs.list {
 		if _, known := fileOrder[f.File]; !known {
 			fileOrder[f.File] = len(fileOrder)
 		}
-		if f.Severity == severity {
-			chosen = append(chosen, f)
-		}
 	}
-	slices.SortStableFunc(chosen, func(a, b Finding) int {
+	return slices.SortedStableFunc(slices.Values(fs.list), func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(fileOrder[a.File], fileOrder[b.File]), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
-	return chosen
+}
+
+func (fs *findings) of(severity Severity) []Finding {
+	return slices.DeleteFunc(fs.sorted(), func(f Finding) bool { return f.Severity != severity })
 }

@@ -1,9 +1,7 @@
 package patterns
 
 import (
-	"math"
 	"slices"
-	"strconv"
 
 	"gopkg.in/yaml.v3"
 
@@ -17,7 +15,7 @@ type cell struct {
 }
 
 // inlineMatrix decodes a list of rows, or returns the zero Matrix if it has no shape.
-func (d *configDecoder) inlineMatrix(n *yaml.Node) matrix.Matrix {
+func (d *patternDecoder) inlineMatrix(n *yaml.Node) matrix.Matrix {
 	list := d.expect(n, yaml.SequenceNode, "matrix", "a list of rows such as [[0, 1M], [0, 0]] (a file goes in matrix_file)")
 	if list == nil {
 		return matrix.Matrix{}
@@ -30,7 +28,7 @@ func (d *configDecoder) inlineMatrix(n *yaml.Node) matrix.Matrix {
 	return m
 }
 
-func (d *configDecoder) matrixOfRows(list *yaml.Node) matrix.Matrix {
+func (d *patternDecoder) matrixOfRows(list *yaml.Node) matrix.Matrix {
 	rows := make([]*yaml.Node, len(list.Content))
 	var flows []matrix.Flow
 	for src, item := range list.Content {
@@ -57,7 +55,7 @@ func (d *configDecoder) matrixOfRows(list *yaml.Node) matrix.Matrix {
 }
 
 // checkSquare reports whether rows, the resolved items of list, make a square.
-func (d *configDecoder) checkSquare(list *yaml.Node, rows []*yaml.Node) bool {
+func (d *patternDecoder) checkSquare(list *yaml.Node, rows []*yaml.Node) bool {
 	if !slices.ContainsFunc(rows, func(r *yaml.Node) bool { return len(r.Content) != len(rows) }) {
 		return true
 	}
@@ -75,38 +73,16 @@ func (d *configDecoder) checkSquare(list *yaml.Node, rows []*yaml.Node) bool {
 	return false
 }
 
-func (d *configDecoder) row(list *yaml.Node) []cell {
+func (d *patternDecoder) row(list *yaml.Node) []cell {
 	cells, done := d.rows[list]
 	if done {
 		return cells
 	}
 	for column, item := range list.Content {
-		if bytes := d.size(item); bytes > 0 {
+		if bytes, _ := d.size(item, "a cell"); bytes > 0 {
 			cells = append(cells, cell{column, bytes})
 		}
 	}
 	d.rows[list] = cells
 	return cells
-}
-
-// size returns the bytes that n stands for, or 0 once it has recorded why there are none.
-func (d *document) size(n *yaml.Node) int64 {
-	scalar := d.expect(n, yaml.ScalarNode, "a cell", "a size (0 for no traffic)")
-	if scalar == nil || scalar.Value == "0" {
-		return 0
-	}
-	// Also what is left of 1,024 once a list is split at its commas.
-	if leadingZero.MatchString(scalar.Value) {
-		d.errorf(d.at(n), "bad-size", "%v", maybeOctal("a cell", scalar.Value))
-		return 0
-	}
-	bytes, err := matrix.ParseSize(scalar.Value)
-	if err != nil {
-		d.errorf(d.at(n), "bad-size", "%v", err)
-		return 0
-	}
-	if value, err := strconv.ParseFloat(scalar.Value, 64); err == nil && value != math.Trunc(value) {
-		d.warnf(d.at(n), "fractional-size", "%q has no unit, so it is cut to %s; add a unit, or write whole bytes", scalar.Value, matrix.FormatSize(bytes))
-	}
-	return bytes
 }

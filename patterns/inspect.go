@@ -1,8 +1,86 @@
 package patterns
 
-// Inspect returns every finding, and as much of the workload as could be read.
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Inspect reads a config, or a bare matrix file or tp file as one pattern, and
+// returns every finding, errors too, in order of position.
+//
+// The workload is as much as could be read, or nil if no pattern could. A
+// pattern whose matrix is unreadable or of the wrong size has one with no flows,
+// and WorldSize is 0 if nothing readable gives it. Only a workload with no error
+// is fit to run.
 func Inspect(path string) (*Workload, []Finding) {
-	var found findings
-	w := load(path, &found)
-	return w, append(found.of(Error), found.of(Warning)...)
+	dr := newDraft(path)
+	dr.withFile(path, "file", startOf(path), func(file *os.File) {
+		// Peeked at and not opened twice, as it may be a pipe.
+		r := bufio.NewReaderSize(file, readBytes)
+		head, err := r.Peek(readBytes)
+		if err != nil && !errors.Is(err, io.EOF) {
+			dr.cannotRead(path, "file", startOf(path), err)
+			return
+		}
+		switch form := formOf(path, head); form {
+		case wholeConfig:
+			dr.readConfig(path, r)
+		case patternsFile:
+			dr.errorf(startOf(path), "missing-key", "this is a patterns_file, not a config; check a config that names it in patterns_file")
+		default:
+			dr.readBareFile(&trafficFile{path: path, form: form, namedAt: startOf(path)}, r)
+		}
+	})
+	w := dr.finish()
+	return w, dr.sorted()
+}
+
+func (dr *draft) readBareFile(file *trafficFile, r io.Reader) {
+	file.read(r)
+	dr.takeFindings(&file.findings)
+	if file.matrix.Ranks() > 0 || file.storage[0] != nil || file.storage[1] != nil {
+		at := startOf(file.path)
+		dr.addPattern(Pattern{Op: Write, Shards: 1}, origin{at: at, trafficAt: at, form: file.form, file: file.path})
+		dr.attach(0, file)
+	}
+}
+
+var (
+	configKeyLine = regexp.MustCompile(`(^[\s-]*|[{,]\s*)["']?(` + strings.Join(topLevelKeys, "|") + `)["']?\s*:`)
+	configOpening = regexp.MustCompile(`^(\{|---$|%YAML|- +\w+:|[\w-]+:\s*\S*$)`)
+	objectLine    = regexp.MustCompile(`^\{\s*".*\}$`)
+	sizesLine     = regexp.MustCompile(`^"?\d[\w.+"\s,;-]*$`)
+)
+
+// formOf tells what a file is from its first lines, and from its extension only
+// where they leave a doubt.
+func formOf(path string, head []byte) trafficForm {
+	text, _ := io.ReadAll(asUTF8(bytes.NewReader(head))) // what is not text is for the reader to report
+	var lines []string
+	for _, line := range bytes.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if isContent(line) {
+			lines = append(lines, string(bytes.TrimSpace(line)))
+		}
+	}
+	extension := strings.ToLower(filepath.Ext(path))
+	switch {
+	case slices.ContainsFunc(lines, configKeyLine.MatchString):
+		return wholeConfig
+	case len(lines) > 0 && objectLine.MatchString(lines[0]) && (len(lines) > 1 || extension == ".jsonl"):
+		return patternsFile
+	case slices.ContainsFunc(lines, sectionHeader.MatchString) && slices.ContainsFunc(lines, sectionStart.MatchString), extension == ".tp":
+		return tpFile
+	case slices.ContainsFunc(lines, sizesLine.MatchString):
+		return matrixFile
+	case len(lines) > 0 && configOpening.MatchString(lines[0]), extension == ".yaml", extension == ".yml":
+		return wholeConfig
+	}
+	return matrixFile
 }

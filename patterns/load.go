@@ -1,118 +1,126 @@
 package patterns
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"path/filepath"
-	"slices"
-	"strings"
+	"io"
+	"os"
+
+	"github.com/ctperf/ctperf/matrix"
 )
 
-// Load reads the YAML config at path, and the matrix files that it names, and
-// fills in the defaults. The findings it returns are warnings. Any error is a
-// *LoadError with everything that is wrong; the warnings come with it too, as
-// they may explain it.
+const (
+	defaultIters          = 10
+	defaultWarmupIters    = 3
+	defaultIsolationIters = 10
+)
+
+// Load reads the YAML config at path, and the files that it names, and fills in
+// the defaults. The findings it returns are warnings. Any error is a *LoadError
+// with everything that is wrong; the warnings come with it too, as they may
+// explain it.
 func Load(path string) (*Workload, []Finding, error) {
-	var found findings
-	w := load(path, &found)
-	if errs := found.of(Error); len(errs) > 0 {
-		return nil, found.of(Warning), &LoadError{errs}
+	dr := newDraft(path)
+	dr.withFile(path, "config", startOf(path), func(file *os.File) { dr.readConfig(path, file) })
+	w := dr.finish()
+	if dr.errors > 0 {
+		return nil, dr.of(Warning), &LoadError{dr.of(Error)}
 	}
-	return w, found.of(Warning), nil
+	return w, dr.of(Warning), nil
 }
 
-// load does as much as the input allows. What it returns is whole only if it
-// found no error.
-func load(path string, found *findings) *Workload {
-	doc := readDocument(path, found)
-	if doc == nil {
+// draft is a workload that is being read. Reading goes on past mistakes, so it
+// is whole only if there is no error.
+type draft struct {
+	*Workload
+	*findings
+	// origins has an item for each pattern.
+	origins []origin
+	// patternsFile is the path of the config's patterns_file, or "".
+	patternsFile string
+}
+
+func newDraft(path string) *draft {
+	return &draft{findings: &findings{}, Workload: &Workload{
+		Iters: defaultIters, WarmupIters: defaultWarmupIters, IsolationIters: defaultIsolationIters, Files: []string{path},
+	}}
+}
+
+func (dr *draft) addPattern(p Pattern, o origin) {
+	dr.Patterns, dr.origins = append(dr.Patterns, p), append(dr.origins, o)
+}
+
+// withFile calls read with the open file, or records at namedAt why it cannot.
+func (fs *findings) withFile(path, what string, namedAt Position, read func(*os.File)) {
+	file, err := os.Open(path)
+	if err == nil {
+		read(file)
+		err = file.Close()
+	}
+	if err != nil {
+		fs.cannotRead(path, what, namedAt, err)
+	}
+}
+
+func (fs *findings) cannotRead(path, what string, namedAt Position, err error) {
+	fs.errorf(namedAt, fileErrorCode(err), "cannot read the %s %q: %v; check the path and its permissions", what, path, withoutPath(err))
+}
+
+func (dr *draft) readConfig(path string, r io.Reader) {
+	if doc := readDocument(path, r, dr.findings); doc != nil {
+		finder := newFileFinder(path, dr.findings)
+		dr.decodeConfig(doc, finder)
+		dr.readTrafficFiles(finder)
+	}
+}
+
+// finish checks the patterns against each other. It returns nil if there are none.
+func (dr *draft) finish() *Workload {
+	if len(dr.Patterns) == 0 {
 		return nil
 	}
-	w, entries := decodeConfig(doc)
-	files := newMatrixFiles(path, found)
-	for i := range entries {
-		if e := &entries[i]; e.file != "" {
-			e.Matrix = files.read(e.file, e.matrixAt)
-		}
-	}
-	w.Files = append([]string{path}, slices.Sorted(maps.Keys(files.byPath))...)
-	assignNames(entries)
-	w.WorldSize = commonWorldSize(entries, found)
-	checkArrivals(entries, found)
-	w.Patterns = make([]Pattern, len(entries))
-	for i, e := range entries {
-		w.Patterns[i] = e.Pattern
-		w.origins = append(w.origins, origin{at: e.matrixAt})
-	}
-	return w
+	dr.assignNames()
+	dr.settleWorldSize()
+	dr.fitStorage()
+	dr.checkArrivals()
+	dr.source = &source{config: dr.Files[0], patternsFile: dr.patternsFile, origins: dr.origins}
+	return dr.Workload
 }
 
-// entry is a pattern with what the loader must remember of how it was written.
-// A matrix that could not be read stays the zero Matrix.
-type entry struct {
-	Pattern
-	file     string // as the config spells it; "" for an inline matrix
-	matrixAt place
-	hasStart bool
-	startAt  place
-}
-
-// assignNames gives each pattern a name of its own. Names from the config have
-// the first claim, then default names; repeats become name_2, name_3 and so on.
-func assignNames(entries []entry) {
-	holder := make(map[string]int, len(entries))
-	claim := func(name string, i int) bool {
-		if _, taken := holder[name]; !taken {
-			holder[name] = i
-		}
-		return holder[name] == i
-	}
-	for i, e := range entries {
-		if e.Name != "" {
-			claim(e.Name, i)
+// settleWorldSize takes the world size from world_size, else the first matrix,
+// else the longest storage list, and gives every pattern a matrix of that size.
+func (dr *draft) settleWorldSize() {
+	rule := fmt.Sprintf("world_size is %d; make them agree", dr.WorldSize)
+	for i := range dr.Patterns {
+		p := &dr.Patterns[i]
+		switch ranks := p.Matrix.Ranks(); {
+		case ranks == 0 || ranks == dr.WorldSize:
+		case dr.WorldSize == 0:
+			dr.WorldSize = ranks
+			rule = fmt.Sprintf("that of pattern %[1]q is %[2]d × %[2]d; pad the smaller with rows and columns of 0", p.Name, ranks)
+		default:
+			dr.errorf(dr.origins[i].trafficAt, "world-size-mismatch", "this matrix is %[1]d × %[1]d, but %[2]s", ranks, rule)
 		}
 	}
-	for i := range entries {
-		e := &entries[i]
-		e.Name = cmp.Or(e.Name, stem(e.file), fmt.Sprintf("pattern_%d", i))
-		claim(e.Name, i)
+	if dr.WorldSize == 0 {
+		dr.WorldSize = min(dr.longestStorage(), maxRanks)
 	}
-	repeats := map[string]int{}
-	for i := range entries {
-		e := &entries[i]
-		for base := e.Name; !claim(e.Name, i); {
-			repeats[base]++
-			e.Name = fmt.Sprintf("%s_%d", base, repeats[base]+1)
+	idle, err := matrix.New(dr.WorldSize, nil)
+	if err != nil && dr.errors == 0 {
+		dr.errorf(dr.origins[0].at, "missing-key", "nothing says how many ranks there are; give a pattern some traffic, or set world_size")
+	}
+	for i := range dr.Patterns {
+		if p := &dr.Patterns[i]; p.Matrix.Ranks() != dr.WorldSize {
+			p.Matrix = idle
 		}
 	}
 }
 
-func stem(path string) string {
-	_, name := filepath.Split(path)
-	return strings.TrimSuffix(name, filepath.Ext(name))
-}
-
-func commonWorldSize(entries []entry, found *findings) int {
-	size, first := 0, ""
-	for _, e := range entries {
-		switch ranks := e.Matrix.Ranks(); {
-		case size == 0:
-			size, first = ranks, e.Name
-		case ranks != 0 && ranks != size:
-			found.errorf(e.matrixAt, "world-size-mismatch",
-				"this matrix is %[1]d × %[1]d, but that of pattern %[2]q is %[3]d × %[3]d; pad the smaller with rows and columns of 0", ranks, first, size)
-		}
-	}
-	return size
-}
-
-func checkArrivals(entries []entry, found *findings) {
+func (dr *draft) checkArrivals() {
 	order := arrivalOrder{}
-	for i := range entries {
-		if e := &entries[i]; e.hasStart {
-			if err := order.add(&e.Pattern); err != nil {
-				found.errorf(e.startAt, "start-order", "start_sec of pattern %q goes backwards: %v", e.Name, err)
+	for i := range dr.Patterns {
+		if p, at := &dr.Patterns[i], dr.origins[i].startAt; at != (Position{}) {
+			if err := order.add(p); err != nil {
+				dr.errorf(at, "start-order", "start_sec of pattern %q goes backwards: %v", p.Name, err)
 			}
 		}
 	}

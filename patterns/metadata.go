@@ -25,7 +25,7 @@ func (d *document) appendJSON(out []byte, n *yaml.Node, depth int) []byte {
 	switch value.Kind {
 	case yaml.MappingNode:
 		out = append(out, '{')
-		for i, f := range d.fields(value, depth) {
+		for i, f := range d.fields(nil, value, depth) {
 			if i > 0 {
 				out = append(out, ',')
 			}
@@ -58,6 +58,9 @@ func appendJSONScalar(out []byte, n *yaml.Node) []byte {
 			return strconv.AppendBool(out, value)
 		}
 	case "!!int", "!!float":
+		if isPlainNumber(n.Value) {
+			return append(out, n.Value...)
+		}
 		if !decimalNumber.MatchString(n.Value) || leadingZero.MatchString(n.Value) {
 			break
 		}

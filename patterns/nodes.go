@@ -2,6 +2,7 @@ package patterns
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"gopkg.in/yaml.v3"
@@ -22,6 +23,10 @@ type document struct {
 	*findings
 	file string
 	root *yaml.Node
+	// json is set for a line of a patterns_file, whose messages speak of JSON.
+	json bool
+	// aliased holds the nodes that an alias stands for; it is filled on demand.
+	aliased map[*yaml.Node]bool
 	// budget is what the walk may still spend; below zero, the walk is over.
 	budget int
 }
@@ -30,7 +35,7 @@ func newDocument(file string, root *yaml.Node, fileBytes int, found *findings) *
 	return &document{findings: found, file: file, root: root, budget: baseBudget + budgetPerByte*fileBytes}
 }
 
-func (d *document) at(n *yaml.Node) place { return place{d.file, n.Line, n.Column} }
+func (d *document) at(n *yaml.Node) Position { return Position{d.file, n.Line, n.Column} }
 
 func (d *document) exhausted() bool { return d.budget < 0 }
 
@@ -105,36 +110,82 @@ type field struct {
 }
 
 // fields returns a mapping's own keys, then those that it takes in with "<<"
-// and does not override.
-func (d *document) fields(mapping *yaml.Node, depth int) []field {
+// and does not override. The result may use the room in buffer.
+func (d *document) fields(buffer []field, mapping *yaml.Node, depth int) []field {
 	if !d.descend(mapping, depth) {
 		return nil
 	}
-	var own, merged []field
-	lines := map[string]int{}
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		key := d.expect(pair[0], yaml.ScalarNode, "a key", "text")
+	own := fieldSet{list: buffer[:0]}
+	var merge *yaml.Node
+	var merged []field
+	for i := 0; i+1 < len(mapping.Content); i += 2 {
+		written, value := mapping.Content[i], mapping.Content[i+1]
+		key := d.expect(written, yaml.ScalarNode, "a key", "text")
 		if key == nil {
 			continue
 		}
-		if line, repeated := lines[key.Value]; repeated {
-			d.errorf(d.at(pair[0]), "duplicate-key", `%.64q is already set on line %d; keep one, or add the "-" that starts a new list item`, key.Value, line)
-			continue
+		earlier, isMerge := own.find(key.Value), key.Tag == "!!merge"
+		if isMerge {
+			earlier = merge
 		}
-		lines[key.Value] = pair[0].Line
-		if key.ShortTag() == "!!merge" {
-			merged = d.mergedFields(pair[1], depth)
-		} else {
-			own = append(own, field{key.Value, pair[0], pair[1]})
+		switch {
+		case earlier != nil:
+			d.duplicateKey(key.Value, written, earlier)
+		case isMerge:
+			merge, merged = written, d.mergedFields(value, depth)
+		default:
+			own = own.with(field{key.Value, written, value})
 		}
 	}
 	for _, f := range merged {
-		if _, overridden := lines[f.name]; !overridden && d.spend(f.key, 1) {
-			lines[f.name] = f.key.Line
-			own = append(own, f)
+		if own.find(f.name) == nil && d.spend(f.key, 1) {
+			own = own.with(f)
 		}
 	}
-	return own
+	return own.list
+}
+
+func (d *document) duplicateKey(name string, key, earlier *yaml.Node) {
+	advice := `, or add the "-" that starts a new list item`
+	if d.json {
+		advice = ""
+	}
+	d.errorf(d.at(key), "duplicate-key", "%.64q is already set on line %d; keep one%s", name, earlier.Line, advice)
+}
+
+// fieldSet is a list of fields with distinct names. Nearly every mapping is so
+// small that an index would cost more than it saves.
+type fieldSet struct {
+	list  []field
+	index map[string]*yaml.Node
+}
+
+const maxUnindexedFields = 16
+
+// find returns the key of the field called name, or nil.
+func (s fieldSet) find(name string) *yaml.Node {
+	if s.index != nil {
+		return s.index[name]
+	}
+	for _, f := range s.list {
+		if f.name == name {
+			return f.key
+		}
+	}
+	return nil
+}
+
+func (s fieldSet) with(f field) fieldSet {
+	s.list = append(s.list, f)
+	if len(s.list) > maxUnindexedFields {
+		if s.index == nil {
+			s.index = map[string]*yaml.Node{}
+		}
+		for _, unindexed := range s.list[len(s.index):] {
+			s.index[unindexed.name] = unindexed.key
+		}
+	}
+	return s
 }
 
 // mergedFields returns the fields of the mapping, or mappings, after a "<<".
@@ -146,8 +197,21 @@ func (d *document) mergedFields(value *yaml.Node, depth int) []field {
 	var merged []field
 	for _, source := range sources {
 		if mapping := d.expect(source, yaml.MappingNode, `the value of "<<"`, "a mapping"); mapping != nil {
-			merged = append(merged, d.fields(mapping, depth+1)...)
+			merged = append(merged, d.fields(nil, mapping, depth+1)...)
 		}
 	}
 	return merged
+}
+
+// nodesUnder yields root and all that is written inside it. It follows no alias.
+func nodesUnder(root *yaml.Node) iter.Seq[*yaml.Node] {
+	return func(yield func(*yaml.Node) bool) {
+		for pending := []*yaml.Node{root}; len(pending) > 0; {
+			n := pending[len(pending)-1]
+			if !yield(n) {
+				return
+			}
+			pending = append(pending[:len(pending)-1], n.Content...)
+		}
+	}
 }

@@ -18,7 +18,8 @@ type Overrides struct {
 	// Memory sets both ends of every pattern.
 	Memory Memory
 	Op     Op
-	// Scale multiplies every size; a non-zero cell stays at least one byte.
+	// Scale multiplies every flow and storage size, and one that is not zero stays
+	// at least one byte. BlockSize and BounceSize stay as they are.
 	Scale *float64
 	// TimeScale multiplies every sleep and arrival; 0 drops them.
 	TimeScale *float64
@@ -93,6 +94,12 @@ func scaleSizes(list []Pattern, factor float64) error {
 			scaled[id] = m
 		}
 		p.Matrix = scaled[id]
+		for _, sizes := range p.storage() {
+			var err error
+			if *sizes, err = scaleStorage(*sizes, factor); err != nil {
+				return fmt.Errorf("in pattern %q, %w", p.Name, err)
+			}
+		}
 	}
 	return nil
 }

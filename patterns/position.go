@@ -1,24 +1,156 @@
 package patterns
 
+import (
+	"os"
+	"sync"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/ctperf/ctperf/matrix"
+)
+
 // Position is a place in a file. Line and Column count from 1.
 type Position struct {
 	File         string
 	Line, Column int
 }
 
-type origin struct{ at place }
+func startOf(file string) Position { return Position{file, 1, 1} }
 
-// Position returns where a pattern is written. Pattern -1 gives the start of the config.
-func (w *Workload) Position(pattern int) Position {
-	switch {
-	case pattern == -1 && len(w.Files) > 0:
-		return Position{w.Files[0], 1, 1}
-	case pattern < 0 || pattern >= len(w.origins):
-		return Position{}
-	}
-	at := w.origins[pattern].at
-	return Position{at.file, at.line, at.column}
+// trafficForm is a way to write traffic. Its value is what messages call it.
+type trafficForm string
+
+const (
+	inlineRows   trafficForm = "matrix"
+	inlineFlows  trafficForm = "flows"
+	matrixFile   trafficForm = "matrix_file"
+	tpFile       trafficForm = "tp_file"
+	patternsFile trafficForm = "patterns_file"
+	wholeConfig  trafficForm = "config"
+)
+
+// origin is how and where a pattern is written. A Position is zero for a key
+// that the pattern lacks.
+type origin struct {
+	at, trafficAt, startAt Position
+	// storageAt is in the order of storageKeys.
+	storageAt *[2]Position
+	form      trafficForm
+	// file is the traffic's file as the config spells it, and path is where it was found.
+	file, path string
 }
 
-// FlowPosition returns where a flow is written, or else where its pattern is.
-func (w *Workload) FlowPosition(pattern, _, _ int) Position { return w.Position(pattern) }
+// source is where a workload came from. The positions of flows would take more
+// memory than the flows, so they are found by reading a file again.
+type source struct {
+	config, patternsFile string
+	origins              []origin
+
+	parseConfig sync.Once
+	configRoot  *yaml.Node
+}
+
+// Position returns where the pattern with this index is written; index -1 gives
+// the start of the config. It is zero for a workload that a program built.
+func (w *Workload) Position(pattern int) Position {
+	switch {
+	case w.source == nil || pattern < -1 || pattern >= len(w.source.origins):
+		return Position{}
+	case pattern == -1:
+		return startOf(w.source.config)
+	}
+	return w.source.origins[pattern].at
+}
+
+// FlowPosition returns where a pattern's cell from rank src to rank dst is
+// written, or the pattern's Position if that cannot be found. It reads a file
+// again, so it is for a few calls, not for every flow.
+func (w *Workload) FlowPosition(pattern, src, dst int) Position {
+	at := w.Position(pattern)
+	if at == (Position{}) || pattern < 0 || src < 0 || dst < 0 {
+		return at
+	}
+	switch o := w.source.origins[pattern]; o.form {
+	case matrixFile, tpFile:
+		reread(o.path, func(file *os.File) {
+			if line, column, ok := o.locateInFile(file, src, dst); ok {
+				at = Position{o.path, line, column}
+			}
+		})
+	case inlineRows, inlineFlows:
+		if n := o.locateInline(w.source.rootOf(o), src, dst); n != nil {
+			at = Position{o.at.File, n.Line, n.Column}
+		}
+	}
+	return at
+}
+
+// reread skips a pipe, which is spent and would block.
+func reread(path string, read func(*os.File)) {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		new(findings).withFile(path, "file", Position{}, read)
+	}
+}
+
+func (o origin) locateInFile(file *os.File, src, dst int) (line, column int, ok bool) {
+	if o.form == tpFile {
+		return matrix.Locate(newSections(&trafficFile{}, file), src, dst)
+	}
+	return matrix.Locate(file, src, dst)
+}
+
+// rootOf returns the config or the line that holds a pattern, or nil.
+func (s *source) rootOf(o origin) (root *yaml.Node) {
+	if o.at.File != s.patternsFile {
+		s.parseConfig.Do(func() {
+			reread(s.config, func(file *os.File) {
+				if doc := readDocument(s.config, file, &findings{}); doc != nil {
+					s.configRoot = doc.root
+				}
+			})
+		})
+		return s.configRoot
+	}
+	reread(s.patternsFile, func(file *os.File) {
+		for lines := newTextLines(s.patternsFile, file, &findings{}); lines.next(); {
+			if lines.number == o.at.Line {
+				root, _ = new(jsonParser).parse(string(lines.text), lines.number)
+				return
+			}
+		}
+	})
+	return root
+}
+
+func (o origin) locateInline(root *yaml.Node, src, dst int) *yaml.Node {
+	if root == nil {
+		return nil
+	}
+	d := newPatternDecoder(newDocument(o.at.File, root, maxConfigBytes, &findings{}))
+	var items []*yaml.Node
+	for n := range nodesUnder(root) {
+		if d.at(n) == o.trafficAt && (n.Kind == yaml.SequenceNode || n.Kind == yaml.AliasNode) {
+			items = itemsOf(n)
+			break
+		}
+	}
+	if o.form == inlineRows {
+		if src < len(items) && dst < len(itemsOf(items[src])) {
+			return itemsOf(items[src])[dst]
+		}
+		return nil
+	}
+	for _, item := range items {
+		if flow, ok := d.flow(item); ok && flow.Src == src && flow.Dst == dst {
+			return item
+		}
+	}
+	return nil
+}
+
+func itemsOf(list *yaml.Node) []*yaml.Node {
+	if list.Kind == yaml.AliasNode {
+		return list.Alias.Content
+	}
+	return list.Content
+}

@@ -15,6 +15,7 @@ func TestLoadRefuses(t *testing.T) {
 	const (
 		good   = "traffic_patterns:\n- matrix_file: m.txt\n"
 		inline = "traffic_pattern:\n  matrix: "
+		flows  = "world_size: 2\ntraffic_pattern:\n  flows: "
 	)
 	for _, tc := range []struct{ config, want, text string }{
 		{"# nothing\n", "1:1 empty-file", "empty"},
@@ -37,13 +38,38 @@ func TestLoadRefuses(t *testing.T) {
 		{good + "  iters: 2\n", "3:3 unknown-key", "top level"},
 		{good + "shards: 2\n", "3:1 unknown-key", "into a pattern"},
 
-		{good + "world_size: 2\n", "3:1 unsupported-key", "world_size"},
-		{"patterns_file: p.jsonl\n", "1:1 unsupported-key", "patterns_file"},
-		{good + "- tp_file: a.tp\n", "3:3 unsupported-key", "tp_file"},
-		{good + "- flows: []\n", "3:3 unsupported-key", "flows"},
-		{good + "- storage: {}\n  matrix_file: m.txt\n", "3:3 unsupported-key", "storage"},
-		{good + "  block_size: 1K\n", "3:3 unsupported-key", "block_size"},
-		{good + "  bounce_size: 1K\n  bounce_min_blocks: 2\n", "3:3 unsupported-key, 4:3 unsupported-key", "bounce_size"},
+		{good + "  Xfer-Op: READ\n", "3:3 unknown-key", "did you mean xfer_op?"},
+		{good + "  sleep_before: 1\n", "3:3 unknown-key", "did you mean sleep_before_launch_sec?"},
+		{good + "  itres: 2\n", "3:3 unknown-key", "if you mean iters, also move it to the top level"},
+		{good + "  read: [1]\n", "3:3 unknown-key", "under a pattern's storage"},
+		{good + "  colour: red\n", "3:3 unknown-key", "the keys here are name,"},
+		{good + "- matrix_fiel: m.txt\n", "3:3 unknown-key", "did you mean matrix_file?"},
+		{"trafic_patterns: []\n", "1:1 unknown-key", "did you mean traffic_patterns?"},
+		{"defaults: &unused {shards: 2}\n" + good, "1:1 unknown-key", `"defaults"`},
+		{"defaults: {shards: &n 2, xfer_op: READ}\n" + good + "  shards: *n\n", "1:1 unknown-key", `"defaults"`},
+
+		{good + "world_size: 3\n", "2:16 world-size-mismatch", "world_size is 3"},
+		{good + "world_size: 1048577\n", "3:13 bad-value", "1048576"},
+		{"patterns_file: p.jsonl\n", "1:16 missing-file", "patterns_file"},
+		{good + "- tp_file: a.tp\n", "3:12 missing-file", "tp_file"},
+		{good + "- flows: []\n- flows: []\n", "3:3 missing-key", "world_size"},
+		{flows + "[{src: 0, dst: 2, size: 1}]", "3:25 bad-value", "ranks 0 to 1"},
+		{flows + "[{src: 0, dst: 1}]", "3:11 missing-key", "no size"},
+		{flows + "[{src: 0, dest: 1, size: 1}]", "3:20 unknown-key", "did you mean dst?"},
+		{flows + "[{src: 0, dst: 1, size: 1,500}]", "3:36 unknown-key", `"500"`},
+		{flows + "[&f {src: 0, dst: 1, size: 1}, *f]", "3:41 duplicate-flow", "column 11"},
+		{flows + "[[0, 1, 1M]]", "3:11 bad-value", "src, dst and size"},
+		{good + "  storage: {read: [0, 0, 0]}\n", "3:19 world-size-mismatch", "3 ranks"},
+		{good + "  storage: {read: 1M, writes: []}\n", "3:19 bad-value, 3:23 unknown-key", "each rank"},
+		{good + "  storage: {read: [-1]}\n", "3:20 bad-size", "negative"},
+		{"traffic_pattern: {storage: {}}", "1:18 missing-key", "world_size"},
+		{good + "  start_sec: 2\n- {storage: {write: [1]}, start_sec: 1}\n", "4:38 start-order", "rank 0"},
+		{"world_size: 1048576\ntraffic_patterns:\n- &p {storage: {read: [1]}}\n" + strings.Repeat("- *p\n", 200), "3:23 too-large", "storage"},
+		{good + "  block_size: 0\n  bounce_size: 1K\n", "3:15 bad-value", "at least one byte"},
+		{good + "  block_size: 1K\n  shards: 2\n", "3:3 conflicting-keys", "shards"},
+		{good + "  bounce_size: 1K\n", "3:3 missing-key", "block_size"},
+		{good + "  block_size: 1K\n  bounce_size: 1KB\n", "4:3 bad-value", "one block"},
+		{good + "  block_size: 1K\n  bounce_min_blocks: 2\n", "4:3 missing-key", "bounce_size"},
 
 		{good + "iters: 0\n", "3:8 bad-value", "from 1"},
 		{good + "iters: 1.5\n", "3:8 bad-value", "whole number"},

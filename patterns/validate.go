@@ -11,6 +11,9 @@ import (
 // maxSeconds, a year, bounds each start time and sleep.
 const maxSeconds = 365 * 24 * 60 * 60
 
+// maxRanks is the most that a matrix can have.
+const maxRanks = 1 << 20
+
 // countRange is the values a count may take, whether a config, a flag or a Go
 // program sets it.
 type countRange struct{ least, most int }
@@ -19,6 +22,9 @@ var (
 	itersRange      = countRange{1, 1_000_000_000}
 	extraItersRange = countRange{0, 1_000_000_000}
 	shardsRange     = countRange{1, 1 << 20}
+	minBlocksRange  = countRange{1, 1_000_000_000}
+	worldSizeRange  = countRange{1, maxRanks}
+	rankRange       = countRange{0, maxRanks - 1}
 )
 
 func (r countRange) check(name string, n int) error {
@@ -95,6 +101,14 @@ func (p *Pattern) problems(worldSize int) []error {
 		checkSeconds("Start", p.Start.Seconds()),
 		checkSeconds("SleepBefore", p.SleepBefore.Seconds()),
 		checkSeconds("SleepAfter", p.SleepAfter.Seconds()),
+		checkStorage("StorageRead", p.StorageRead, worldSize),
+		checkStorage("StorageWrite", p.StorageWrite, worldSize),
+	}
+	if p.BlockSize < 0 || p.BounceSize < 0 || p.BounceMinBlocks < 0 {
+		errs = append(errs, errors.New("its BlockSize, BounceSize and BounceMinBlocks must be 0 or more"))
+	}
+	for _, c := range p.pagingConflicts() {
+		errs = append(errs, errors.New(c.message))
 	}
 	if p.Name == "" {
 		errs = append(errs, errors.New("its Name is empty"))
@@ -108,7 +122,7 @@ func (p *Pattern) problems(worldSize int) []error {
 	return errs
 }
 
-// arrivalOrder holds each sender's latest arrival. A sender works through its
+// arrivalOrder holds each owner's latest arrival. An owner works through its
 // patterns in list order, so an arrival that goes backwards cannot be honoured.
 type arrivalOrder map[int]arrival
 
@@ -119,15 +133,28 @@ type arrival struct {
 
 // add records the next pattern that has an arrival time.
 func (o arrivalOrder) add(p *Pattern) error {
-	senders := p.Matrix.Senders()
-	for _, rank := range senders {
+	owners := p.owners()
+	for _, rank := range owners {
 		if last := o[rank]; p.Start < last.start {
-			return fmt.Errorf("it starts at %v, but rank %d first sends pattern %q, which starts at %v; list a sender's patterns in order of arrival",
+			return fmt.Errorf("it starts at %v, but rank %d first has work in pattern %q, which starts at %v; list a rank's patterns in order of arrival",
 				p.Start, rank, last.pattern, last.start)
 		}
 	}
-	for _, rank := range senders {
+	for _, rank := range owners {
 		o[rank] = arrival{p.Name, p.Start}
 	}
 	return nil
+}
+
+// owners lists the senders and the ranks with storage work, some perhaps twice.
+func (p *Pattern) owners() []int {
+	owners := p.Matrix.Senders()
+	for _, sizes := range p.storage() {
+		for rank, bytes := range *sizes {
+			if bytes > 0 {
+				owners = append(owners, rank)
+			}
+		}
+	}
+	return owners
 }

@@ -2,6 +2,7 @@ package patterns
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"unicode"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/ctperf/ctperf/matrix"
 )
 
 var (
@@ -45,12 +48,29 @@ func keyed[T any](parse func(text string) (T, error)) func(key, text string) (T,
 	}
 }
 
+// isPlainNumber reports whether text is a short whole number with no sign or
+// leading zero. Most numbers are, which spares them the regular expressions.
+func isPlainNumber(text string) bool {
+	for i := range len(text) {
+		if !isDigit(text[i]) {
+			return false
+		}
+	}
+	return len(text) == 1 || len(text) > 1 && len(text) <= 18 && text[0] != '0'
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
 func (r countRange) parse(key, text string) (int, error) {
+	if n, err := strconv.Atoi(text); err == nil && isPlainNumber(text) {
+		return n, r.check(key, n)
+	}
 	if leadingZero.MatchString(text) {
 		return 0, maybeOctal(key, text)
 	}
-	n, err := strconv.Atoi(strings.ReplaceAll(text, "_", ""))
-	if err != nil || !wholeNumber.MatchString(text) {
+	whole := strings.TrimSuffix(text, ".0") // as Python writes a float
+	n, err := strconv.Atoi(strings.ReplaceAll(whole, "_", ""))
+	if err != nil || !wholeNumber.MatchString(whole) {
 		return 0, fmt.Errorf("%s must be a whole number from %d to %d, not %.64q", key, r.least, r.most, text)
 	}
 	return n, r.check(key, n)
@@ -76,5 +96,36 @@ func parseLabel(key, text string) (string, error) {
 	if strings.TrimSpace(text) == "" || strings.ContainsFunc(text, unicode.IsControl) {
 		return "", fmt.Errorf("%s must be one line of printable text, not %.64q", key, text)
 	}
-	return text, nil
+	return strings.Clone(text), nil // not the whole line that it is cut from
+}
+
+// size returns the bytes that n, called name in messages, stands for. If there
+// are none, the reason is on record.
+func (d *document) size(n *yaml.Node, name string) (bytes int64, ok bool) {
+	scalar := d.expect(n, yaml.ScalarNode, name, "a size (0 for no traffic)")
+	if scalar == nil {
+		return 0, false
+	}
+	text := scalar.Value
+	if isPlainNumber(text) {
+		bytes, err := strconv.ParseInt(text, 10, 64)
+		return bytes, err == nil
+	}
+	hasUnit := text != "" && text[len(text)-1] >= 'A' && text[len(text)-1] != '_'
+	// Also what is left of 1,024 once a list is split at its commas.
+	if !hasUnit && leadingZero.MatchString(text) {
+		d.errorf(d.at(n), "bad-size", "%v", maybeOctal(name, text))
+		return 0, false
+	}
+	bytes, err := matrix.ParseSize(text)
+	if err != nil {
+		d.errorf(d.at(n), "bad-size", "%v", err)
+		return 0, false
+	}
+	if !hasUnit {
+		if value, err := strconv.ParseFloat(text, 64); err == nil && value != math.Trunc(value) {
+			d.warnf(d.at(n), "fractional-size", "%q has no unit, so it is cut to %s; add a unit, or write whole bytes", text, matrix.FormatSize(bytes))
+		}
+	}
+	return bytes, true
 }

@@ -90,8 +90,8 @@ type Workload struct {
 	// Files lists what Load read: the config, then the files that it names.
 	Files []string
 
-	// origins says where each pattern is written; a program's workload has none.
-	origins []origin
+	// source is nil in a workload that a program built.
+	source *source
 }
 
 // matrixID is equal for copies of one matrix. Thousands of patterns may share a

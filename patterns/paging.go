@@ -1,0 +1,61 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+)
+
+// paging decodes the keys that cut flows into pages, and checks them together.
+func (d *document) paging(fields []field, p *Pattern) {
+	sound := true
+	for _, f := range fields {
+		switch f.name {
+		case "block_size":
+			sound = d.positiveSize(f, &p.BlockSize) && sound
+		case "bounce_size":
+			sound = d.positiveSize(f, &p.BounceSize) && sound
+		case "bounce_min_blocks":
+			sound = decodeScalar(d, f, &p.BounceMinBlocks, minBlocksRange.parse) && sound
+		}
+	}
+	if !sound {
+		return // a value that was refused would seem to be missing
+	}
+	for _, c := range p.pagingConflicts() {
+		blamed := fields[slices.IndexFunc(fields, func(f field) bool { return f.name == c.key })]
+		d.add(Error, d.at(blamed.key), c.code, c.message)
+	}
+}
+
+func (d *document) positiveSize(f field, into *int64) bool {
+	bytes, ok := d.size(f.value, f.name)
+	if ok && bytes == 0 {
+		d.errorf(d.at(f.value), "bad-value", "%s must be at least one byte; remove the key to do without", f.name)
+	}
+	*into = bytes
+	return bytes > 0
+}
+
+// pagingConflict is a key that is set, and that the others leave without a meaning.
+type pagingConflict struct{ key, code, message string }
+
+func (p *Pattern) pagingConflicts() []pagingConflict {
+	var conflicts []pagingConflict
+	if p.BlockSize > 0 && p.Shards > 1 {
+		conflicts = append(conflicts, pagingConflict{"block_size", "conflicting-keys",
+			fmt.Sprintf("block_size and shards (%d) both say how to cut a flow; keep one", p.Shards)})
+	}
+	if p.BounceSize > 0 && p.BlockSize == 0 {
+		conflicts = append(conflicts, pagingConflict{"bounce_size", "missing-key",
+			"bounce_size gathers pages, so it needs block_size; add that, or remove bounce_size"})
+	}
+	if p.BounceSize > 0 && p.BounceSize < p.BlockSize {
+		conflicts = append(conflicts, pagingConflict{"bounce_size", "bad-value",
+			fmt.Sprintf("bounce_size (%d bytes) cannot hold one block (%d bytes); make it at least block_size", p.BounceSize, p.BlockSize)})
+	}
+	if p.BounceMinBlocks > 0 && p.BounceSize == 0 {
+		conflicts = append(conflicts, pagingConflict{"bounce_min_blocks", "missing-key",
+			"bounce_min_blocks needs bounce_size; add that, or remove bounce_min_blocks"})
+	}
+	return conflicts
+}

@@ -1,0 +1,107 @@
+package patterns
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"slices"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/ctperf/ctperf/matrix"
+)
+
+const (
+	maxPatterns          = 2_000_000
+	maxPatternsFileBytes = 2 << 30
+)
+
+// readPatternsFile streams JSON Lines, a pattern a line, into the draft.
+func (dr *draft) readPatternsFile(config *patternDecoder, finder *fileFinder, name string, namedAt Position) {
+	path, ok := finder.locate("patterns_file", name, namedAt)
+	if !ok {
+		return
+	}
+	dr.patternsFile, dr.Files = path, append(dr.Files, realPath(path))
+	dr.withFile(path, "patterns_file", namedAt, func(file *os.File) {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && !dr.reserve(path, file, info.Size()) {
+			return
+		}
+		d := newPatternDecoder(nil)
+		d.worldSize, d.worldSizeSettled = config.worldSize, config.worldSizeSettled
+		dr.decodeLines(d, &patternLines{textLines: newTextLines(path, file, dr.findings)})
+	})
+}
+
+// reserve counts the patterns and makes room for them, so that a file past the
+// limits is refused before it takes any memory. A pipe cannot be counted ahead.
+func (dr *draft) reserve(path string, file io.ReaderAt, size int64) bool {
+	if size > maxPatternsFileBytes {
+		dr.tooManyPatterns(startOf(path))
+		return false
+	}
+	lines := patternLines{textLines: newTextLines(path, io.NewSectionReader(file, 0, size), dr.findings)}
+	for lines.nextPattern() {
+		continue
+	}
+	if lines.broken {
+		return false
+	}
+	// A file of short lines that are not patterns gets little room.
+	room := min(lines.patterns, int(size)/len(`{"flows":[{"src":0,"dst":0,"size":0}]}`))
+	dr.Patterns, dr.origins = slices.Grow(dr.Patterns, room), slices.Grow(dr.origins, room)
+	return true
+}
+
+func (dr *draft) decodeLines(d *patternDecoder, lines *patternLines) {
+	var parser jsonParser
+	for lines.nextPattern() {
+		root, failure := parser.parse(string(lines.text), lines.number)
+		if failure == nil {
+			d.turnTo(newLineDocument(lines, root))
+			dr.addPattern(d.pattern(root, "a line of a patterns_file"))
+			continue
+		}
+		dr.add(Error, lines.at(failure.offset), failure.code, failure.message)
+		if lines.patterns == 1 && len(bytes.Trim(lines.text, "[{ \t")) == 0 {
+			return // indented JSON, each line of which would fail
+		}
+	}
+	if lines.patterns == 0 && !lines.broken {
+		dr.errorf(startOf(lines.path), "empty-file", "the file has no patterns; write one JSON object a line")
+	}
+}
+
+func newLineDocument(lines *patternLines, root *yaml.Node) *document {
+	doc := newDocument(lines.path, root, len(lines.text), lines.findings)
+	doc.json = true
+	return doc
+}
+
+// patternLines are the lines of a patterns_file that are not blank or comments.
+type patternLines struct {
+	*textLines
+	patterns int
+	bytes    int64
+}
+
+func (l *patternLines) nextPattern() bool {
+	for l.next() {
+		l.bytes += int64(len(l.text)) + 1
+		isPattern := isContent(l.text)
+		if isPattern {
+			l.patterns++
+		}
+		if l.patterns > maxPatterns || l.bytes > maxPatternsFileBytes {
+			l.tooManyPatterns(l.at(0))
+			l.broken = true
+		} else if isPattern {
+			return true
+		}
+	}
+	return false
+}
+
+func (fs *findings) tooManyPatterns(at Position) {
+	fs.errorf(at, "too-large", "a patterns_file holds at most %d patterns and %s; split the workload", maxPatterns, matrix.FormatSize(maxPatternsFileBytes))
+}
