@@ -1,0 +1,56 @@
+package model
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/ctperf/ctperf/internal/fields"
+)
+
+//go:embed presets.json
+var presetsJSON []byte
+
+const defaultElementSize = 2
+
+// presets returns a model for each name. It decodes afresh, so that a caller's
+// changes to one reach nobody else.
+func presets() []Model {
+	var families []struct {
+		Names []string
+		Model
+	}
+	if err := json.Unmarshal(presetsJSON, &families); err != nil {
+		panic(err)
+	}
+	var models []Model
+	for _, family := range families {
+		for _, name := range family.Names {
+			family.Name, family.ElementSize = name, defaultElementSize
+			models = append(models, family.Model)
+		}
+	}
+	return models
+}
+
+// Hyphens and underscores do not count, so that LLAMA3.1_70B is llama-3.1-70b.
+var separators = strings.NewReplacer("-", "", "_", "")
+
+func presetNamed(name string) (Model, bool) {
+	for _, m := range presets() {
+		if strings.EqualFold(separators.Replace(m.Name), separators.Replace(name)) {
+			return m, true
+		}
+	}
+	return Model{}, false
+}
+
+func unknownModel(name string) error {
+	var names []string
+	for _, m := range presets() {
+		names = append(names, m.Name)
+	}
+	return fmt.Errorf("the model %.200q is neither a preset nor a file; the nearest presets are %s",
+		name, strings.Join(fields.ByLikeness(name, names)[:3], ", "))
+}
