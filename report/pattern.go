@@ -14,9 +14,16 @@ type Pattern struct {
 	Op string `json:"xfer_op"`
 	// SrcMemory and DstMemory are cpu or cuda, or empty if the run ended before
 	// the choice was made.
-	SrcMemory            string  `json:"src_mem_type,omitempty"`
-	DstMemory            string  `json:"dst_mem_type,omitempty"`
-	Shards               int     `json:"shards"`
+	SrcMemory string `json:"src_mem_type,omitempty"`
+	DstMemory string `json:"dst_mem_type,omitempty"`
+	Shards    int    `json:"shards"`
+	// BlockSize and BounceSize are in bytes, and zero if the pattern has none.
+	BlockSize  int64 `json:"block_size,omitempty"`
+	BounceSize int64 `json:"bounce_size,omitempty"`
+	// Fragments counts the pages or shards of all flows, and Transfers the
+	// copies that carry them, which are fewer if they are bounced.
+	Fragments            int64   `json:"fragments"`
+	Transfers            int64   `json:"transfers"`
 	StartSec             float64 `json:"start_sec"`
 	SleepBeforeLaunchSec float64 `json:"sleep_before_launch_sec"`
 	SleepAfterLaunchSec  float64 `json:"sleep_after_launch_sec"`

@@ -96,6 +96,12 @@ func (r *Report) patternGrid(patterns []*Pattern) text.Grid {
 			r.congestionCell(p), r.overlapCell(p), bandwidthCell(p), medianCell(p.StartSkewMs),
 		})
 	}
+	if slices.ContainsFunc(patterns, func(p *Pattern) bool { return p.Fragments > int64(len(p.Flows)) }) {
+		g[0] = append(g[0], "FRAGMENTS", "POST")
+		for i, p := range patterns {
+			g[i+1] = append(g[i+1], fmt.Sprint(p.Fragments), medianCell(p.PostMs))
+		}
+	}
 	if !slices.ContainsFunc(patterns, (*Pattern).hasP99) {
 		for i := range g {
 			g[i] = slices.Delete(g[i], p99Column, p99Column+1)

@@ -39,4 +39,3 @@ func formatRatio(ratio float64) string {
 	}
 	return formatNumber(ratio) + "x"
 }
-

@@ -40,6 +40,7 @@ type GPU struct {
 	size    int64
 	context cuda.Context
 	kernels cuda.Module
+	stream  cuda.Stream
 	table   uint64
 }
 
@@ -57,12 +58,15 @@ func OpenGPU(device int, address uint64, size int64) (*GPU, error) {
 	if g.table, err = context.Alloc(int64(tableEntries * entrySize)); err != nil {
 		return nil, errors.Join(err, g.kernels.Close(), context.Close())
 	}
+	if g.stream, err = context.NewStream(); err != nil {
+		return nil, errors.Join(err, context.Free(g.table), g.kernels.Close(), context.Close())
+	}
 	return g, nil
 }
 
 // Close releases the kernels. The memory stays the caller's.
 func (g *GPU) Close() error {
-	return errors.Join(g.context.Free(g.table), g.kernels.Close(), g.context.Close())
+	return errors.Join(g.stream.Close(), g.context.Free(g.table), g.kernels.Close(), g.context.Close())
 }
 
 // Fill writes each span's bytes.
@@ -95,8 +99,12 @@ func (g *GPU) Check(spans []Span) ([]Fault, error) {
 
 // launch runs a kernel over the spans, a table at a time. After each table it
 // calls finished with the index of the table's first span.
-func (g *GPU) launch(kernel string, spans []Span, finished func(first int, entries []tableEntry) error) error {
+func (g *GPU) launch(name string, spans []Span, finished func(first int, entries []tableEntry) error) error {
 	if err := checkBounds(g.size, spans); err != nil {
+		return err
+	}
+	kernel, err := g.kernels.Kernel(name)
+	if err != nil {
 		return err
 	}
 	for first := 0; first < len(spans); first += tableEntries {
@@ -114,7 +122,8 @@ func (g *GPU) launch(kernel string, spans []Span, finished func(first int, entri
 		if err := g.context.Upload(g.table, tableBytes(entries)); err != nil {
 			return err
 		}
-		if err := g.kernels.Run(kernel, tiles, threadsPerBlock, g.table, len(entries)); err != nil {
+		args := cuda.Args{g.table, uint64(len(entries))}
+		if err := errors.Join(g.stream.Launch(kernel, tiles, threadsPerBlock, &args), g.stream.Synchronize()); err != nil {
 			return err
 		}
 		if err := finished(first, entries); err != nil {

@@ -76,6 +76,8 @@ func (s *saboteur) Prepare(op transport.Op, transfers []transport.Transfer) (tra
 		piece.Length++
 	case "misplaced":
 		piece.Remote += 8
+	case "shuffled":
+		piece.Remote, altered[0].Pieces[2].Remote = altered[0].Pieces[2].Remote, piece.Remote
 	case "misrouted":
 		a, b := &altered[0], &altered[1]
 		b.Pieces = slices.Clone(b.Pieces)

@@ -36,6 +36,8 @@ var benchmarks = []benchmark{
 	{"GPU check", gpuCheck},
 	{"GPU ucx, 64 MiB", ucxPut("cuda")},
 	{"GPU congestion, no overlap", quietCongestion("cuda")},
+	{"GPU pages, ipc", pagedRequest("ipc")},
+	{"GPU pages, ucx", pagedRequest("ucx")},
 	{"Host ipc, 512 MiB", hostLarge},
 	{"Host fill", hostPayload(false)},
 	{"Host check", hostPayload(true)},

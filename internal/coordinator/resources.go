@@ -132,7 +132,7 @@ func (c *Coordinator) shareCores() []bool {
 	var workers []*member
 	machineCores := make(map[string]map[int]bool)
 	for _, m := range c.members {
-		if share := &c.plan.Ranks[m.Rank]; len(share.Steps) > 0 || !share.Idle() && !c.driver.PassiveTarget {
+		if share := &c.plan.Ranks[m.Rank]; len(share.Steps)+len(share.Assists) > 0 || !share.Idle() && !c.driver.PassiveTarget {
 			workers = append(workers, m)
 			if machineCores[m.Host.Machine] == nil {
 				machineCores[m.Host.Machine] = make(map[int]bool)

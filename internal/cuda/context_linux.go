@@ -121,6 +121,10 @@ func (s *stream) Copy(copies []Copy) error {
 	return check("cuMemcpyAsync", C.ct_cuda_copy_all(list, C.size_t(len(copies)), s.handle))
 }
 
+func (s *stream) Launch(kernel Kernel, blocks, threads int, args *Args) error {
+	return check("cuLaunchKernel", C.ct_cuda_launch(C.uintptr_t(kernel), C.uint(blocks), C.uint(threads), s.handle, (*C.uint64_t)(&args[0])))
+}
+
 func (s *stream) Idle() (bool, error) {
 	status := C.ct_cu_stream_query(s.handle)
 	if status == statusNotReady {
@@ -149,18 +153,12 @@ func (context) Load(ptx string) (Module, error) {
 	return m, nil
 }
 
-func (m *module) Run(kernel string, blocks, threads int, table uint64, entries int) error {
-	name := C.CString(kernel)
-	defer C.free(unsafe.Pointer(name))
+func (m *module) Kernel(name string) (Kernel, error) {
+	text := C.CString(name)
+	defer C.free(unsafe.Pointer(text))
 	var function C.uintptr_t
-	if err := check("cuModuleGetFunction", C.ct_cu_module_function(&function, m.handle, name)); err != nil {
-		return err
-	}
-	status := C.ct_cuda_launch_table(function, C.uint(blocks), C.uint(threads), C.uint64_t(table), C.uint(entries))
-	if err := check("cuLaunchKernel", status); err != nil {
-		return err
-	}
-	return defaultStream.Synchronize()
+	err := check("cuModuleGetFunction", C.ct_cu_module_function(&function, m.handle, text))
+	return Kernel(function), err
 }
 
 func (m *module) Close() error {

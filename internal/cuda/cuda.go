@@ -49,6 +49,8 @@ type Context interface {
 // A Stream runs work in order, and beside that of other streams.
 type Stream interface {
 	Copy(copies []Copy) error
+	// Launch starts a kernel whose one parameter is a struct of Args.
+	Launch(kernel Kernel, blocks, threads int, args *Args) error
 	// Idle reports whether all work so far has finished.
 	Idle() (bool, error)
 	Synchronize() error
@@ -57,8 +59,12 @@ type Stream interface {
 
 // A Module is a set of loaded kernels.
 type Module interface {
-	// Run launches a kernel that takes a table's address and its number of
-	// entries, and waits for it to finish.
-	Run(kernel string, blocks, threads int, table uint64, entries int) error
+	Kernel(name string) (Kernel, error)
 	Close() error
 }
+
+// A Kernel is valid until its module is closed.
+type Kernel uintptr
+
+// Args is a kernel's parameter. A kernel may declare a shorter struct.
+type Args [12]uint64

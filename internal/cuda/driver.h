@@ -52,4 +52,4 @@ enum { CT_CUDA_LOADED, CT_CUDA_NO_LIBRARY, CT_CUDA_NO_SYMBOL };
 // which the caller frees.
 int ct_cuda_load(char **reason);
 int ct_cuda_copy_all(const ct_copy *copies, size_t count, uintptr_t stream);
-int ct_cuda_launch_table(uintptr_t function, unsigned blocks, unsigned threads, uint64_t table, unsigned entries);
+int ct_cuda_launch(uintptr_t function, unsigned blocks, unsigned threads, uintptr_t stream, uint64_t *args);

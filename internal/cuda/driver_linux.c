@@ -35,7 +35,7 @@ int ct_cuda_copy_all(const ct_copy *copies, size_t count, uintptr_t stream) {
 	return 0;
 }
 
-int ct_cuda_launch_table(uintptr_t function, unsigned blocks, unsigned threads, uint64_t table, unsigned entries) {
-	void *params[] = {&table, &entries};
-	return launch_entry(function, blocks, 1, 1, threads, 1, 1, 0, 0, params, NULL);
+int ct_cuda_launch(uintptr_t function, unsigned blocks, unsigned threads, uintptr_t stream, uint64_t *args) {
+	void *params[] = {args};
+	return launch_entry(function, blocks, 1, 1, threads, 1, 1, 0, stream, params, NULL);
 }

@@ -22,20 +22,28 @@ func (r *Rank) Check() error {
 		}
 	}
 	for i, s := range r.Steps {
-		if s.Op >= transport.Ops || s.Local >= memory.Kinds || s.Remote >= memory.Kinds || s.Shards > mostShards {
-			return fmt.Errorf("step %d has an unknown operation or memory, or too many shards", i)
+		if s.Op >= transport.Ops || s.Local >= memory.Kinds || s.Remote >= memory.Kinds {
+			return fmt.Errorf("step %d has an unknown operation or memory", i)
 		}
 		if i > 0 && s.Unit <= r.Steps[i-1].Unit {
 			return errors.New("its steps are out of order")
 		}
-		for _, f := range s.Flows {
-			if f.Bytes == 0 || !memory.Holds(r.Buffers[s.Local], f.Local, f.Bytes) {
-				return fmt.Errorf("a flow of step %d is outside the buffer", i)
-			}
+		if slices.ContainsFunc(s.Flows, func(f Flow) bool { return !s.fits(r.Buffers[s.Local], f.Local, f.LocalStage, f.Bytes) }) {
+			return fmt.Errorf("a flow of step %d is outside the buffer", i)
 		}
 	}
+	for i, a := range r.Assists {
+		if a.Kind >= memory.Kinds || !a.fits(r.Buffers[a.Kind], a.Offset, a.Stage, a.Bytes) || !a.Bounced(a.Bytes) {
+			return fmt.Errorf("bounced flow %d is outside the buffer", i)
+		}
+	}
+	return r.checkLandings()
+}
+
+func (r *Rank) checkLandings() error {
 	for i, l := range r.Landings {
-		if l.Kind >= memory.Kinds || l.Bytes == 0 || !memory.Holds(r.Buffers[l.Kind]-GuardSize, l.Offset, l.Bytes) || !memory.Holds(mostBytes, l.Source, l.Bytes) {
+		cut := Cut{Block: l.Block}
+		if l.Kind >= memory.Kinds || !cut.fits(r.Buffers[l.Kind]-GuardSize, l.Offset, 0, l.Bytes) || !cut.fits(2*mostBytes, l.Source, 0, l.Bytes) {
 			return fmt.Errorf("landing %d is outside the buffer", i)
 		}
 	}
@@ -43,4 +51,16 @@ func (r *Rank) Check() error {
 		return errors.New("its landings are out of order")
 	}
 	return nil
+}
+
+// fits reports whether a flow and its bounce buffer lie within size bytes.
+func (c Cut) fits(size, offset, stage, bytes int64) bool {
+	if bytes <= 0 || bytes > mostBytes || c.Shards > mostShards || c.Block < 0 {
+		return false
+	}
+	// This many pages could not fit, and their extent could overflow.
+	if c.Block > 0 && c.Fragments(bytes) > min(size, mostBytes)/alignment {
+		return false
+	}
+	return memory.Holds(size, offset, c.Extent(bytes)) && (!c.Bounced(bytes) || memory.Holds(size, stage, c.TurnBytes(bytes)))
 }

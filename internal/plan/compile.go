@@ -41,18 +41,22 @@ func Supported(p *patterns.Pattern) error {
 	if p.StorageRead != nil || p.StorageWrite != nil {
 		return fmt.Errorf("pattern %q has storage traffic, which this version cannot run; remove it to run the transfers alone", p.Name)
 	}
-	if p.BlockSize > 0 {
-		return fmt.Errorf("pattern %q has a block_size, which this version cannot run; use shards", p.Name)
-	}
 	return nil
 }
 
 // TotalBytes returns what one iteration moves, unless that is too much to plan.
 func TotalBytes(w *patterns.Workload) (total int64, err error) {
+	var spread float64
 	for _, pattern := range w.Patterns {
-		if total += min(pattern.Matrix.Bytes(), mostBytes); total >= mostBytes {
-			return 0, fmt.Errorf("one iteration moves %s or more; shrink it with --scale", matrix.FormatSize(mostBytes))
+		// Tiny pages take far more room than their bytes.
+		room, bytes := float64(pattern.Matrix.Bytes()), pattern.Matrix.Bytes()
+		if pattern.BlockSize > 0 {
+			room *= 2 + 2*alignment/float64(pattern.BlockSize)
 		}
+		if spread += room; spread >= mostBytes {
+			return 0, fmt.Errorf("one iteration spreads over %s or more; shrink it with --scale", matrix.FormatSize(mostBytes))
+		}
+		total += bytes
 	}
 	return total, nil
 }
@@ -135,15 +139,19 @@ func (p *Plan) addUnit(index int, pattern *patterns.Pattern, places []place) {
 	for _, at := range places {
 		owner := stepOf(at.Src)
 		owner.Owner = true
-		if blank.Op == transport.Write {
-			owner.Flows = append(owner.Flows, Flow{at.index, at.Dst, at.source, at.landing, at.Bytes})
-		} else {
+		issuer, flow := owner, Flow{at.index, at.Dst, at.source, at.landing, at.Bytes, at.sourceStage, at.landingStage}
+		assist := Assist{number, at.Src, AtDestination, dst, at.landing, at.landingStage, at.Bytes, blank.Cut}
+		if blank.Op == transport.Read {
 			owner.Readers++
-			reader := stepOf(at.Dst)
-			reader.Flows = append(reader.Flows, Flow{at.index, at.Src, at.landing, at.source, at.Bytes})
+			issuer, flow = stepOf(at.Dst), Flow{at.index, at.Src, at.landing, at.source, at.Bytes, at.landingStage, at.sourceStage}
+			assist = Assist{number, at.Dst, AtSource, src, at.source, at.sourceStage, at.Bytes, blank.Cut}
+		}
+		issuer.Flows = append(issuer.Flows, flow)
+		if blank.Bounced(at.Bytes) {
+			p.Ranks[flow.Peer].Assists = append(p.Ranks[flow.Peer].Assists, assist)
 		}
 		sender, receiver := &p.Ranks[at.Src], &p.Ranks[at.Dst]
-		receiver.Landings = append(receiver.Landings, Landing{number, at.Src, dst, at.landing, at.source, at.Bytes})
+		receiver.Landings = append(receiver.Landings, Landing{number, at.Src, dst, at.landing, at.source, at.Bytes, blank.Block})
 		if src == memory.GPU || dst == memory.GPU {
 			sender.UsesGPU, receiver.UsesGPU = true, true
 		}

@@ -22,7 +22,10 @@ type place struct {
 	matrix.Flow
 	index           int
 	kind            memory.Kind // at the receiver
+	extent          int64
 	source, landing int64
+	// These are the offsets of the bounce buffers, if it uses them.
+	sourceStage, landingStage int64
 	// shared is whether it lands in its pair's common slot.
 	shared bool
 }
@@ -36,7 +39,9 @@ type pair struct {
 
 func (p place) pair() pair { return pair{p.Src, p.Dst, p.kind} }
 
-func (p place) slotSize() int64 { return (p.Bytes + GuardSize + alignment - 1) &^ (alignment - 1) }
+func (p place) slotSize() int64 { return alignUp(p.extent + GuardSize) }
+
+func alignUp(size int64) int64 { return (size + alignment - 1) &^ (alignment - 1) }
 
 // layOut places every flow, by pattern, and sizes the ranks' buffers.
 func layOut(w *patterns.Workload, budget int64, unchosen memory.Kind, ranks []Rank) [][]place {
@@ -44,11 +49,12 @@ func layOut(w *patterns.Workload, budget int64, unchosen memory.Kind, ranks []Ra
 	for i, pattern := range w.Patterns {
 		places[i] = make([]place, len(pattern.Matrix.Flows()))
 		for j, flow := range pattern.Matrix.Flows() {
-			places[i][j] = place{Flow: flow, index: j, kind: kindOf(pattern.DstMemory, unchosen)}
+			places[i][j] = place{Flow: flow, index: j, kind: kindOf(pattern.DstMemory, unchosen), extent: CutOf(&pattern).Extent(flow.Bytes)}
 		}
 	}
 	placeSources(w, places, unchosen, ranks)
 	placeLandings(places, budget, ranks)
+	placeStages(w, places, unchosen, ranks)
 	return places
 }
 
@@ -138,6 +144,36 @@ func placeLandings(places [][]place, budget int64, ranks []Rank) {
 			common[at.pair()] = extend(at, largest[at.pair()])
 		}
 		at.landing, at.shared = common[at.pair()], true
+	}
+}
+
+// placeStages gives each pair that bounces a buffer at both ends, as large as
+// its largest turn. Flows of different pairs can be in flight together.
+func placeStages(w *patterns.Workload, places [][]place, unchosen memory.Kind, ranks []Rank) {
+	type stage struct {
+		pair
+		end End
+	}
+	sizes, offsets := make(map[stage]int64), make(map[stage]int64)
+	// The first round finds the sizes, and the second hands out the room.
+	for _, placing := range []bool{false, true} {
+		for i := range w.Patterns {
+			cut, srcKind := CutOf(&w.Patterns[i]), kindOf(w.Patterns[i].SrcMemory, unchosen)
+			locate := func(s stage, rank int, bytes int64) int64 {
+				sizes[s] = max(sizes[s], alignUp(cut.TurnBytes(bytes)))
+				if _, placed := offsets[s]; placing && !placed {
+					offsets[s] = ranks[rank].Buffers[s.kind]
+					ranks[rank].Buffers[s.kind] += sizes[s]
+				}
+				return offsets[s]
+			}
+			for j := range places[i] {
+				if at := &places[i][j]; cut.Bounced(at.Bytes) {
+					at.sourceStage = locate(stage{pair{at.Src, at.Dst, srcKind}, AtSource}, at.Src, at.Bytes)
+					at.landingStage = locate(stage{at.pair(), AtDestination}, at.Dst, at.Bytes)
+				}
+			}
+		}
 	}
 }
 

@@ -41,7 +41,7 @@ type Range struct{ First, End int }
 // A Rank is one rank's share of a plan.
 type Rank struct {
 	// Buffers gives the size of its buffer of each kind. The first Sources
-	// bytes are what it sends from; the rest is where flows land.
+	// bytes are what it sends from; the rest is where flows land, and bounce.
 	Buffers, Sources memory.Sizes
 	// UsesGPU is whether any of its flows has GPU memory at either end.
 	UsesGPU bool
@@ -50,6 +50,7 @@ type Rank struct {
 	// Steps and Landings are in order of unit.
 	Steps    []Step
 	Landings []Landing
+	Assists  []Assist `json:",omitempty"`
 }
 
 // A Step is a rank's part in a unit, as owner, issuer or both.
@@ -89,6 +90,20 @@ type Flow struct {
 	Peer          int
 	Local, Remote int64
 	Bytes         int64
+	// These are the offsets of a bounced flow's buffers.
+	LocalStage, RemoteStage int64 `json:",omitempty"`
+}
+
+// An Assist is the far end of a bounced flow, where the issuer's peer scatters
+// the pages of a write or gathers those of a read.
+type Assist struct {
+	Unit, Issuer int
+	End          End
+	Kind         memory.Kind
+	// Offset is that of the pages, and Stage that of the bounce buffer.
+	Offset, Stage int64
+	Bytes         int64
+	Cut
 }
 
 // A Landing is a matrix cell, as seen by the rank that receives it.
@@ -98,6 +113,8 @@ type Landing struct {
 	// Offset is in the receiver's buffer, and Source in the sender's.
 	Offset, Source int64
 	Bytes          int64
+	// Block is the size of its pages, if it has any.
+	Block int64 `json:",omitempty"`
 }
 
 // Idle reports whether the rank has no traffic at all.
@@ -120,18 +137,16 @@ func within[T any](list []T, units Range, compare func(T, int) int) (first, end 
 	return first, first + count
 }
 
-// Transfer cuts one of the step's flows into its shards.
+// Transfer cuts one of the step's flows into its shards or pages, for sending
+// without a bounce.
 func (s *Step) Transfer(f Flow) transport.Transfer {
-	count := s.Transfers(f.Bytes)
-	pieces := make([]transport.Piece, count)
-	var offset int64
-	for i := range count {
-		length := f.Bytes / count
-		if i < f.Bytes%count {
-			length++
+	pieces := make([]transport.Piece, 0, s.Fragments(f.Bytes))
+	for part := range s.Split(f.Bytes) {
+		here, there := part.Src, part.Dst
+		if s.Op == transport.Read {
+			here, there = there, here
 		}
-		pieces[i] = transport.Piece{Local: f.Local + offset, Remote: f.Remote + offset, Length: length}
-		offset += length
+		pieces = append(pieces, transport.Piece{Local: f.Local + here, Remote: f.Remote + there, Length: part.Length})
 	}
 	return transport.Transfer{Peer: f.Peer, Local: s.Local, Remote: s.Remote, Pieces: pieces}
 }
@@ -140,7 +155,9 @@ func (s *Step) Transfer(f Flow) transport.Transfer {
 func (r *Rank) Pieces() (count int64) {
 	for _, step := range r.Steps {
 		for _, flow := range step.Flows {
-			count += step.Transfers(flow.Bytes)
+			if !step.Bounced(flow.Bytes) {
+				count += step.Fragments(flow.Bytes)
+			}
 		}
 	}
 	return count

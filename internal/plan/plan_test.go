@@ -50,6 +50,10 @@ func forRandomWorkloads(t *testing.T, test func(*patterns.Workload, *Plan)) {
 				Op:        []patterns.Op{patterns.Write, patterns.Read}[random.IntN(2)],
 				SrcMemory: memories[random.IntN(2)], DstMemory: memories[random.IntN(2)],
 			})
+			if p := &w.Patterns[len(w.Patterns)-1]; random.IntN(2) == 0 {
+				p.Shards, p.BlockSize = 1, 200+random.Int64N(1000)
+				p.BounceSize, p.BounceMinBlocks = random.Int64N(3)*(p.BlockSize+7), random.IntN(4)
+			}
 		}
 		test(w, compile(t, w, Options{Single: len(w.Patterns) == 1, Budget: random.Int64N(1 << random.IntN(18))}))
 		if t.Failed() {
@@ -73,7 +77,7 @@ func moves(t *testing.T, p *Plan, units Range) (all []move) {
 				transfer := step.Transfer(flow)
 				var bytes int64
 				for _, piece := range transfer.Pieces {
-					if piece.Local != flow.Local+bytes || piece.Remote != flow.Remote+bytes {
+					if step.Block == 0 && (piece.Local != flow.Local+bytes || piece.Remote != flow.Remote+bytes) {
 						t.Errorf("the pieces %v are not contiguous", transfer.Pieces)
 					}
 					bytes += piece.Length
@@ -82,9 +86,9 @@ func moves(t *testing.T, p *Plan, units Range) (all []move) {
 					t.Errorf("rank %d cannot issue %+v: %v", rank, transfer, err)
 				}
 				if step.Op == transport.Write {
-					all = append(all, move{Landing{step.Unit, rank, step.Remote, flow.Remote, flow.Local, bytes}, flow.Peer, step.Local})
+					all = append(all, move{Landing{step.Unit, rank, step.Remote, flow.Remote, flow.Local, bytes, step.Block}, flow.Peer, step.Local})
 				} else {
-					all = append(all, move{Landing{step.Unit, flow.Peer, step.Local, flow.Local, flow.Remote, bytes}, rank, step.Remote})
+					all = append(all, move{Landing{step.Unit, flow.Peer, step.Local, flow.Local, flow.Remote, bytes, step.Block}, rank, step.Remote})
 				}
 			}
 		}
@@ -131,14 +135,14 @@ func TestCompiledPlansPassTheRanksCheck(t *testing.T) {
 }
 
 func collide(a, b move) bool {
-	return a.dst == b.dst && a.Kind == b.Kind && a.Offset < b.Offset+b.Bytes+GuardSize && b.Offset < a.Offset+a.Bytes+GuardSize
+	return a.dst == b.dst && a.Kind == b.Kind && a.Offset < b.Offset+b.extent()+GuardSize && b.Offset < a.Offset+a.extent()+GuardSize
 }
 
 func TestConcurrentTransfersNeverShareBytes(t *testing.T) {
 	forRandomWorkloads(t, func(_ *patterns.Workload, p *Plan) {
 		all := moves(t, p, p.Workload)
 		for i, a := range all {
-			if a.Offset < p.Ranks[a.dst].Sources[a.Kind] || a.Source+a.Bytes > p.Ranks[a.Src].Sources[a.srcKind] {
+			if a.Offset < p.Ranks[a.dst].Sources[a.Kind] || a.Source+a.extent() > p.Ranks[a.Src].Sources[a.srcKind] {
 				t.Errorf("%+v mixes sources and landings", a)
 			}
 			for _, b := range all[:i] {
@@ -162,29 +166,93 @@ func TestConcurrentTransfersNeverShareBytes(t *testing.T) {
 	})
 }
 
-func TestRemainsIsWhatWritingInOrderLeaves(t *testing.T) {
-	type cell struct {
-		kind   memory.Kind
-		offset int64
+// lastWriters plays the landings in order, and returns who wrote each byte last.
+func lastWriters(landings []Landing, size int64) (writers [memory.Kinds][]int) {
+	for kind := range writers {
+		writers[kind] = slices.Repeat([]int{-1}, int(size))
 	}
+	for _, l := range landings {
+		for f := range (Cut{Block: l.Block}).Split(l.Bytes) {
+			for i := range f.Length {
+				writers[l.Kind][l.Offset+f.Dst+i] = l.Unit
+			}
+		}
+	}
+	return writers
+}
+
+func TestRemainsIsWhatWritingInOrderLeaves(t *testing.T) {
 	forRandomWorkloads(t, func(_ *patterns.Workload, p *Plan) {
 		landings := p.Ranks[0].LandingsIn(p.Workload)
-		written, kept := make(map[cell]int), make(map[cell]int)
-		for _, l := range landings {
-			for i := range l.Bytes {
-				written[cell{l.Kind, l.Offset + i}] = l.Unit
-			}
-		}
+		writers := lastWriters(landings, slices.Max(p.Ranks[0].Buffers[:]))
 		for _, r := range Remains(landings) {
-			for i := r.From; i < r.Bytes; i++ {
-				kept[cell{r.Kind, r.Offset + i}] = r.Unit
-			}
-			if _, overwritten := written[cell{r.Kind, r.Offset + r.Bytes}]; r.Guarded == overwritten {
-				t.Errorf("%+v has the wrong guard", r)
+			for f := range r.Fragments() {
+				rest := writers[r.Kind][r.Offset+f.Dst:]
+				if slices.ContainsFunc(rest[:f.Length], func(unit int) bool { return unit != r.Unit }) {
+					t.Errorf("%+v of %+v has been overwritten", f, r)
+				}
+				if r.Guarded && slices.Max(rest[f.Length:][:GuardSize]) >= 0 {
+					t.Errorf("the guard of %+v of %+v has been written", f, r)
+				}
+				clear(rest[:f.Length])
 			}
 		}
-		if fmt.Sprint(written) != fmt.Sprint(kept) {
-			t.Errorf("the remnants of %+v are wrong", landings)
+		// Only pages can leave an older flow's bytes between them, unchecked.
+		paged := slices.ContainsFunc(landings, func(l Landing) bool { return l.Block > 0 })
+		if left := slices.Concat(writers[:]...); !paged && slices.ContainsFunc(left, func(unit int) bool { return unit > 0 }) {
+			t.Errorf("the remnants of %+v leave something out", landings)
+		}
+	})
+}
+
+func TestPagesAreScatteredAndEachHasItsOwnSlot(t *testing.T) {
+	cut := Cut{Block: 18432}
+	for _, count := range []int64{1, 2, 3, 10, 64, 100, 15616} {
+		src, dst := make(map[int64]bool), make(map[int64]bool)
+		var previous Fragment
+		bytes, inOrder := count*cut.Block-5, 0
+		for f := range cut.Split(bytes) {
+			if f.At != previous.At+previous.Length || max(f.Src, f.Dst)+f.Length+GuardSize > cut.Extent(bytes) {
+				t.Fatalf("%+v follows %+v", f, previous)
+			}
+			if min(max(f.Src-previous.Src, previous.Src-f.Src), max(f.Dst-previous.Dst, previous.Dst-f.Dst)) < 2*cut.Block && f.At > 0 {
+				inOrder++
+			}
+			src[f.Src], dst[f.Dst], previous = true, true, f
+		}
+		if int64(len(src)) != count || int64(len(dst)) != count || previous.At+previous.Length != bytes || count >= 10 && inOrder > 0 {
+			t.Errorf("%d pages take %d and %d slots, with %d beside the page before", count, len(src), len(dst), inOrder)
+		}
+	}
+}
+
+func TestBounceBuffersAreEachPairsOwn(t *testing.T) {
+	forRandomWorkloads(t, func(_ *patterns.Workload, p *Plan) {
+		type stage struct {
+			kind         memory.Kind
+			offset, size int64
+			lane         [2]int
+		}
+		for _, share := range p.Ranks {
+			var stages []stage
+			for _, a := range share.Assists {
+				stages = append(stages, stage{a.Kind, a.Stage, a.TurnBytes(a.Bytes), [2]int{a.Issuer, map[End]int{AtDestination: 1}[a.End]}})
+			}
+			for _, l := range share.Landings {
+				stages = append(stages, stage{l.Kind, l.Offset, l.extent(), [2]int{l.Src, 2}})
+			}
+			for _, s := range share.Steps {
+				for _, f := range slices.DeleteFunc(slices.Clone(s.Flows), func(f Flow) bool { return !s.Bounced(f.Bytes) }) {
+					stages = append(stages, stage{s.Local, f.LocalStage, s.TurnBytes(f.Bytes), [2]int{f.Peer, int(s.Op)}})
+				}
+			}
+			for _, a := range stages {
+				if a.offset < share.Sources[a.kind] || slices.ContainsFunc(stages, func(b stage) bool {
+					return a.lane != b.lane && a.kind == b.kind && a.offset < b.offset+b.size && b.offset < a.offset+a.size
+				}) {
+					t.Errorf("%+v is shared, among %+v", a, stages)
+				}
+			}
 		}
 	})
 }

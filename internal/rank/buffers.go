@@ -1,7 +1,7 @@
 package rank
 
 import (
-	"slices"
+	"errors"
 
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/memory"
@@ -49,54 +49,65 @@ func (b *buffers) close() error {
 	return b.gpu.Close()
 }
 
-// stretch returns what a landing must hold from one offset to another.
-func (b *buffers) stretch(l plan.Landing, pass uint64, from, to int64) verify.Span {
-	return verify.Span{
-		Start: l.Offset + from, Length: to - from,
-		Payload: verify.NewPayload(b.setUp.Run, pass, l.Src), Offset: l.Source + from,
+// spanBatch bounds the spans held at a time; a workload has millions of pages.
+const spanBatch = 1 << 14
+
+// stretch returns what part of a fragment must hold, by offsets within it.
+func stretch(payload verify.Payload, l plan.Landing, f plan.Fragment, from, to int64) verify.Span {
+	return verify.Span{Start: l.Offset + f.Dst + from, Length: to - from, Payload: payload, Offset: l.Source + f.Src + from}
+}
+
+// A spanQueue gathers spans by kind of memory, and hands them on in batches.
+type spanQueue struct {
+	spans [memory.Kinds][]verify.Span
+	use   func(memory.Kind, []verify.Span) error
+	err   error
+}
+
+func (q *spanQueue) add(kind memory.Kind, span verify.Span) {
+	if q.spans[kind] = append(q.spans[kind], span); len(q.spans[kind]) == spanBatch {
+		_ = q.flush()
 	}
 }
 
-func spoilt(span verify.Span) verify.Span {
-	span.Payload = span.Payload.Inverted()
-	return span
-}
-
-// guard is the opposite of what a write past the end would bring.
-func (b *buffers) guard(l plan.Landing, pass uint64) verify.Span {
-	return spoilt(b.stretch(l, pass, l.Bytes, l.Bytes+plan.GuardSize))
+// flush returns the first error of any batch.
+func (q *spanQueue) flush() error {
+	for kind := range memory.Kinds {
+		if q.err == nil && len(q.spans[kind]) > 0 {
+			q.err = q.use(kind, q.spans[kind])
+		}
+		q.spans[kind] = q.spans[kind][:0]
+	}
+	return q.err
 }
 
 func (b *buffers) arm(order control.Arm) error {
-	var spans [memory.Kinds][]verify.Span
+	queue := spanQueue{use: func(kind memory.Kind, spans []verify.Span) error { return b.kinds[kind].Fill(spans) }}
 	// Unverified sources are filled once, since zeros can travel faster.
 	if b.filled == 0 || b.setUp.Verify && b.filled != order.Pass {
-		for kind, size := range b.setUp.Plan.Sources {
-			if size > 0 {
-				spans[kind] = []verify.Span{{Length: size, Payload: verify.NewPayload(b.setUp.Run, order.Pass, b.rank)}}
+		for kind := range memory.Kinds {
+			if size := b.setUp.Plan.Sources[kind]; size > 0 {
+				queue.add(kind, verify.Span{Length: size, Payload: verify.NewPayload(b.setUp.Run, order.Pass, b.rank)})
 			}
 		}
 		b.filled = order.Pass
 	}
-	if b.setUp.Verify {
-		for _, r := range plan.Remains(b.setUp.Plan.LandingsIn(order.Units)) {
-			middle := min(r.From+edgeSize, r.Bytes)
-			spans[r.Kind] = append(spans[r.Kind],
-				spoilt(b.stretch(r.Landing, order.Pass, r.From, middle)),
-				spoilt(b.stretch(r.Landing, order.Pass, max(middle, r.Bytes-edgeSize), r.Bytes)))
+	if !b.setUp.Verify {
+		return queue.flush()
+	}
+	for _, r := range plan.Remains(b.setUp.Plan.LandingsIn(order.Units)) {
+		// So a guard is the opposite of what a write past the end would bring.
+		opposite := verify.NewPayload(b.setUp.Run, order.Pass, r.Src).Inverted()
+		for f := range r.Fragments() {
+			middle, end := min(edgeSize, f.Length), f.Length
 			if r.Guarded {
-				spans[r.Kind] = append(spans[r.Kind], b.guard(r.Landing, order.Pass))
+				end += plan.GuardSize
 			}
+			queue.add(r.Kind, stretch(opposite, r.Landing, f, 0, middle))
+			queue.add(r.Kind, stretch(opposite, r.Landing, f, max(middle, f.Length-edgeSize), end))
 		}
 	}
-	for kind, list := range spans {
-		if len(list) > 0 {
-			if err := b.kinds[kind].Fill(list); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return queue.flush()
 }
 
 func (b *buffers) inspect(armed control.Arm, withHeads bool) (found control.Inspection, err error) {
@@ -109,43 +120,49 @@ func (b *buffers) inspect(armed control.Arm, withHeads bool) (found control.Insp
 	if !b.setUp.Verify {
 		return found, nil
 	}
-	var spans [memory.Kinds][]verify.Span
-	// places holds, for each span, the mismatch that its first byte would be.
+	// places holds, for each queued span, the mismatch that its first byte would be.
 	var places [memory.Kinds][]control.Mismatch
-	for _, r := range remnants {
-		found.BytesChecked += r.Bytes - r.From
-		spans[r.Kind] = append(spans[r.Kind], b.stretch(r.Landing, armed.Pass, r.From, r.Bytes))
-		places[r.Kind] = append(places[r.Kind], control.Mismatch{Unit: r.Unit, Src: r.Src, Offset: r.From})
-		if r.Guarded {
-			spans[r.Kind] = append(spans[r.Kind], b.guard(r.Landing, armed.Pass))
-			places[r.Kind] = append(places[r.Kind], control.Mismatch{Unit: r.Unit, Src: r.Src, Offset: r.Bytes, PastEnd: true})
-		}
-	}
-	for kind, list := range spans {
-		if len(list) == 0 {
-			continue
-		}
-		faults, err := b.kinds[kind].Check(list)
-		if err != nil {
-			return found, err
-		}
-		found.MismatchCount += len(faults)
-		for _, fault := range faults[:min(len(faults), mostMismatches)] {
+	blamed := make(map[control.Mismatch]bool)
+	queue := spanQueue{use: func(kind memory.Kind, spans []verify.Span) error {
+		faults, err := b.kinds[kind].Check(spans)
+		for _, fault := range faults {
 			m := places[kind][fault.Span]
-			m.Offset, m.Want, m.Got = m.Offset+fault.At, fault.Want, fault.Got
-			found.Mismatches = append(found.Mismatches, m)
+			// A flow's first wrong page stands for the rest.
+			if flow := (control.Mismatch{Unit: m.Unit, Src: m.Src, PastEnd: m.PastEnd}); !blamed[flow] {
+				blamed[flow] = true
+				m.Offset, m.Want, m.Got = m.Offset+fault.At, fault.Want, fault.Got
+				found.Mismatches = append(found.Mismatches, m)
+			}
+		}
+		places[kind] = places[kind][:0]
+		return err
+	}}
+	for _, r := range remnants {
+		payload := verify.NewPayload(b.setUp.Run, armed.Pass, r.Src)
+		for f := range r.Fragments() {
+			found.BytesChecked += f.Length
+			places[r.Kind] = append(places[r.Kind], control.Mismatch{Unit: r.Unit, Src: r.Src, Offset: f.At})
+			queue.add(r.Kind, stretch(payload, r.Landing, f, 0, f.Length))
+			if r.Guarded {
+				places[r.Kind] = append(places[r.Kind], control.Mismatch{Unit: r.Unit, Src: r.Src, Offset: f.At + f.Length, PastEnd: true})
+				queue.add(r.Kind, stretch(payload.Inverted(), r.Landing, f, f.Length, f.Length+plan.GuardSize))
+			}
 		}
 	}
-	return found, nil
+	err = queue.flush()
+	found.MismatchCount, found.Mismatches = len(found.Mismatches), found.Mismatches[:min(len(found.Mismatches), mostMismatches)]
+	return found, err
 }
 
 func (b *buffers) heads(remnants []plan.Remnant) (heads []control.Head, err error) {
-	for _, r := range slices.DeleteFunc(slices.Clone(remnants), func(r plan.Remnant) bool { return r.From > 0 }) {
-		head := control.Head{Unit: r.Unit, Src: r.Src, Bytes: r.Bytes, Data: make([]byte, min(r.Bytes, headSize))}
-		if err := b.end.Buffer(r.Kind).Peek(head.Data, r.Offset); err != nil {
-			return nil, err
+	for _, r := range remnants {
+		for f := range r.Fragments() {
+			if f.At == 0 {
+				head := control.Head{Unit: r.Unit, Src: r.Src, Bytes: r.Bytes, Data: make([]byte, min(f.Length, headSize))}
+				err, heads = errors.Join(err, b.end.Buffer(r.Kind).Peek(head.Data, r.Offset+f.Dst)), append(heads, head)
+			}
+			break
 		}
-		heads = append(heads, head)
 	}
-	return heads, nil
+	return heads, err
 }

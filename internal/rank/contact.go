@@ -65,7 +65,7 @@ func (r *runner) makeFirstContacts() (contacts []control.Contact, err error) {
 }
 
 func (r *runner) contact(s plan.Step, flow plan.Flow) (time.Duration, error) {
-	s.Shards, flow.Bytes = 1, min(flow.Bytes, contactSize)
+	s.Cut, flow.Bytes = plan.Cut{}, min(flow.Bytes, contactSize)
 	batch, err := r.end.Prepare(s.Op, []transport.Transfer{s.Transfer(flow)})
 	if err != nil {
 		return 0, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ctperf/ctperf/internal/bounce"
 	"github.com/ctperf/ctperf/internal/clock"
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/memory"
@@ -68,7 +69,7 @@ type step struct {
 	offset, uncertainty time.Duration
 }
 
-func newRunner(l *link, rank int, setUp *control.Open, end transport.Transport) (*runner, error) {
+func newRunner(l *link, rank int, setUp *control.Open, end *bounce.Transport) (*runner, error) {
 	r := &runner{link: l, rank: rank, plan: &setUp.Plan, end: end, timeout: setUp.Timeout}
 	r.steps = make([]step, len(r.plan.Steps))
 	for i := range r.steps {
@@ -77,12 +78,8 @@ func newRunner(l *link, rank int, setUp *control.Open, end transport.Transport) 
 		if len(s.Flows) == 0 {
 			continue
 		}
-		transfers := make([]transport.Transfer, len(s.Flows))
-		for j, flow := range s.Flows {
-			transfers[j] = s.Transfer(flow)
-		}
 		var err error
-		if s.batch, err = end.Prepare(s.Op, transfers); err != nil {
+		if s.batch, err = end.PrepareStep(s.Step); err != nil {
 			return nil, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ctperf/ctperf/internal/bounce"
 	"github.com/ctperf/ctperf/internal/clock"
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/cuda"
@@ -86,7 +87,7 @@ func (w *worker) open(order *control.Open) (err error) {
 	if w.config.Wrap != nil {
 		end = w.config.Wrap(w.config.Rank, end)
 	}
-	w.setUp, w.end = order, end
+	w.setUp, w.end = order, bounce.Over(end, w.config.Rank, w.gpu)
 	w.setWake(end.Wake)
 	w.buffers, err = openBuffers(w.config.Rank, order, end, w.device)
 	return err
@@ -101,6 +102,9 @@ func (w *worker) connect(cards [][]byte) error {
 		if err := w.end.Connect(peer, cards[i]); err != nil {
 			return err
 		}
+	}
+	if err := w.end.PrepareAssists(w.setUp.Plan.Assists); err != nil {
+		return err
 	}
 	r, err := newRunner(w.link, w.config.Rank, w.setUp, w.end)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ctperf/ctperf/internal/bounce"
 	"github.com/ctperf/ctperf/internal/clock"
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/cuda"
@@ -24,7 +25,7 @@ type worker struct {
 	// These are set by the Open order.
 	setUp   *control.Open
 	driver  transport.Driver
-	end     transport.Transport
+	end     *bounce.Transport
 	buffers *buffers
 	// runner is set by the Connect order.
 	runner *runner
@@ -114,7 +115,7 @@ func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
 		err = errors.New("the coordinator sent an order out of turn")
 	}
 	// Peers ping a rank from when it has made first contact until it is armed.
-	w.serving = w.runner != nil && (w.attentive || !w.driver.PassiveTarget || order.Contact || order.Calibrate)
+	w.serving = w.runner != nil && (w.attentive || !w.driver.PassiveTarget || len(w.setUp.Plan.Assists) > 0 || order.Contact || order.Calibrate)
 	return reply, err
 }
 

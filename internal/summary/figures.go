@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ctperf/ctperf/internal/plan"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/report"
@@ -114,6 +115,11 @@ func (p *patternRecord) figures(outcomes []outcome) report.Pattern {
 
 // describe returns the part of a report's pattern that needs no measuring.
 func describe(p *patterns.Pattern) report.Pattern {
+	cut := plan.CutOf(p)
+	var fragments, transfers int64
+	for _, flow := range p.Matrix.Flows() {
+		fragments, transfers = fragments+cut.Fragments(flow.Bytes), transfers+cut.Transfers(flow.Bytes)
+	}
 	return report.Pattern{
 		Name:                 p.Name,
 		Metadata:             p.Metadata,
@@ -123,6 +129,10 @@ func describe(p *patterns.Pattern) report.Pattern {
 		SrcMemory:            string(p.SrcMemory),
 		DstMemory:            string(p.DstMemory),
 		Shards:               p.Shards,
+		BlockSize:            p.BlockSize,
+		BounceSize:           p.BounceSize,
+		Fragments:            fragments,
+		Transfers:            transfers,
 		StartSec:             p.Start.Seconds(),
 		SleepBeforeLaunchSec: p.SleepBefore.Seconds(),
 		SleepAfterLaunchSec:  p.SleepAfter.Seconds(),

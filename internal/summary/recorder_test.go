@@ -33,7 +33,7 @@ func TestFiguresOfAPattern(t *testing.T) {
 	check(t, "baseline", out.Baseline, report.BaselinePatternAlone)
 	check(t, "pattern", out.Patterns[0], report.Pattern{
 		Name: "incast", Metadata: json.RawMessage(`{"isl":8}`), Bytes: 30 * mb, NumSenders: 2,
-		Op: "READ", SrcMemory: "cpu", DstMemory: "cuda", Shards: 2,
+		Op: "READ", SrcMemory: "cpu", DstMemory: "cuda", Shards: 2, Fragments: 4, Transfers: 4,
 		StartSec: 0.25, SleepBeforeLaunchSec: 0.1, SleepAfterLaunchSec: 2,
 		LatencyMs: stat(10, 20), IsolatedLatencyMs: stat(4, 6),
 		StartSkewMs: stat(1, 4), IsolatedStartSkewMs: stat(0, 1),

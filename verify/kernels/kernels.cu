@@ -11,6 +11,11 @@ struct Span {
 	u64 first_bad; // lowered by check
 };
 
+struct Table {
+	Span *spans;
+	u64 count;
+};
+
 // These three match gpu.go and payload.go.
 constexpr unsigned THREADS = 256;
 constexpr u64 TILE = 32 << 10;
@@ -57,8 +62,8 @@ struct Tile {
 	template <typename T> __device__ T *pointer(u64 at) const { return reinterpret_cast<T *>(span.address + at); }
 };
 
-extern "C" __global__ void __launch_bounds__(THREADS) fill(Span *spans, unsigned count) {
-	const Tile tile(spans, count);
+extern "C" __global__ void __launch_bounds__(THREADS) fill(Table table) {
+	const Tile tile(table.spans, table.count);
 #pragma unroll
 	for (unsigned n = 0; n < VECTORS_PER_THREAD; n++) {
 		u64 at = tile.vector_start(n);
@@ -72,8 +77,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) fill(Span *spans, unsigned
 	}
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS) check(Span *spans, unsigned count) {
-	const Tile tile(spans, count);
+extern "C" __global__ void __launch_bounds__(THREADS) check(Table table) {
+	const Tile tile(table.spans, table.count);
 	// A whole tile's loads carry no branch, so that all are in flight at once.
 	if (tile.aligned_end == tile.begin + TILE) {
 		u64 difference = 0;

@@ -17,6 +17,7 @@ import (
 
 const (
 	patternCount = 50
+	directCount  = patternCount * 4 / 5
 	iterations   = 40
 )
 
@@ -36,6 +37,9 @@ func InTimedWindows(transportName string) (uint64, error) {
 			Name: fmt.Sprint(i), Matrix: swap, SrcMemory: patterns.Host, DstMemory: patterns.Host,
 			Op: []patterns.Op{patterns.Write, patterns.Read}[i%2], Shards: 2,
 		})
+		if p := &w.Patterns[i]; i%5 == 2 {
+			p.Shards, p.BlockSize, p.BounceSize = 1, 1000, 2500
+		}
 	}
 	c, err := coordinator.New(w, coordinator.Options{Transport: transportName})
 	if err != nil {
@@ -68,11 +72,15 @@ type watcher struct {
 	counts []uint64
 }
 
-// Prepare relies on a rank preparing its patterns first, and in order.
+// Prepare relies on a rank preparing its patterns first, and in order. Those
+// that are not bounced, the first and the last among them, have two shards.
 func (w *watcher) Prepare(op transport.Op, transfers []transport.Transfer) (transport.Batch, error) {
 	batch, err := w.Transport.Prepare(op, transfers)
-	if w.prepared++; w.prepared == 1 || w.prepared == patternCount {
-		batch = &watchedBatch{batch, w, w.prepared == patternCount}
+	if len(transfers[0].Pieces) != 2 {
+		return batch, err
+	}
+	if w.prepared++; w.prepared == 1 || w.prepared == directCount {
+		batch = &watchedBatch{batch, w, w.prepared == directCount}
 	}
 	return batch, err
 }
