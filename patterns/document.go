@@ -3,6 +3,7 @@ package patterns
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"regexp"
@@ -87,7 +88,11 @@ func reportSyntax(path string, text []byte, err error, found *findings) {
 			at.Line, cause = line, cause[len(match[0]):]
 		}
 	}
-	found.errorf(at, "yaml-syntax", "not valid YAML: %s; from this line on, check the indentation (spaces, not tabs), brackets and quotes", cause)
+	advice := "from this line on, check the indentation (spaces, not tabs), brackets and quotes"
+	if offset := bytes.Index(text, []byte("\u00a0")); offset >= 0 {
+		advice = fmt.Sprintf("replace the no-break space on line %d with a plain one, and %s", positionOfOffset(path, text, offset).Line, advice)
+	}
+	found.errorf(at, "yaml-syntax", "not valid YAML: %s; %s", cause, advice)
 }
 
 func fileErrorCode(err error) string {

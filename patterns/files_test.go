@@ -102,16 +102,44 @@ func TestKVBenchConfigsLoad(t *testing.T) {
 	}
 }
 
-func TestKVBenchConfigsThatCannotRun(t *testing.T) {
-	for name, want := range map[string]string{
-		"ctp-configs/handwritten/test_multi_8N.yaml":  "1:1 empty-file",
-		"ctp-configs/storage/tp_file.yaml":            "2:14 missing-file",
-		"ctp-configs/storage/sequential_storage.yaml": "3:18 missing-file, 10:18 missing-file",
-	} {
-		t.Run(name, func(t *testing.T) {
-			if got := places(findingsOf(t, kvbenchFile(t, name))); got != want {
-				t.Errorf("got %s, want %s", got, want)
-			}
-		})
+func TestEveryKVBenchSampleIsReadOrRefusedRightly(t *testing.T) {
+	root := kvbenchFile(t, "ctp-configs")
+	refused := map[string]string{
+		"handwritten/test_multi_8N.yaml":  "1:1 empty-file",
+		"handwritten/full_128M_8N.txt":    "1:1 empty-file",
+		"storage/tp_0.tp":                 "2:1 non-square-matrix",
+		"storage/tp_file.yaml":            "2:14 missing-file",
+		"storage/sequential_storage.yaml": "3:18 missing-file, 10:18 missing-file",
+	}
+	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		w, found := patterns.Inspect(filepath.Join(root, name))
+		if places(found) != refused[name] || len(found) == 0 && w.Validate() != nil {
+			t.Errorf("%s gave %v, want %q", name, found, refused[name])
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestFindingsOfManyFilesKeepTheirOrderAndAreCapped(t *testing.T) {
+	files := map[string]string{"c.yaml": "traffic_patterns:\n"}
+	for i := range 1100 {
+		files["c.yaml"] += fmt.Sprintf("- matrix_file: %d.txt\n", i)
+		files[fmt.Sprintf("%d.txt", i)] = "-1\n"
+	}
+	inFolder(t, files)
+	found := findingsOf(t, "c.yaml")
+	for i, f := range found {
+		if f.File != fmt.Sprintf("%d.txt", i) {
+			t.Fatalf("finding %d is %v", i, f)
+		}
+	}
+	if last := found[len(found)-1]; len(found) != 1001 || last.Code != "too-many-errors" {
+		t.Errorf("got %d findings, the last %v", len(found), last)
 	}
 }

@@ -188,23 +188,28 @@ func TestMetadataBecomesJSON(t *testing.T) {
 	}
 }
 
-func FuzzLoad(f *testing.F) {
-	f.Add("iters: 2\ntraffic_patterns:\n- &p {matrix: [&r [0, 1M], *r], start_sec: 1, metadata: {a: [1.5, x]}}\n- {<<: *p, name: b}\n")
-	f.Add("traffic_pattern: &p {<<: *p}")
-	path := filepath.Join(f.TempDir(), "c.yaml")
-	f.Fuzz(func(t *testing.T, config string) {
-		if strings.Contains(config, "matrix_file") {
-			t.Skip("it would read files outside the test")
-		}
-		if err := os.WriteFile(path, []byte(config), 0o644); err != nil {
-			t.Fatal(err)
-		}
-		if w, _, err := patterns.Load(path); err == nil {
-			if err := w.Validate(); err != nil {
-				t.Errorf("a loaded workload is invalid: %v", err)
-			}
-		}
-	})
+func TestLoadReadsFlowsStorageAndPages(t *testing.T) {
+	got := mustLoad(t, `
+defaults: &paged {block_size: 18k, bounce_size: 384M, bounce_min_blocks: 4}
+traffic_patterns:
+- {<<: *paged, flows: [{src: 1, dst: 0, size: 1 KiB}, {src: 0, dst: 1, size: 0}]}
+- storage: {read: [1M], write: [0, 0]}
+world_size: 2
+`)
+	want := []patterns.Pattern{
+		{Name: "pattern_0", Matrix: oneFlow(t, 1, 1024), Op: patterns.Write, Shards: 1, BlockSize: 18 << 10, BounceSize: 384 << 20, BounceMinBlocks: 4},
+		{Name: "pattern_1", Matrix: oneFlow(t, 0, 0), Op: patterns.Write, Shards: 1, StorageRead: []int64{1 << 20, 0}},
+	}
+	if diff := cmp.Diff(want, got.Patterns); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestStorageAloneGivesTheWorldSize(t *testing.T) {
+	w := mustLoad(t, "traffic_patterns: [{storage: {read: [1]}}, {storage: {write: [0, 1, 0]}}]")
+	if w.WorldSize != 3 || len(w.Patterns[0].StorageRead) != 3 {
+		t.Errorf("got %+v", w)
+	}
 }
 
 func places(findings []patterns.Finding) string {

@@ -62,10 +62,12 @@ func (dr *draft) decodeLines(d *patternDecoder, lines *patternLines) {
 			dr.addPattern(d.pattern(root, "a line of a patterns_file"))
 			continue
 		}
-		dr.add(Error, lines.at(failure.offset), failure.code, failure.message)
-		if lines.patterns == 1 && len(bytes.Trim(lines.text, "[{ \t")) == 0 {
-			return // indented JSON, each line of which would fail
+		if lines.patterns == 1 && failure.code == "json-syntax" && len(bytes.Trim(lines.text, "[{ \t")) == 0 {
+			// Each of the lines to come would fail too.
+			dr.errorf(lines.at(0), failure.code, "this JSON is spread over lines; write one object a line, with no list around them")
+			return
 		}
+		dr.add(Error, lines.at(failure.offset), failure.code, failure.message)
 	}
 	if lines.patterns == 0 && !lines.broken {
 		dr.errorf(startOf(lines.path), "empty-file", "the file has no patterns; write one JSON object a line")

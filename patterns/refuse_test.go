@@ -44,7 +44,7 @@ func TestLoadRefuses(t *testing.T) {
 		{good + "  read: [1]\n", "3:3 unknown-key", "under a pattern's storage"},
 		{good + "  colour: red\n", "3:3 unknown-key", "the keys here are name,"},
 		{good + "- matrix_fiel: m.txt\n", "3:3 unknown-key", "did you mean matrix_file?"},
-		{"trafic_patterns: []\n", "1:1 unknown-key", "did you mean traffic_patterns?"},
+		{"traffic_patternz: []\n", "1:1 unknown-key", "did you mean traffic_patterns?"},
 		{"defaults: &unused {shards: 2}\n" + good, "1:1 unknown-key", `"defaults"`},
 		{"defaults: {shards: &n 2, xfer_op: READ}\n" + good + "  shards: *n\n", "1:1 unknown-key", `"defaults"`},
 
@@ -151,6 +151,15 @@ func TestFractionalBytesGetAWarning(t *testing.T) {
 	_, warnings, err := patterns.Load("c.yaml")
 	if err != nil || places(warnings) != "2:13 fractional-size, 1:1 fractional-size" {
 		t.Errorf("got %v, %v", warnings, err)
+	}
+}
+
+func TestACommaInsideAStorageSizeGetsAWarning(t *testing.T) {
+	for list, want := range map[string]string{"[1,5M]": "1:36 split-number", "[0, 1,500]": "1:39 split-number", "[1, 5M]": "", "[0,1M,1M]": ""} {
+		inFolderWithConfig(t, "traffic_pattern: {storage: {read: "+list+"}}")
+		if _, warnings, err := patterns.Load("c.yaml"); err != nil || places(warnings) != want {
+			t.Errorf("%s gave %v, %v", list, warnings, err)
+		}
 	}
 }
 

@@ -34,7 +34,22 @@ func (d *document) storage(f field, p *Pattern, o *origin) {
 		for rank, item := range list.Content {
 			sizes[rank], _ = d.size(item, "a rank's storage")
 		}
+		d.warnOfSplitNumber(list.Content)
 		*p.storage()[direction], o.storageAt[direction] = sizes, d.at(f.value)
+	}
+}
+
+// warnOfSplitNumber looks for 1,500 or 1,5M, which YAML reads as two items. In a
+// matrix that makes a row too long, but a storage list may have any length.
+func (d *document) warnOfSplitNumber(items []*yaml.Node) {
+	for i := 1; i < len(items) && !d.json; i++ {
+		left, right := items[i-1], items[i]
+		touching := left.Line == right.Line && left.Column+len(left.Value)+len(",") == right.Column
+		if touching && len(left.Value) <= 3 && isPlainNumber(left.Value) && left.Value != "0" && right.Value != "0" {
+			d.warnf(d.at(left), "split-number", "%.64q is read as the sizes of two ranks; put a space after the comma, or write one size like 1500 or 1.5M",
+				left.Value+","+right.Value)
+			return
+		}
 	}
 }
 

@@ -41,6 +41,21 @@ func TestWithOverridesACopy(t *testing.T) {
 	}
 }
 
+func TestScaleTakesStorageButNotPages(t *testing.T) {
+	w := mustLoad(t, "traffic_pattern: {storage: {read: [4000, 10, 0]}, block_size: 64, bounce_size: 128}")
+	scaled, err := w.With(patterns.Overrides{Scale: new(0.001)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := scaled.Patterns[0]
+	if !cmp.Equal(p.StorageRead, []int64{4, 1, 0}) || p.StorageWrite != nil || p.BlockSize != 64 || p.BounceSize != 128 || w.Patterns[0].StorageRead[0] != 4000 {
+		t.Errorf("got %+v from %+v", p, w.Patterns[0])
+	}
+	if _, err := w.With(patterns.Overrides{Scale: new(1e18)}); err == nil {
+		t.Error("storage overflowed in silence")
+	}
+}
+
 func TestTimeScaleZeroDropsSleepsAndArrivals(t *testing.T) {
 	w, err := sample(t).With(patterns.Overrides{TimeScale: new(0.0)})
 	if err != nil {
@@ -76,19 +91,24 @@ func TestValidate(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, spoil := range map[string]func(*patterns.Workload){
-		"Iters must be from 1": func(w *patterns.Workload) { w.Iters = 0 },
-		"WarmupIters":          func(w *patterns.Workload) { w.WarmupIters = -1 },
-		"IsolationIters":       func(w *patterns.Workload) { w.IsolationIters = -1 },
-		"no patterns":          func(w *patterns.Workload) { w.Patterns = nil },
-		"WorldSize is 3":       func(w *patterns.Workload) { w.WorldSize = 3 },
-		"Name is empty":        func(w *patterns.Workload) { w.Patterns[1].Name = "" },
-		"same Name":            func(w *patterns.Workload) { w.Patterns[1].Name = "a" },
-		"DstMemory":            func(w *patterns.Workload) { w.Patterns[1].DstMemory = "vram" },
-		`pattern 1 ("b"): Op`:  func(w *patterns.Workload) { w.Patterns[1].Op = "" },
-		"Shards":               func(w *patterns.Workload) { w.Patterns[1].Shards = 0 },
-		"SleepAfter":           func(w *patterns.Workload) { w.Patterns[1].SleepAfter = -1 },
-		"order of arrival":     func(w *patterns.Workload) { w.Patterns[1].Start = time.Millisecond },
-		"not valid JSON":       func(w *patterns.Workload) { w.Patterns[1].Metadata = json.RawMessage("{") },
+		"Iters must be from 1":     func(w *patterns.Workload) { w.Iters = 0 },
+		"WarmupIters":              func(w *patterns.Workload) { w.WarmupIters = -1 },
+		"IsolationIters":           func(w *patterns.Workload) { w.IsolationIters = -1 },
+		"no patterns":              func(w *patterns.Workload) { w.Patterns = nil },
+		"WorldSize is 3":           func(w *patterns.Workload) { w.WorldSize = 3 },
+		"Name is empty":            func(w *patterns.Workload) { w.Patterns[1].Name = "" },
+		"same Name":                func(w *patterns.Workload) { w.Patterns[1].Name = "a" },
+		"DstMemory":                func(w *patterns.Workload) { w.Patterns[1].DstMemory = "vram" },
+		`pattern 1 ("b"): Op`:      func(w *patterns.Workload) { w.Patterns[1].Op = "" },
+		"Shards":                   func(w *patterns.Workload) { w.Patterns[1].Shards = 0 },
+		"SleepAfter":               func(w *patterns.Workload) { w.Patterns[1].SleepAfter = -1 },
+		"order of arrival":         func(w *patterns.Workload) { w.Patterns[1].Start = time.Millisecond },
+		"StorageRead has 1 ranks":  func(w *patterns.Workload) { w.Patterns[1].StorageRead = []int64{1} },
+		"StorageWrite is negative": func(w *patterns.Workload) { w.Patterns[1].StorageWrite = []int64{0, -1} },
+		"BlockSize":                func(w *patterns.Workload) { w.Patterns[0].BlockSize = -1 },
+		"needs block_size":         func(w *patterns.Workload) { w.Patterns[0].BounceSize = 1 },
+		"how to cut a flow":        func(w *patterns.Workload) { w.Patterns[1].BlockSize = 1 },
+		"not valid JSON":           func(w *patterns.Workload) { w.Patterns[1].Metadata = json.RawMessage("{") },
 	} {
 		w := sample(t)
 		spoil(w)
@@ -110,6 +130,12 @@ func TestDigestCoversWhatIsRun(t *testing.T) {
 		"shards":       func(p *patterns.Pattern) { p.Shards++ },
 		"start":        func(p *patterns.Pattern) { p.Start++ },
 		"sleep before": func(p *patterns.Pattern) { p.SleepBefore++ },
+		"block":        func(p *patterns.Pattern) { p.BlockSize = 1 },
+		"bounce":       func(p *patterns.Pattern) { p.BlockSize, p.BounceSize = 1, 1 },
+		"min blocks":   func(p *patterns.Pattern) { p.BlockSize, p.BounceSize, p.BounceMinBlocks = 1, 1, 1 },
+		"read":         func(p *patterns.Pattern) { p.StorageRead = []int64{1, 0} },
+		"reader":       func(p *patterns.Pattern) { p.StorageRead = []int64{0, 1} },
+		"write":        func(p *patterns.Pattern) { p.StorageWrite = []int64{1, 0} },
 		"sleep after":  func(p *patterns.Pattern) { p.SleepAfter++ },
 	} {
 		w := sample(t)

@@ -1,0 +1,80 @@
+package patterns
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/ctperf/ctperf/internal/testenv/corpus"
+)
+
+// fuzzFile inspects config with each input as the file called name.
+func fuzzFile(f *testing.F, config, name string) {
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, input []byte) {
+		if bytes.Contains(input, []byte("_file")) {
+			t.Skip("it would read files outside the test")
+		}
+		files := map[string][]byte{"c.yaml": []byte(config)}
+		files[name] = input
+		for name, text := range files {
+			if err := os.WriteFile(filepath.Join(dir, name), text, 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		w, found := Inspect(filepath.Join(dir, "c.yaml"))
+		for _, finding := range found {
+			if finding.File == "" || finding.Line < 1 || finding.Column < 1 || strings.ContainsAny(finding.Message, "\n\x1b") {
+				t.Errorf("malformed finding %q", finding)
+			}
+		}
+		if w == nil && len(found) == 0 {
+			t.Error("no workload, and no reason")
+		}
+		if w != nil && w.WorldSize > 0 {
+			if err := w.Validate(); err != nil && len(found) == 0 {
+				t.Errorf("a loaded workload is invalid: %v", err)
+			}
+			if w.FlowPosition(0, 0, 1).Line < 1 {
+				t.Error("a flow has no position")
+			}
+		}
+	})
+}
+
+func FuzzConfig(f *testing.F) {
+	corpus.Seed(f,
+		[]byte("iters: 2\ntraffic_patterns:\n- &p {matrix: [&r [0, 1M], *r], start_sec: 1, metadata: {a: [1.5, x]}}\n- {<<: *p, name: b}\n"),
+		[]byte("world_size: 2\ntraffic_pattern:\n  flows: [{src: 0, dst: 1, size: 4}]\n  storage: {read: [1]}\n  block_size: 2\n  bounce_size: 4\n"),
+		[]byte("traffic_pattern: &p {<<: *p}"))
+	fuzzFile(f, "", "c.yaml")
+}
+
+func FuzzTPFile(f *testing.F) {
+	corpus.Seed(f, []byte("[rdma]\n0 1M\n2 0\n\n[read]\n1 2K\n[write]\n3\n"), []byte("0,1\r\n2,0\r\n"))
+	fuzzFile(f, "traffic_pattern: {tp_file: a.tp}", "a.tp")
+}
+
+var sampleLine = []byte(`{"name": "é\n", "flows": [{"src": 0, "dst": 1, "size": "1M"}], "metadata": [-1.5e3, true, null, {}]}`)
+
+func FuzzPatternsFile(f *testing.F) {
+	corpus.Seed(f, sampleLine, []byte(`{"matrix": [[0, 1], [2, 0]], "start_sec": 1}`+"\n"+`{"storage": {"read": [1]}, "start_sec": 2}`))
+	fuzzFile(f, "world_size: 2\npatterns_file: p.jsonl", "p.jsonl")
+}
+
+func FuzzJSONParserAgreesWithTheStandardOne(f *testing.F) {
+	corpus.Seed(f, sampleLine, []byte(`[0, 10, "\\", [[]]]`))
+	f.Fuzz(func(t *testing.T, line []byte) {
+		_, failure := new(jsonParser).parse(string(line), 1)
+		if bytes.ContainsAny(line, "\r\n") || failure != nil && failure.code == "too-large" {
+			t.Skip("not a line that the parser takes")
+		}
+		if valid := json.Valid(line) && utf8.Valid(line); valid != (failure == nil) {
+			t.Errorf("%q: valid is %v, but the failure is %v", line, valid, failure)
+		}
+	})
+}
