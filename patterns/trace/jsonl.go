@@ -1,0 +1,103 @@
+package trace
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// jsonField is a value as it was written. It counts, because encoding/json
+// lets the last of two equal keys win.
+type jsonField struct {
+	text  string // empty if absent or null
+	count int
+}
+
+func (f *jsonField) UnmarshalJSON(value []byte) error {
+	f.count++
+	if string(value) == "null" {
+		return nil
+	}
+	f.text = string(value)
+	if value[0] == '"' && len(value) > len(`""`) {
+		return json.Unmarshal(value, &f.text)
+	}
+	return nil
+}
+
+type jsonRow struct {
+	Timestamp  jsonField `json:"timestamp"`
+	Input      jsonField `json:"input_length"`
+	Output     jsonField `json:"output_length"`
+	Delay      jsonField `json:"delay"`
+	Session    jsonField `json:"session_id"`
+	ParentChat jsonField `json:"parent_chat_id"`
+}
+
+// readJSONLines reads from the current line on.
+func readJSONLines(lines *lines, found *rows) error {
+	var delayed, inSession, noOutput tally
+	for more := true; more; more = lines.nextContent() {
+		row, err := parseJSONRow(lines.content())
+		if err != nil {
+			return &lineError{lines.number, err}
+		}
+		request, err := row.request(lines.number)
+		if err != nil {
+			return &lineError{lines.number, err}
+		}
+		if err := found.add(request, row.Timestamp.text != ""); err != nil {
+			return err
+		}
+		if row.Delay.text != "" {
+			delayed.add(lines.number)
+		}
+		if row.Session.text != "" {
+			inSession.add(lines.number)
+		}
+		if row.Output.text == "" {
+			noOutput.add(lines.number)
+		}
+	}
+	found.note(delayed, "ignored the delay of %v: only a timestamp sets an arrival")
+	found.note(inSession, "ignored the session_id of %v: earlier turns are not added to input_length")
+	found.note(noOutput, "took 0 output tokens for %v with no output_length")
+	return lines.err
+}
+
+func parseJSONRow(line []byte) (row jsonRow, err error) {
+	if line[0] != '{' {
+		return row, fmt.Errorf("%s is not a JSON object; write one request a line", quote(string(line)))
+	}
+	if err := json.Unmarshal(line, &row); err != nil {
+		return row, fmt.Errorf("%s is not valid JSON (%w); write one whole request a line", quote(string(line)), err)
+	}
+	switch {
+	case max(row.Timestamp.count, row.Input.count, row.Output.count) > 1:
+		err = fmt.Errorf("%s gives timestamp, input_length or output_length twice", quote(string(line)))
+	case row.Input.text == "":
+		err = fmt.Errorf("%s has no input_length; give the number of input tokens, since text is not tokenized", quote(string(line)))
+	case row.ParentChat.count > 0:
+		err = errors.New("parent_chat_id marks a Bailian trace, whose timestamps are in seconds; turn them into milliseconds and drop that key")
+	}
+	return row, err
+}
+
+func (r jsonRow) request(line int) (request Request, err error) {
+	request.Line = line
+	if request.InputTokens, err = parseTokens(r.Input.text, false); err != nil {
+		return request, badValue("input_length", r.Input.text, err)
+	}
+	if r.Output.text != "" {
+		if request.OutputTokens, err = parseTokens(r.Output.text, false); err != nil {
+			return request, badValue("output_length", r.Output.text, err)
+		}
+	}
+	if r.Timestamp.text != "" {
+		if request.Arrival, err = parseElapsed(r.Timestamp.text, time.Millisecond); err != nil {
+			return request, badValue("timestamp", r.Timestamp.text, err)
+		}
+	}
+	return request, nil
+}
