@@ -16,7 +16,7 @@ import (
 // returns every finding, errors too, in order of position.
 //
 // The workload is as much as could be read, or nil if no pattern could. A
-// pattern whose matrix is unreadable or of the wrong size has one with no flows,
+// pattern whose matrix is unreadable or of the wrong size has one of no ranks,
 // and WorldSize is 0 if nothing readable gives it. Only a workload with no error
 // is fit to run.
 func Inspect(path string) (*Workload, []Finding) {

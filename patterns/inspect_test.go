@@ -47,8 +47,12 @@ func TestInspectKeepsWhatCouldBeRead(t *testing.T) {
 	if got := places(found); got != "2:16 missing-file, 3:16 fractional-size, 4:11 world-size-mismatch, 5:32 bad-value" {
 		t.Errorf("got %s", got)
 	}
-	if err := w.Validate(); err != nil || !slices.Equal(sizesOf(w), []int64{0, 1, 0, 1 << 20}) {
-		t.Errorf("got %v, %v", sizesOf(w), err)
+	var ranks []int
+	for _, p := range w.Patterns {
+		ranks = append(ranks, p.Matrix.Ranks())
+	}
+	if !slices.Equal(ranks, []int{0, 2, 0, 2}) || !slices.Equal(sizesOf(w), []int64{0, 1, 0, 1 << 20}) {
+		t.Errorf("got %v bytes among %v ranks", sizesOf(w), ranks)
 	}
 }
 

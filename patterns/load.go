@@ -108,6 +108,10 @@ func (dr *draft) settleWorldSize() {
 	if err != nil && dr.errors == 0 {
 		dr.errorf(dr.origins[0].at, "missing-key", "nothing says how many ranks there are; give a pattern some traffic, or set world_size")
 	}
+	if dr.errors > 0 {
+		// Traffic that could not be read must not pass for none.
+		idle = matrix.Matrix{}
+	}
 	for i := range dr.Patterns {
 		if p := &dr.Patterns[i]; p.Matrix.Ranks() != dr.WorldSize {
 			p.Matrix = idle

@@ -90,6 +90,12 @@ func (a *app) lint(files []string, f *lintFlags) error {
 				lintSummary{file, s.Ranks, s.Patterns, s.Bytes, s.LargestBuffer, s.LargestBufferRank, s.LeastRunTime.Seconds()})
 		}
 	}
+	// Several configs can name one matrix file.
+	seen := make(map[patterns.Finding]bool)
+	result.Findings = slices.DeleteFunc(result.Findings, func(f patterns.Finding) (again bool) {
+		again, seen[f] = seen[f], true
+		return again
+	})
 	err := a.print(func(w io.Writer) error {
 		switch f.format {
 		case "json":

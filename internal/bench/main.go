@@ -85,6 +85,9 @@ func run(only, binary string) (failures error) {
 			return fmt.Errorf("building ctperf: %w\n%s", err, output)
 		}
 	}
+	if binary, err = filepath.Abs(binary); err != nil {
+		return err
+	}
 	fmt.Println("| Benchmark | ctperf | Baseline | Target | Met |\n|---|---|---|---|---|")
 	for _, b := range benchmarks {
 		if !wanted.MatchString(b.name) {
