@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -25,6 +26,8 @@ var csvFormats = []csvFormat{
 	{"requesttokens", "responsetokens", time.Second},  // BurstGPT
 	{"inputlength", "outputlength", time.Millisecond}, // Mooncake, saved as a table
 }
+
+var namesArrival = regexp.MustCompile(`^(ts$|time|date|start)|arriv|stamp`)
 
 type header struct {
 	csvFormat
@@ -105,8 +108,7 @@ func (h *header) findOtherColumns() error {
 	}
 	for _, name := range h.names {
 		// Without this, a renamed column would make all requests arrive at once.
-		folded := foldName(name)
-		if h.timeAt == absent && (strings.HasPrefix(folded, "time") || strings.HasPrefix(folded, "date") || strings.HasPrefix(folded, "arriv")) {
+		if h.timeAt == absent && namesArrival.MatchString(foldName(name)) {
 			return fmt.Errorf("there is no column Timestamp, but there is %s; rename it, or remove it", quote(name))
 		}
 	}

@@ -102,5 +102,5 @@ func (l *lines) content() []byte {
 
 // isComment wants a blank after the "#": a spreadsheet's "#N/A" is a broken row.
 func isComment(line []byte) bool {
-	return string(line) == "#" || bytes.HasPrefix(line, []byte("# "))
+	return string(line) == "#" || bytes.HasPrefix(line, []byte("# ")) || bytes.HasPrefix(line, []byte("// "))
 }

@@ -89,9 +89,9 @@ func inFile(name string, err error) error {
 func quote(value string) string {
 	const maxBytes = 80
 	if len(value) > maxBytes {
-		return strconv.Quote(value[:maxBytes]) + "..."
+		return text.Printable(strconv.Quote(value[:maxBytes])) + "..."
 	}
-	return strconv.Quote(value)
+	return text.Printable(strconv.Quote(value))
 }
 
 func badValue(field, value string, cause error) error {
