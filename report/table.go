@@ -96,7 +96,7 @@ func (r *Report) patternGrid(patterns []*Pattern) text.Grid {
 			r.congestionCell(p), r.overlapCell(p), bandwidthCell(p), medianCell(p.StartSkewMs),
 		})
 	}
-	if slices.ContainsFunc(patterns, func(p *Pattern) bool { return p.Fragments > int64(len(p.Flows)) }) {
+	if slices.ContainsFunc(patterns, func(p *Pattern) bool { return p.BlockSize > 0 }) {
 		g[0] = append(g[0], "FRAGMENTS", "POST")
 		for i, p := range patterns {
 			g[i+1] = append(g[i+1], fmt.Sprint(p.Fragments), medianCell(p.PostMs))
