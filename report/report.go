@@ -71,6 +71,8 @@ const (
 // Warmup holds the one-time costs, which are in no statistic.
 type Warmup struct {
 	Iters int `json:"iters"`
+	// Cold is whether the workload ran first, with no first contacts before it.
+	Cold bool `json:"cold,omitempty"`
 	// RegisterMs and ConnectMs are those of the slowest rank.
 	RegisterMs    *float64       `json:"register_ms"`
 	ConnectMs     *float64       `json:"connect_ms"`
@@ -86,6 +88,8 @@ type FirstContact struct {
 	SrcMemory string  `json:"src_mem_type"`
 	DstMemory string  `json:"dst_mem_type"`
 	LatencyMs float64 `json:"latency_ms"`
+	// WarmLatencyMs is what the same transfer took straight afterwards.
+	WarmLatencyMs *float64 `json:"warm_latency_ms,omitempty"`
 }
 
 // A Rank is one process of the run, and where it ran.
@@ -99,6 +103,8 @@ type Rank struct {
 	GPU             *GPU  `json:"gpu"`
 	HostBufferBytes int64 `json:"host_buffer_bytes"`
 	GPUBufferBytes  int64 `json:"gpu_buffer_bytes"`
+	// GPUAlloc is "plain", "vmm" or "vmm-fabric", for a rank that used a GPU.
+	GPUAlloc string `json:"gpu_alloc,omitempty"`
 	// ClockUncertaintyMs bounds the error of the rank's instants on the run's
 	// one clock.
 	ClockUncertaintyMs *float64 `json:"clock_uncertainty_ms"`

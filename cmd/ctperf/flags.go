@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -82,6 +83,13 @@ func parseFactor(text string) (*float64, error) {
 		return nil, errors.New("not a number")
 	}
 	return &factor, nil
+}
+
+func isVirtual(allocator string) (bool, error) {
+	if allocator = strings.ToLower(allocator); allocator != "plain" && allocator != "vmm" {
+		return false, errors.New("not plain or vmm")
+	}
+	return allocator == "vmm", nil
 }
 
 // parseTimeout takes a duration, or a bare number of seconds.

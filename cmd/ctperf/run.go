@@ -33,6 +33,8 @@ func (a *app) runCommand(single bool, command *cobra.Command) *cobra.Command {
 	flags.StringVar(&f.output, "json-output-path", "", "write the JSON report to this `file`; - prints it in place of the table")
 	flags.StringVar(&f.options.Transport, "transport", drivers.Auto, "auto, ipc, ucx or tcp")
 	f.define(flags)
+	switchFlag(flags, &f.options.Cold, "cold", "skip the warm-up, and run the workload before the isolated phase")
+	flags.Var(parsed(&f.options.VirtualGPUMemory, "name", "plain", isVirtual), "gpu-alloc", "plain, or vmm for virtual-memory allocations")
 	switchFlag(flags, &f.verify, "verify-buffers", "check every byte that arrives")
 	switchFlag(flags, &f.options.KeepHeads, "print-recv-buffers", "show the first bytes of each flow of the last iteration")
 	flags.Var(parsed(&f.options.Timeout, "time", "60s", parseTimeout), "timeout", "fail if one transfer takes longer")
@@ -66,6 +68,9 @@ func (a *app) prepare(config string, f *runFlags) (*coordinator.Coordinator, *ou
 	workload, err := a.load(config, &f.workloadFlags, f.options.Single)
 	if err != nil {
 		return nil, nil, err
+	}
+	if warmUp := f.overrides.WarmupIters; f.options.Cold && warmUp != nil && *warmUp > 0 {
+		return nil, nil, errors.New("--cold has no warm-up; drop it or --warmup-iters")
 	}
 	f.options.Budget, f.options.NoVerify = f.budget, !f.verify
 	c, err := coordinator.New(workload, f.options)

@@ -35,6 +35,7 @@ type Reply struct {
 
 	Equipment     Equipment     `json:",omitzero"`  // Survey
 	FreeGPUMemory int64         `json:",omitempty"` // OpenGPU
+	FabricHandles bool          `json:",omitempty"` // OpenGPU
 	Card          []byte        `json:",omitempty"` // Open
 	Paths         [][]string    `json:",omitempty"` // Contact: by step, then flow
 	Contacts      []Contact     `json:",omitempty"` // Contact
@@ -84,7 +85,11 @@ type Equipment struct {
 }
 
 // OpenGPU creates a context on a device.
-type OpenGPU struct{ Device int }
+type OpenGPU struct {
+	Device int
+	// Virtual asks for virtual-memory allocations.
+	Virtual bool
+}
 
 // Open gives a rank its plan, and has it allocate and register its buffers.
 type Open struct {
@@ -94,6 +99,8 @@ type Open struct {
 	// Run is random. It sets this run's payloads and data key apart.
 	Run    uint64
 	Verify bool
+	// Cold is whether to leave first contacts to the workload.
+	Cold bool
 	// Spin is whether the rank has a core to itself.
 	Spin bool
 	// Timeout limits one transfer.
@@ -110,7 +117,8 @@ type Connect struct {
 type Contact struct {
 	// Step and Flow index the rank's plan.
 	Step, Flow int
-	Took       time.Duration
+	// Warm is what the same transfer takes later.
+	Took, Warm time.Duration
 }
 
 // Arm has a rank fill its sources and mark its landings for some units.

@@ -36,6 +36,10 @@ type Options struct {
 	plan.Options
 	Transport string
 	NoVerify  bool
+	// Cold skips first contacts and warm-up, and runs the workload first.
+	Cold bool
+	// VirtualGPUMemory allocates through the virtual-memory calls.
+	VirtualGPUMemory bool
 	// KeepHeads puts the first bytes of each received flow into the report.
 	KeepHeads bool
 	// Timeout limits one transfer, and JoinTimeout the wait for all ranks.
@@ -100,6 +104,9 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 	}
 	own := *w
 	own.Patterns = slices.Clone(w.Patterns)
+	if options.Cold {
+		own.WarmupIters = 0
+	}
 	c := &Coordinator{options: options, workload: &own, host: host.Describe(), runID: rand.Uint64()}
 	if options.Transport != drivers.Auto {
 		var err error
@@ -190,7 +197,7 @@ func (c *Coordinator) warn(code, format string, args ...any) {
 func (c *Coordinator) conclude(err error, interrupted bool) *report.Report {
 	r, w := &c.result, c.workload
 	r.SchemaVersion, r.Mode, r.WorldSize, r.Transport = report.SchemaVersion, c.mode(), w.WorldSize, c.driver.Name
-	r.Verification.Enabled, r.Warmup.Iters = !c.options.NoVerify, w.WarmupIters
+	r.Verification.Enabled, r.Warmup.Iters, r.Warmup.Cold = !c.options.NoVerify, w.WarmupIters, c.options.Cold
 	e := &r.Environment
 	e.Version, e.GoVersion, e.OS, e.Arch = version.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH
 	e.WorkloadDigest, e.BufferBudgetBytes = c.terms.Workload, c.options.Budget

@@ -30,7 +30,7 @@ func (c *Coordinator) measure(ctx context.Context) error {
 	w := c.workload
 	isolated := c.plan.Isolated[len(c.plan.Isolated)-1].End - c.plan.Isolated[0].First
 	c.progress.total = (w.WarmupIters+w.Iters)*len(w.Patterns) + w.IsolationIters*isolated
-	for _, phase := range []struct {
+	phases := []struct {
 		name  report.Phase
 		iters int
 		run   func(context.Context, pass) error
@@ -38,7 +38,11 @@ func (c *Coordinator) measure(ctx context.Context) error {
 		{report.PhaseWarmup, w.WarmupIters, c.runTogether},
 		{report.PhaseIsolated, w.IsolationIters, c.runAlone},
 		{report.PhaseWorkload, w.Iters, c.runTogether},
-	} {
+	}
+	if c.options.Cold {
+		phases[1], phases[2] = phases[2], phases[1]
+	}
+	for _, phase := range phases {
 		c.debug("%s: %d iterations", phase.name, phase.iters)
 		for iteration := range phase.iters {
 			c.advance(phase.name, 0)

@@ -65,13 +65,19 @@ func (c *Coordinator) claimMemory(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.options.VirtualGPUMemory && len(users) == 0 {
+		return usagef("--gpu-alloc is vmm, and the workload uses no GPU memory; drop the flag, or give --mem-type cuda")
+	}
 	free := make([]int64, len(c.members))
 	err = c.ask(ctx, request{
 		doing: "opening a GPU", ranks: users, allowance: setUpAllowance,
 		order: func(rank int) control.Order {
-			return control.Order{OpenGPU: &control.OpenGPU{Device: c.members[rank].gpu.Index}}
+			return control.Order{OpenGPU: &control.OpenGPU{Device: c.members[rank].gpu.Index, Virtual: c.options.VirtualGPUMemory}}
 		},
-		onReply: func(m *member, reply *control.Reply) error { free[m.Rank] = reply.FreeGPUMemory; return nil },
+		onReply: func(m *member, reply *control.Reply) error {
+			free[m.Rank], m.allocator = reply.FreeGPUMemory, c.allocatorName(reply.FabricHandles)
+			return nil
+		},
 	})
 	if err != nil {
 		return err
@@ -87,6 +93,16 @@ func (c *Coordinator) claimMemory(ctx context.Context) error {
 			len(users), len(gpuPools.list), listRanks(numbers(gpuPools.list[i].users)), gpuPools.list[i].ID)
 	}
 	return checkFit(memory.GPU, gpuPools)
+}
+
+func (c *Coordinator) allocatorName(fabricHandles bool) string {
+	switch {
+	case fabricHandles:
+		return "vmm-fabric"
+	case c.options.VirtualGPUMemory:
+		return "vmm"
+	}
+	return "plain"
 }
 
 func numbers(members []*member) (ranks []int) {

@@ -29,6 +29,7 @@ type member struct {
 
 	equipment control.Equipment
 	gpu       *cuda.Device
+	allocator string
 	// These two are valid once synced.
 	roundTrip, uncertainty time.Duration
 	synced                 bool

@@ -82,7 +82,7 @@ func (c *Coordinator) connect(ctx context.Context) error {
 			}
 			return control.Order{Open: &control.Open{
 				Transport: c.driver.Name, Plan: c.plan.Ranks[rank], IP: ip, Run: c.runID,
-				Verify: !c.options.NoVerify, Spin: spin[rank], Timeout: c.options.Timeout,
+				Verify: !c.options.NoVerify, Cold: c.options.Cold, Spin: spin[rank], Timeout: c.options.Timeout,
 			}}
 		},
 		onReply: func(m *member, reply *control.Reply) error {
@@ -144,7 +144,8 @@ func (c *Coordinator) describeContacts(steps []plan.Step, contacts []control.Con
 		flow := pattern.Matrix.Flows()[step.Flows[contact.Flow].Index]
 		described = append(described, report.FirstContact{
 			Src: flow.Src, Dst: flow.Dst, Op: string(pattern.Op),
-			SrcMemory: string(pattern.SrcMemory), DstMemory: string(pattern.DstMemory), LatencyMs: milliseconds(contact.Took),
+			SrcMemory: string(pattern.SrcMemory), DstMemory: string(pattern.DstMemory),
+			LatencyMs: milliseconds(contact.Took), WarmLatencyMs: new(milliseconds(contact.Warm)),
 		})
 	}
 	return described, nil
@@ -167,6 +168,7 @@ func (c *Coordinator) describe(m *member) report.Rank {
 	if m.gpu != nil {
 		r.GPU = &report.GPU{Index: m.gpu.Index, Name: m.gpu.Name, UUID: m.gpu.UUID}
 	}
+	r.GPUAlloc = m.allocator
 	if c.plan != nil {
 		buffers := c.plan.Ranks[m.Rank].Buffers
 		r.HostBufferBytes, r.GPUBufferBytes = buffers[memory.Host], buffers[memory.GPU]

@@ -14,3 +14,6 @@ func Devices() ([]Device, error) { return nil, errNotBuilt }
 
 // Open always fails in this build.
 func Open(int) (Context, error) { return nil, errNotBuilt }
+
+// OpenVirtual always fails in this build.
+func OpenVirtual(int) (Context, bool, error) { return nil, false, errNotBuilt }

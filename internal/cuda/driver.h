@@ -6,6 +6,15 @@
 typedef struct { char bytes[64]; } ct_ipc_handle;
 typedef struct { uint64_t dst, src, length; } ct_copy;
 
+typedef struct { int kind, id; } ct_location;
+typedef struct { ct_location location; int flags; } ct_access;
+typedef struct {
+	int kind, handle_types;
+	ct_location location;
+	uintptr_t windows_only;
+	unsigned char compression, rdma_capable, reserved[6];
+} ct_allocation_properties;
+
 // Each entry: our name, the driver's symbol, its parameters, their names.
 // Opaque driver objects travel as uintptr_t, which Go's collector ignores.
 #define CT_CUDA_CALLS(X) \
@@ -23,6 +32,17 @@ typedef struct { uint64_t dst, src, length; } ct_copy;
 	X(memory_info, cuMemGetInfo_v2, (size_t *unused, size_t *total), (unused, total)) \
 	X(alloc, cuMemAlloc_v2, (uint64_t *address, size_t size), (address, size)) \
 	X(free, cuMemFree_v2, (uint64_t address), (address)) \
+	X(device_attribute, cuDeviceGetAttribute, (int *value, int attribute, int device), (value, attribute, device)) \
+	X(granularity, cuMemGetAllocationGranularity, (size_t *size, const ct_allocation_properties *properties, int option), (size, properties, option)) \
+	X(create, cuMemCreate, (uint64_t *handle, size_t size, const ct_allocation_properties *properties, uint64_t flags), (handle, size, properties, flags)) \
+	X(release_memory, cuMemRelease, (uint64_t handle), (handle)) \
+	X(reserve, cuMemAddressReserve, (uint64_t *address, size_t size, size_t alignment, uint64_t hint, uint64_t flags), (address, size, alignment, hint, flags)) \
+	X(unreserve, cuMemAddressFree, (uint64_t address, size_t size), (address, size)) \
+	X(map, cuMemMap, (uint64_t address, size_t size, size_t offset, uint64_t handle, uint64_t flags), (address, size, offset, handle, flags)) \
+	X(unmap, cuMemUnmap, (uint64_t address, size_t size), (address, size)) \
+	X(set_access, cuMemSetAccess, (uint64_t address, size_t size, const ct_access *access, size_t count), (address, size, access, count)) \
+	X(export_memory, cuMemExportToShareableHandle, (void *shareable, uint64_t handle, int kind, uint64_t flags), (shareable, handle, kind, flags)) \
+	X(import_memory, cuMemImportFromShareableHandle, (uint64_t *handle, uintptr_t shareable, int kind), (handle, shareable, kind)) \
 	X(pin, cuMemHostRegister_v2, (void *host, size_t size, unsigned flags), (host, size, flags)) \
 	X(unpin, cuMemHostUnregister, (void *host), (host)) \
 	X(ipc_export, cuIpcGetMemHandle, (ct_ipc_handle *handle, uint64_t address), (handle, address)) \

@@ -54,31 +54,39 @@ func (r *runner) makeFirstContacts() (contacts []control.Contact, err error) {
 				continue
 			}
 			seen[way] = true
-			took, err := r.contact(*s.Step, flow)
+			took, warm, err := r.contact(*s.Step, flow)
 			if err != nil {
 				return nil, err
 			}
-			contacts = append(contacts, control.Contact{Step: i, Flow: j, Took: took})
+			contacts = append(contacts, control.Contact{Step: i, Flow: j, Took: took, Warm: warm})
 		}
 	}
 	return contacts, nil
 }
 
-func (r *runner) contact(s plan.Step, flow plan.Flow) (time.Duration, error) {
+// contact returns the time of the first transfer, and the median of the next few.
+func (r *runner) contact(s plan.Step, flow plan.Flow) (first, warm time.Duration, err error) {
 	s.Cut, flow.Bytes = plan.Cut{}, min(flow.Bytes, contactSize)
 	batch, err := r.end.Prepare(s.Op, []transport.Transfer{s.Transfer(flow)})
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	began := clock.Now()
-	if err := batch.Post(); err != nil {
-		return 0, err
+	var times [4]time.Duration
+	for i := range times {
+		began := clock.Now()
+		if err := batch.Post(); err != nil {
+			return 0, 0, err
+		}
+		if inTime, err := r.await(batch.Done); err != nil {
+			return 0, 0, err
+		} else if !inTime {
+			return 0, 0, r.timedOut(batch, s.Op, []plan.Flow{flow})
+		}
+		times[i] = batch.Finished(0) - began
 	}
-	inTime, err := r.await(batch.Done)
-	if err == nil && !inTime {
-		err = r.timedOut(batch, s.Op, []plan.Flow{flow})
-	}
-	return batch.Finished(0) - began, err
+	later := times[1:]
+	slices.Sort(later)
+	return times[0], later[len(later)/2], nil
 }
 
 // noteCost is how long a note to one peer takes.

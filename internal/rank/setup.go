@@ -56,12 +56,17 @@ func pathVariables() (variables []report.Variable) {
 	return variables
 }
 
-func (w *worker) openGPU(device int) (free int64, err error) {
-	if w.gpu, err = cuda.Open(device); err != nil {
-		return 0, fmt.Errorf("opening GPU %d: %w", device, err)
+func (w *worker) openGPU(order *control.OpenGPU) (free int64, fabric bool, err error) {
+	if w.device = order.Device; order.Virtual {
+		w.gpu, fabric, err = cuda.OpenVirtual(w.device)
+	} else {
+		w.gpu, err = cuda.Open(w.device)
 	}
-	w.device = device
-	return w.gpu.FreeMemory()
+	if err != nil {
+		return 0, false, fmt.Errorf("opening GPU %d: %w", w.device, err)
+	}
+	free, err = w.gpu.FreeMemory()
+	return free, fabric, err
 }
 
 func (w *worker) open(order *control.Open) (err error) {

@@ -91,7 +91,7 @@ func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
 		_, reply.Uncertainty = w.estimator.Load().Offset(clock.Now())
 		reply.Uncertainty = max(reply.Uncertainty, w.estimator.Load().WorstMiss())
 	case order.OpenGPU != nil && w.gpu == nil:
-		reply.FreeGPUMemory, err = w.openGPU(order.OpenGPU.Device)
+		reply.FreeGPUMemory, reply.FabricHandles, err = w.openGPU(order.OpenGPU)
 	case order.Open != nil && surveyed && w.end == nil:
 		reply.Took, err = timed(func() error { return w.open(order.Open) })
 		if err == nil {
@@ -100,7 +100,9 @@ func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
 	case order.Connect != nil && w.buffers != nil && !connected:
 		reply.Took, err = timed(func() error { return w.connect(order.Connect.Cards) })
 	case order.Contact && connected:
-		reply.Contacts, err = w.runner.makeFirstContacts()
+		if !w.setUp.Cold {
+			reply.Contacts, err = w.runner.makeFirstContacts()
+		}
 		reply.Paths = w.runner.paths()
 	case order.Calibrate && connected:
 		w.attentive = w.runner.spin
