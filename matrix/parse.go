@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+
+	"github.com/ctperf/ctperf/internal/lines"
 )
 
 const (
@@ -63,7 +65,7 @@ type row struct {
 }
 
 type buffers struct {
-	read [readBytes]byte
+	read [lines.BufferBytes]byte
 	runs [256]run
 	rows [1024]row
 }
@@ -74,14 +76,14 @@ func (p *parser) parse(r io.Reader) (Matrix, []Problem, error) {
 	pooled := bufferPool.Get().(*buffers)
 	defer bufferPool.Put(pooled)
 	p.current.runs, p.rows = pooled.runs[:0], pooled.rows[:0]
-	lines := newLineReader(r, pooled.read[:])
+	reader := lines.NewReader(r, pooled.read[:])
 	for !p.abandoned {
-		text, err := lines.next()
+		text, err := reader.Next()
 		p.line++
 		switch {
 		case errors.Is(err, io.EOF):
 			return p.finish()
-		case errors.Is(err, errLongLine):
+		case errors.Is(err, lines.ErrTooLong):
 			p.refuseLongLine(text)
 		case err != nil:
 			return Matrix{}, nil, err
@@ -95,8 +97,8 @@ func (p *parser) parse(r io.Reader) (Matrix, []Problem, error) {
 }
 
 func (p *parser) refuseLongLine(text []byte) {
-	if !p.refuseBinary(text[:readBytes]) {
-		p.abandon(p.line, 1, "too-large", "the line is longer than %s; write one row a line", FormatSize(maxLineBytes))
+	if !p.refuseBinary(text[:lines.BufferBytes]) {
+		p.abandon(p.line, 1, "too-large", "the line is longer than %s; write one row a line", FormatSize(lines.MaxBytes))
 	}
 }
 

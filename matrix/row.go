@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
+
+	"github.com/ctperf/ctperf/internal/lines"
 )
 
 // splitNumber matches two cells that may be one number. In a matrix the shape
@@ -17,7 +19,7 @@ func ParseRow(text string) ([]int64, []Problem, error) {
 	p := parser{line: 1}
 	line := []byte(strings.TrimRight(text, "\r\n"))
 	switch at := bytes.IndexAny(line, "\r\n"); {
-	case len(line) > maxLineBytes:
+	case len(line) > lines.MaxBytes:
 		p.refuseLongLine(line)
 	case at >= 0:
 		p.abandon(1, at+1, "bad-separator", "the row has a line break; write it on one line")

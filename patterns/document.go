@@ -14,6 +14,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/ctperf/ctperf/internal/lines"
 	"github.com/ctperf/ctperf/matrix"
 )
 
@@ -23,7 +24,7 @@ const maxConfigBytes = 32 << 20
 // readDocument parses the one YAML document in r, which is the file at path. It
 // returns nil after recording why it cannot.
 func readDocument(path string, r io.Reader, found *findings) *document {
-	text, err := io.ReadAll(io.LimitReader(asUTF8(r), maxConfigBytes+1))
+	text, err := io.ReadAll(io.LimitReader(lines.AsUTF8(r), maxConfigBytes+1))
 	if err != nil {
 		found.errorf(startOf(path), fileErrorCode(err), "cannot read the config: %v", withoutPath(err))
 		return nil

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ctperf/ctperf/internal/lines"
 )
 
 // Inspect reads a config, or a bare matrix file or tp file as one pattern, and
@@ -23,8 +25,8 @@ func Inspect(path string) (*Workload, []Finding) {
 	dr := newDraft(path)
 	dr.withFile(path, "file", startOf(path), func(file *os.File) {
 		// Peeked at and not opened twice, as it may be a pipe.
-		r := bufio.NewReaderSize(file, readBytes)
-		head, err := r.Peek(readBytes)
+		r := bufio.NewReaderSize(file, lines.BufferBytes)
+		head, err := r.Peek(lines.BufferBytes)
 		if err != nil && !errors.Is(err, io.EOF) {
 			dr.cannotRead(path, "file", startOf(path), err)
 			return
@@ -62,24 +64,24 @@ var (
 // formOf tells what a file is from its first lines, and from its extension only
 // where they leave a doubt.
 func formOf(path string, head []byte) trafficForm {
-	text, _ := io.ReadAll(asUTF8(bytes.NewReader(head))) // what is not text is for the reader to report
-	var lines []string
+	text, _ := io.ReadAll(lines.AsUTF8(bytes.NewReader(head))) // what is not text is for the reader to report
+	var content []string
 	for _, line := range bytes.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if isContent(line) {
-			lines = append(lines, string(bytes.TrimSpace(line)))
+			content = append(content, string(bytes.TrimSpace(line)))
 		}
 	}
 	extension := strings.ToLower(filepath.Ext(path))
 	switch {
-	case slices.ContainsFunc(lines, configKeyLine.MatchString):
+	case slices.ContainsFunc(content, configKeyLine.MatchString):
 		return wholeConfig
-	case len(lines) > 0 && objectLine.MatchString(lines[0]) && (len(lines) > 1 || extension == ".jsonl"):
+	case len(content) > 0 && objectLine.MatchString(content[0]) && (len(content) > 1 || extension == ".jsonl"):
 		return patternsFile
-	case slices.ContainsFunc(lines, sectionHeader.MatchString) && slices.ContainsFunc(lines, sectionStart.MatchString), extension == ".tp":
+	case slices.ContainsFunc(content, sectionHeader.MatchString) && slices.ContainsFunc(content, sectionStart.MatchString), extension == ".tp":
 		return tpFile
-	case slices.ContainsFunc(lines, sizesLine.MatchString):
+	case slices.ContainsFunc(content, sizesLine.MatchString):
 		return matrixFile
-	case len(lines) > 0 && configOpening.MatchString(lines[0]), extension == ".yaml", extension == ".yml":
+	case len(content) > 0 && configOpening.MatchString(content[0]), extension == ".yaml", extension == ".yml":
 		return wholeConfig
 	}
 	return matrixFile

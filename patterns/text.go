@@ -1,34 +1,21 @@
 package patterns
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/ctperf/ctperf/internal/lines"
 	"github.com/ctperf/ctperf/matrix"
 )
-
-const (
-	readBytes    = 64 << 10
-	maxLineBytes = 16 << 20
-)
-
-// asUTF8 drops a byte order mark, and decodes the UTF-16 that one announces.
-func asUTF8(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-}
 
 // textLines reads the lines of a file. It stops at one that is not text or is
 // too long, and records why.
 type textLines struct {
 	*findings
-	path    string
-	scanner *bufio.Scanner
+	path   string
+	reader *lines.Reader
 	// text is the current line, valid until the next; number counts from 1.
 	text   []byte
 	number int
@@ -37,40 +24,27 @@ type textLines struct {
 }
 
 func newTextLines(path string, r io.Reader, found *findings) *textLines {
-	scanner := bufio.NewScanner(asUTF8(r))
-	scanner.Buffer(make([]byte, readBytes), maxLineBytes)
-	scanner.Split(splitLines)
-	return &textLines{findings: found, path: path, scanner: scanner}
-}
-
-// splitLines ends a line at LF, CRLF or a bare CR.
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	line, _, hasLF := bytes.Cut(data, []byte("\n"))
-	if cr := bytes.IndexByte(line, '\r'); cr >= 0 && cr+1 < len(line) {
-		return cr + 1, line[:cr], nil
-	}
-	if !hasLF && !atEOF {
-		return 0, nil, nil
-	}
-	return bufio.ScanLines(data, atEOF)
+	return &textLines{findings: found, path: path, reader: lines.NewReader(r, make([]byte, lines.BufferBytes))}
 }
 
 func (l *textLines) next() bool {
 	if l.broken || l.full() {
 		return false
 	}
-	more := l.scanner.Scan()
-	l.text = l.scanner.Bytes()
+	var err error
+	l.text, err = l.reader.Next()
 	l.number++
-	switch err := l.scanner.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		l.abandon(0, "too-large", "the line is longer than %s; write one row, or one pattern, a line", matrix.FormatSize(maxLineBytes))
+	switch {
+	case errors.Is(err, io.EOF):
+		return false
+	case errors.Is(err, lines.ErrTooLong):
+		l.abandon(0, "too-large", "the line is longer than %s; write one row, or one pattern, a line", matrix.FormatSize(lines.MaxBytes))
 	case err != nil:
 		l.abandon(0, fileErrorCode(err), "cannot read the file: %v", withoutPath(err))
 	case bytes.IndexByte(l.text, 0) >= 0:
 		l.abandon(bytes.IndexByte(l.text, 0), "bad-encoding", "this is not a text file (it has a NUL byte); unpack it, or save it as UTF-8 text")
 	}
-	return more && !l.broken
+	return !l.broken
 }
 
 // at returns the position of a byte of the current line.

@@ -14,7 +14,7 @@ import (
 // csvSource feeds encoding/csv the remaining lines, with comments blanked so
 // that it still counts them.
 type csvSource struct {
-	lines  *lines
+	lines  *traceLines
 	unread bytes.Buffer
 }
 
@@ -29,7 +29,7 @@ func (s *csvSource) Read(p []byte) (int, error) {
 }
 
 // readCSV reads from the current line on.
-func readCSV(lines *lines, found *rows) error {
+func readCSV(lines *traceLines, found *rows) error {
 	h, err := findHeader(lines, found)
 	if err != nil {
 		return err

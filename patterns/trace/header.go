@@ -46,7 +46,7 @@ func newCSVReader(source io.Reader, separator rune) *csv.Reader {
 }
 
 // findHeader looks from the current line on, past titles.
-func findHeader(lines *lines, found *rows) (*header, error) {
+func findHeader(lines *traceLines, found *rows) (*header, error) {
 	firstLine, first := lines.number, quote(string(lines.content()))
 	for skipped := range maxTitleLines {
 		h, err := parseHeader(strings.TrimPrefix(string(lines.text), "\ufeff"))

@@ -36,7 +36,7 @@ type jsonRow struct {
 }
 
 // readJSONLines reads from the current line on.
-func readJSONLines(lines *lines, found *rows) error {
+func readJSONLines(lines *traceLines, found *rows) error {
 	var delayed, inSession, noOutput tally
 	for more := true; more; more = lines.nextContent() {
 		row, err := parseJSONRow(lines.content())

@@ -1,4 +1,6 @@
-package matrix
+// Package lines reads text as people save it: in UTF-8 or UTF-16, with or
+// without a byte order mark, and with any line ending.
+package lines
 
 import (
 	"bytes"
@@ -11,34 +13,54 @@ import (
 )
 
 const (
-	readBytes    = 64 << 10
-	sniffBytes   = 256
-	searchBytes  = 4 << 10
-	maxLineBytes = 16 << 20
+	// BufferBytes is a good size for a Reader's first buffer.
+	BufferBytes = 64 << 10
+	sniffBytes  = 256
+	searchBytes = 4 << 10
+	// MaxBytes is the length of the longest line.
+	MaxBytes = 16 << 20
 )
 
-var errLongLine = errors.New("the line is too long")
+// ErrTooLong marks a line of over MaxBytes.
+var ErrTooLong = errors.New("the line is too long")
 
-// lineReader yields the lines of a text as UTF-8. They may end in LF, CRLF or CR.
-type lineReader struct {
+// Reader yields the lines of a text as UTF-8. They may end in LF, CRLF or CR.
+type Reader struct {
 	source io.Reader
 	buffer []byte
 	unread []byte // the part of buffer that is filled and not yet returned
 	err    error  // what source last returned
 }
 
-func newLineReader(source io.Reader, buffer []byte) *lineReader {
-	l := &lineReader{source: source, buffer: buffer}
+// NewReader reads through a buffer, which it replaces if a line needs more.
+func NewReader(source io.Reader, buffer []byte) *Reader {
+	l := &Reader{source: source, buffer: buffer}
 	for len(l.unread) < sniffBytes && l.err == nil {
 		l.fill()
 	}
 	if order, ok := utf16Order(l.unread); ok && (l.err == nil || errors.Is(l.err, io.EOF)) {
 		whole := io.MultiReader(bytes.NewReader(slices.Clone(l.unread)), source)
 		decoder := unicode.UTF16(order, unicode.UseBOM).NewDecoder()
-		return &lineReader{source: transform.NewReader(whole, decoder), buffer: buffer}
+		return &Reader{source: transform.NewReader(whole, decoder), buffer: buffer}
 	}
 	l.unread = bytes.TrimPrefix(l.unread, []byte("\ufeff"))
 	return l
+}
+
+// AsUTF8 decodes a whole text as a Reader would, and leaves its line ends alone.
+func AsUTF8(source io.Reader) io.Reader {
+	l := NewReader(source, make([]byte, sniffBytes))
+	return io.MultiReader(bytes.NewReader(l.unread), afterError{l})
+}
+
+// afterError goes on with a Reader's source, unless that has ended already.
+type afterError struct{ *Reader }
+
+func (r afterError) Read(p []byte) (int, error) {
+	if r.err != nil {
+		return 0, r.err
+	}
+	return r.source.Read(p)
 }
 
 // utf16Order knows UTF-16 by its byte order mark, or by the zero half of its ASCII.
@@ -50,7 +72,7 @@ func utf16Order(start []byte) (order unicode.Endianness, ok bool) {
 			zeros[i%2]++
 		}
 	}
-	mostly := func(half int) bool { return zeros[half] > len(start)/8 && zeros[half] > 4*zeros[1-half] }
+	mostly := func(half int) bool { return zeros[half] > max(1, len(start)/8) && zeros[half] > 4*zeros[1-half] }
 	switch {
 	case bytes.HasPrefix(start, []byte{0xff, 0xfe}), mostly(1):
 		return unicode.LittleEndian, true
@@ -60,9 +82,9 @@ func utf16Order(start []byte) (order unicode.Endianness, ok bool) {
 	return order, false
 }
 
-func (l *lineReader) fill() {
+func (l *Reader) fill() {
 	if len(l.unread) == len(l.buffer) {
-		l.buffer = make([]byte, min(2*len(l.buffer), maxLineBytes+readBytes))
+		l.buffer = make([]byte, min(2*len(l.buffer), MaxBytes+BufferBytes))
 	}
 	if cap(l.unread) != cap(l.buffer) {
 		l.unread = l.buffer[:copy(l.buffer, l.unread)]
@@ -72,15 +94,15 @@ func (l *lineReader) fill() {
 	l.unread = l.buffer[:len(l.unread)+n]
 }
 
-// next returns a line that is valid until the next call, or io.EOF after the
-// last. With errLongLine it returns the start of the line.
-func (l *lineReader) next() ([]byte, error) {
+// Next returns a line that is valid until the next call, or io.EOF after the
+// last. With ErrTooLong it returns the start of the line.
+func (l *Reader) Next() ([]byte, error) {
 	for end := 0; ; l.fill() {
 		end += lineLength(l.unread[end:])
 		line, rest := l.unread[:end], l.unread[end:]
 		switch {
-		case end > maxLineBytes:
-			return line, errLongLine
+		case end > MaxBytes:
+			return line, ErrTooLong
 		case l.err == nil && len(rest) < len("\r\r\n"):
 			continue // the line's end may not be whole yet
 		case len(rest) > 0:
