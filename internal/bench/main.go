@@ -54,6 +54,7 @@ var benchmarks = []benchmark{
 	{"Ring of 4,096 ranks in one process", largeRing},
 	{"Lint 1,000 matrices of 864 ranks", lintMatrices},
 	{"Lint 100,000 patterns", lintPatternsFile},
+	{"Generate 10,000 requests on 864 ranks", generateRequests},
 }
 
 // errMissing marks a benchmark that this host cannot run.

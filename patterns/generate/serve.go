@@ -1,0 +1,163 @@
+package generate
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/ctperf/ctperf/matrix"
+	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/patterns/trace"
+)
+
+// Serve returns a pattern for each batch of the requests, which must be in
+// order of arrival. The patterns leave the kind of memory to the run.
+func (d Deployment) Serve(requests []trace.Request) ([]patterns.Pattern, error) {
+	if err := d.validate(); err != nil {
+		return nil, err
+	}
+	if err := d.validateRequests(requests); err != nil {
+		return nil, err
+	}
+	s := server{Deployment: &d, taken: make(map[int]int), cells: make(map[pair]int64)}
+	served := make([]patterns.Pattern, 0, min(maxPatterns, len(requests)/d.BatchSize+1))
+	flows := 0
+	for batch := range d.batches(requests) {
+		p, err := s.pattern(len(served), batch)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", p.Name, err)
+		}
+		if flows += len(p.Matrix.Flows()); flows > maxFlows || len(served) == maxPatterns {
+			return nil, fmt.Errorf("the workload has more than %d patterns or %d flows; use fewer requests", maxPatterns, maxFlows)
+		}
+		served = append(served, p)
+	}
+	return served, nil
+}
+
+func (d *Deployment) validateRequests(requests []trace.Request) error {
+	if len(requests) == 0 {
+		return errors.New("there are no requests")
+	}
+	var latest time.Duration
+	// At worst every decode TP rank gets a copy.
+	room := maxBytes / d.fullTokenBytes() / float64(d.Decode.TP)
+	for i, r := range requests {
+		var problem string
+		switch room -= float64(r.InputTokens); {
+		case r.InputTokens < 1:
+			problem = "has no input tokens"
+		case room < 0:
+			problem = fmt.Sprintf("has %d input tokens, which make the workload too large to count in bytes", r.InputTokens)
+		case r.Arrival < latest:
+			problem = fmt.Sprintf("arrives at %v, which is before %v", r.Arrival, latest)
+		case r.Arrival > maxTime:
+			problem = "arrives after more than 365 days"
+		default:
+			latest = r.Arrival
+			continue
+		}
+		if r.Line > 0 {
+			return fmt.Errorf("the request on line %d %s", r.Line, problem)
+		}
+		return fmt.Errorf("request %d %s", i, problem)
+	}
+	return nil
+}
+
+func (d *Deployment) batches(requests []trace.Request) iter.Seq[[]trace.Request] {
+	return func(yield func([]trace.Request) bool) {
+		first, bytes := 0, int64(0)
+		for i, r := range requests {
+			bytes += d.bytesOfAHead(r.InputTokens, span{0, d.Model.Layers}, span{0, r.InputTokens}) * int64(d.Model.CacheHeads())
+			full := i+1-first == d.BatchSize || d.MaxBatchBytes > 0 && bytes > d.MaxBatchBytes
+			if !full && i+1 < len(requests) {
+				continue
+			}
+			if !yield(requests[first : i+1]) {
+				return
+			}
+			first, bytes = i+1, 0
+		}
+	}
+}
+
+type pair struct{ src, dst int }
+
+// A server deals batches out to workers.
+type server struct {
+	*Deployment
+	// taken counts each worker's requests, by its first rank.
+	taken map[int]int
+	cells map[pair]int64
+}
+
+// workersFor returns the first ranks of the two workers that serve a batch.
+func (d *Deployment) workersFor(batch int) (prefillRank, decodeRank int) {
+	prefills, decodes := d.Prefill.workers(), d.Decode.workers()
+	prefill, decode := batch%prefills, batch%decodes
+	if prefills%decodes == 0 {
+		// Fixed partners load the decode workers evenly only in this case.
+		decode = prefill / (prefills / decodes)
+	}
+	return prefill * d.Prefill.workerSize(), d.Prefill.GPUs + decode*d.Decode.workerSize()
+}
+
+func (s *server) admit(pool Pool, firstRank int) place {
+	turn := s.taken[firstRank]
+	s.taken[firstRank]++
+	return place{firstRank, turn % pool.TP}
+}
+
+// metadata describes a batch in the report. The lengths are its sums.
+type metadata struct {
+	InputTokens  int `json:"isl"`
+	OutputTokens int `json:"osl,omitempty"`
+	Requests     int `json:"requests,omitempty"`
+}
+
+func (s *server) pattern(index int, batch []trace.Request) (p patterns.Pattern, err error) {
+	p = patterns.Pattern{
+		Name: "request_" + strconv.Itoa(index), Op: patterns.Write, Shards: 1,
+		BlockSize: s.blockSize(), BounceSize: s.Paging.BounceSize, BounceMinBlocks: s.Paging.BounceMinBlocks,
+		Start: batch[len(batch)-1].Arrival, SleepAfter: s.DecodeCompute,
+	}
+	var about metadata
+	if s.BatchSize > 1 {
+		p.Name, about.Requests = "batch_"+strconv.Itoa(index), len(batch)
+	}
+	var flops float64
+	for _, r := range batch {
+		flops += s.Model.PrefillFLOPs(r.InputTokens)
+		about.InputTokens += r.InputTokens
+		about.OutputTokens += r.OutputTokens
+	}
+	seconds := flops / (s.FLOPsPerGPU * float64(s.Prefill.workerSize()))
+	if seconds > maxTime.Seconds() {
+		return p, fmt.Errorf("prefill would take %.3g s, which is over 365 days; a GPU does about 1e15 FLOPs a second, and %g was given", seconds, s.FLOPsPerGPU)
+	}
+	p.SleepBefore = time.Duration(math.Round(seconds * float64(time.Second)))
+	if p.Metadata, err = json.Marshal(about); err == nil {
+		p.Matrix, err = s.traffic(index, batch)
+	}
+	return p, err
+}
+
+func (s *server) traffic(index int, batch []trace.Request) (matrix.Matrix, error) {
+	clear(s.cells)
+	prefillRank, decodeRank := s.workersFor(index)
+	for _, r := range batch {
+		for piece := range s.pieces(r.InputTokens, s.admit(s.Prefill, prefillRank), s.admit(s.Decode, decodeRank)) {
+			s.cells[pair{piece.src, piece.dst}] += piece.bytes
+		}
+	}
+	flows := make([]matrix.Flow, 0, len(s.cells))
+	for cell, bytes := range s.cells {
+		flows = append(flows, matrix.Flow{Src: cell.src, Dst: cell.dst, Bytes: bytes})
+	}
+	return matrix.New(s.Prefill.GPUs+s.Decode.GPUs, flows)
+}
