@@ -73,6 +73,9 @@ func (p *parser) checkSameRanks(found labels) {
 		rowNumber, columnNumber := rankNumber(row), rankNumber(column)
 		// A bare number, or r0 and c0, names a place and not a role.
 		place := len(row) <= len(rowNumber)+1 || len(column) <= len(columnNumber)+1
+		if stems := strings.TrimSuffix(row, rowNumber) + strings.TrimSuffix(column, columnNumber); strings.EqualFold(stems, "pd") {
+			place = false // prefill by decode
+		}
 		if row == column || place && rowNumber == columnNumber && rowNumber != "" || row == strconv.Itoa(i) && columnNumber == "" {
 			continue
 		}

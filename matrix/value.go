@@ -91,6 +91,8 @@ func (p *parser) parseRun(cells run) (size int64, miscut bool) {
 			p.warn(p.line, p.current.column(cells.offset), "fractional-size",
 				"%q has no unit, so it is read as %s; add a unit, or write whole bytes with no point", text, FormatSize(size))
 		}
+	} else if size == 0 && strings.ContainsAny(text, "123456789") {
+		p.warn(p.line, p.current.column(cells.offset), "fractional-size", "%q is less than a byte, so it is read as 0; check its unit", text)
 	}
 	p.lastCell, p.lastBytes = text, size
 	return size, false

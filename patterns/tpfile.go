@@ -78,7 +78,8 @@ func (s *sections) isMatrixLine() bool {
 	line := s.lines.text
 	switch {
 	case !isContent(bytes.TrimLeft(line, ",; \t")):
-		return false
+		// A row of empty cells may be a rank, and only the parser can tell.
+		return s.current == noSection || s.current == rdmaSection
 	case bytes.IndexByte(line, '[') >= 0 && sectionStart.Match(line):
 		s.enterSection()
 		return false

@@ -126,6 +126,8 @@ func (d *document) size(n *yaml.Node, name string) (bytes int64, ok bool) {
 		if value, err := strconv.ParseFloat(text, 64); err == nil && value != math.Trunc(value) {
 			d.warnf(d.at(n), "fractional-size", "%q has no unit, so it is cut to %s; add a unit, or write whole bytes", text, matrix.FormatSize(bytes))
 		}
+	} else if bytes == 0 && strings.ContainsAny(text, "123456789") {
+		d.warnf(d.at(n), "fractional-size", "%q is less than a byte, so it is read as 0; check its unit", text)
 	}
 	return bytes, true
 }

@@ -70,7 +70,13 @@ Errors exit 1. It needs no GPU and no network.`,
 
 func isError(f patterns.Finding) bool { return f.Severity == patterns.Error }
 
+func isTooLarge(f patterns.Finding) bool { return f.Code == "too-large" }
+
 func (a *app) lint(files []string, f *lintFlags) error {
+	// With no patterns, only the flags themselves can be wrong.
+	if _, err := new(patterns.Workload).With(f.overrides); err != nil {
+		return err
+	}
 	f.options.BufferBudget = &f.budget
 	result := lintResult{Findings: []patterns.Finding{}, Summaries: []lintSummary{}}
 	for _, file := range files {
@@ -81,11 +87,13 @@ func (a *app) lint(files []string, f *lintFlags) error {
 		}
 		workload, err := workload.With(f.overrides)
 		if err != nil {
-			return err
+			result.Findings = append(result.Findings,
+				patterns.Finding{Severity: patterns.Error, Code: "too-large", File: file, Line: 1, Column: 1, Message: err.Error()})
+			continue
 		}
 		s, checked := lint.Check(workload, f.options)
 		result.Findings = append(result.Findings, checked...)
-		if !slices.ContainsFunc(found, isError) {
+		if !slices.ContainsFunc(found, isError) && !slices.ContainsFunc(checked, isTooLarge) {
 			result.Summaries = append(result.Summaries,
 				lintSummary{file, s.Ranks, s.Patterns, s.Bytes, s.LargestBuffer, s.LargestBufferRank, s.LeastRunTime.Seconds()})
 		}

@@ -66,6 +66,22 @@ func TestWarningsFailOnlyAStrictLint(t *testing.T) {
 	ctperf(t, "lint", "a b.txt", "--format=xml").exits(2, "text, json, sarif")
 }
 
+func TestLintMisreadsNothingInSilence(t *testing.T) {
+	for contents, code := range map[string]string{
+		"[rdma]\n0,1M,\n,,\n2M,0,\n":                         "empty-cell",
+		",d0,d1\np0,0,2M\np1,3M,0\n":                         "doubtful-labels",
+		"0 0.0001K\n1M 0\n":                                  "fractional-size",
+		"traffic_pattern: {matrix: [[0, 0.0001K], [1M, 0]]}": "fractional-size",
+		"0 1T\n1T 0\n":                                       "too-large",
+	} {
+		inFolder(t, map[string]string{"f": contents})
+		if text := ctperf(t, "lint", "f", "--strict", "--scale=1e8").exits(1).stdout.String(); !strings.Contains(text, " "+code+": ") {
+			t.Errorf("%q gave no %s:\n%s", contents, code, text)
+		}
+	}
+	ctperf(t, "lint", "f", "--scale=-1").exits(2, "--scale")
+}
+
 func TestLintWritesSARIF(t *testing.T) {
 	inFolder(t, faultyFiles)
 	type log struct {
@@ -115,11 +131,15 @@ rank 1: 2 steps, 16 MiB of buffers
 rank 2: only receives, 48 MiB of buffers
 rank 3: 1 step, 48 MiB of buffers
   pulled-by-decode
-    read 8 MiB from rank 0
-    read 8 MiB from rank 1
+    read 8 MiB from rank 0 as 4 shards
+    read 8 MiB from rank 1 as 4 shards
 `
 	if diff := cmp.Diff(want, ctperf(t, "schedule", example).exits(0).stdout.String()); diff != "" {
 		t.Error(diff)
+	}
+	paged := config(t, "traffic_pattern: {matrix: [[0, 1M], [0, 0]], block_size: 4K, bounce_size: 64K}")
+	if text := ctperf(t, "schedule", paged).exits(0).stdout.String(); !strings.Contains(text, "as 256 pages, gathered and scattered in 16 turns") {
+		t.Errorf("a bounced flow shows as:\n%s", text)
 	}
 	ctperf(t, "schedule", example, "--rank=4").exits(2, "0 to 3")
 }

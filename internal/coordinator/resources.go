@@ -43,16 +43,13 @@ func (p *pools) overdrawn() []*pool {
 	return slices.DeleteFunc(slices.Clone(p.list), func(p *pool) bool { return p.need <= p.Amount })
 }
 
-// pieceOverhead is about the most host memory that preparing one copy takes.
-const pieceOverhead = 192
-
 // claimMemory gives ranks their GPUs, and fails before anything is allocated
 // if the buffers would not fit.
 func (c *Coordinator) claimMemory(ctx context.Context) error {
 	var hostPools, gpuPools pools
 	for _, m := range c.members {
 		share := &c.plan.Ranks[m.Rank]
-		if need := share.Buffers[memory.Host] + share.Pieces()*pieceOverhead; need > 0 {
+		if need := share.Buffers[memory.Host] + share.Overhead(); need > 0 {
 			for _, limit := range m.Host.FreeMemory {
 				hostPools.draw(m, limit, need)
 			}

@@ -47,7 +47,11 @@ func Supported(p *patterns.Pattern) error {
 // TotalBytes returns what one iteration moves, unless that is too much to plan.
 func TotalBytes(w *patterns.Workload) (total int64, err error) {
 	var spread float64
+	flows := 0
 	for _, pattern := range w.Patterns {
+		if flows += len(pattern.Matrix.Flows()); flows > mostFlows {
+			return 0, fmt.Errorf("the patterns have over %d flows in all; use fewer patterns, and more iterations", mostFlows)
+		}
 		// Tiny pages take far more room than their bytes.
 		room, bytes := float64(pattern.Matrix.Bytes()), pattern.Matrix.Bytes()
 		if pattern.BlockSize > 0 {

@@ -58,6 +58,16 @@ func (c Cut) Transfers(bytes int64) int64 {
 	return c.Fragments(bytes)
 }
 
+// Overhead returns about the most host memory that a flow's issuer takes to
+// prepare its copies.
+func (c Cut) Overhead(bytes int64) int64 {
+	const perCopy = 192
+	if c.Bounced(bytes) {
+		return 2 * perCopy
+	}
+	return c.Fragments(bytes) * perCopy
+}
+
 // Extent returns how much of a buffer a flow spreads over, at either end.
 func (c Cut) Extent(bytes int64) int64 {
 	if c.Block == 0 {

@@ -15,6 +15,8 @@ const (
 	GuardSize = 64
 	// mostBytes bounds one iteration, so that no offset can overflow.
 	mostBytes = 1 << 61
+	// mostFlows bounds the plan itself, to a few gigabytes.
+	mostFlows = 1 << 24
 )
 
 // A place is a flow with its offsets at both ends.

@@ -151,16 +151,14 @@ func (s *Step) Transfer(f Flow) transport.Transfer {
 	return transport.Transfer{Peer: f.Peer, Local: s.Local, Remote: s.Remote, Pieces: pieces}
 }
 
-// Pieces counts the copies that the rank prepares.
-func (r *Rank) Pieces() (count int64) {
+// Overhead returns the host memory that the rank's prepared copies take.
+func (r *Rank) Overhead() (bytes int64) {
 	for _, step := range r.Steps {
 		for _, flow := range step.Flows {
-			if !step.Bounced(flow.Bytes) {
-				count += step.Fragments(flow.Bytes)
-			}
+			bytes += step.Cut.Overhead(flow.Bytes)
 		}
 	}
-	return count
+	return bytes
 }
 
 // Actors returns the ranks with a step in some units, in order.

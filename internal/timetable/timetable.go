@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ctperf/ctperf/engine"
+	"github.com/ctperf/ctperf/internal/plan"
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
@@ -29,6 +30,9 @@ type pattern struct {
 	SrcMemory   patterns.Memory `json:"src_mem_type,omitempty"`
 	DstMemory   patterns.Memory `json:"dst_mem_type,omitempty"`
 	Shards      int             `json:"shards"`
+	BlockSize   int64           `json:"block_size,omitempty"`
+	BounceSize  int64           `json:"bounce_size,omitempty"`
+	BounceMin   int             `json:"bounce_min_blocks,omitempty"`
 	Start       float64         `json:"start_sec"`
 	SleepBefore float64         `json:"sleep_before_launch_sec"`
 	SleepAfter  float64         `json:"sleep_after_launch_sec"`
@@ -60,6 +64,9 @@ type transfer struct {
 	flow
 	SrcOffset int64 `json:"src_offset"`
 	DstOffset int64 `json:"dst_offset"`
+	Extent    int64 `json:"extent"`
+	Fragments int64 `json:"fragments"`
+	Transfers int64 `json:"transfers"`
 }
 
 // New presents every pattern, and the ranks from first up to end.
@@ -72,6 +79,7 @@ func New(w *patterns.Workload, schedule *engine.Schedule, first, end int) *Timet
 		}
 		t.Patterns = append(t.Patterns, pattern{
 			Name: p.Name, Bytes: p.Matrix.Bytes(), Op: p.Op, SrcMemory: p.SrcMemory, DstMemory: p.DstMemory, Shards: p.Shards,
+			BlockSize: p.BlockSize, BounceSize: p.BounceSize, BounceMin: p.BounceMinBlocks,
 			Start: p.Start.Seconds(), SleepBefore: p.SleepBefore.Seconds(), SleepAfter: p.SleepAfter.Seconds(), Flows: flows,
 		})
 	}
@@ -81,8 +89,12 @@ func New(w *patterns.Workload, schedule *engine.Schedule, first, end int) *Timet
 		for _, s := range share.Steps {
 			p := &t.Patterns[s.Pattern]
 			shown := step{Pattern: s.Pattern, Name: p.Name, Sends: rowOf(p.Flows, number), Issues: []transfer{}}
+			cut := plan.CutOf(&w.Patterns[s.Pattern])
 			for _, issued := range s.Transfers {
-				shown.Issues = append(shown.Issues, transfer{flow(issued.Flow), issued.SrcOffset, issued.DstOffset})
+				shown.Issues = append(shown.Issues, transfer{
+					flow(issued.Flow), issued.SrcOffset, issued.DstOffset,
+					cut.Extent(issued.Bytes), cut.Fragments(issued.Bytes), cut.Transfers(issued.Bytes),
+				})
 			}
 			r.Steps = append(r.Steps, shown)
 		}
@@ -129,15 +141,30 @@ func (t *Timetable) writeStep(w io.Writer, s step) {
 	pause("    sleep %v\n", p.SleepBefore)
 	if p.Op == patterns.Write {
 		for _, f := range s.Sends {
-			fmt.Fprintf(w, "    write %s to rank %d\n", matrix.FormatSize(f.Bytes), f.Dst)
+			fmt.Fprintf(w, "    write %s to rank %d%s\n", matrix.FormatSize(f.Bytes), f.Dst, manner(p, f.Bytes))
 		}
 	} else {
 		for _, f := range s.Sends {
 			fmt.Fprintf(w, "    let rank %d read %s\n", f.Dst, matrix.FormatSize(f.Bytes))
 		}
 		for _, f := range s.Issues {
-			fmt.Fprintf(w, "    read %s from rank %d\n", matrix.FormatSize(f.Bytes), f.Src)
+			fmt.Fprintf(w, "    read %s from rank %d%s\n", matrix.FormatSize(f.Bytes), f.Src, manner(p, f.Bytes))
 		}
 	}
 	pause("    sleep %v\n", p.SleepAfter)
+}
+
+// manner says how a flow is cut, if it is.
+func manner(p *patterns.Pattern, bytes int64) string {
+	cut := plan.CutOf(p)
+	fragments := int(cut.Fragments(bytes))
+	switch {
+	case cut.Bounced(bytes):
+		return fmt.Sprintf(" as %s, gathered and scattered in %s", text.Count(fragments, "page"), text.Count(int(cut.Transfers(bytes)), "turn"))
+	case cut.Block > 0:
+		return " as " + text.Count(fragments, "page")
+	case fragments > 1:
+		return " as " + text.Count(fragments, "shard")
+	}
+	return ""
 }

@@ -53,6 +53,11 @@ type linter struct {
 func Check(w *patterns.Workload, options Options) (Summary, []patterns.Finding) {
 	l := &linter{Workload: w, options: options, counts: make(map[string]int)}
 	l.summary = Summary{Ranks: w.WorldSize, Patterns: len(w.Patterns)}
+	var err error
+	if l.summary.Bytes, err = plan.TotalBytes(w); err != nil {
+		l.add(patterns.Error, "too-large", l.atTop(), "%v", err)
+		return l.summary, l.findings
+	}
 	for i := range w.Patterns {
 		for _, check := range patternChecks {
 			check(l, i, &w.Patterns[i])

@@ -76,7 +76,9 @@ var cases = map[string]struct {
 	"wrong world size": {config: list(there), options: lint.Options{WorldSize: 3}, want: []string{"1 error wrong-world-size: 2 ranks"}},
 	"fits":             {config: list(both), options: lint.Options{GPUMemory: 3 << 20, HostMemory: 3 << 20}},
 	"fits neither": {config: list(both), options: lint.Options{GPUMemory: 2 << 20, HostMemory: 2 << 20},
-		want: []string{"1 error host-memory: needs 2097664 bytes", "1 error gpu-memory: 2 rank(s)"}},
+		want: []string{"1 error host-memory: needs 2097856 bytes", "1 error gpu-memory: 2 rank(s)"}},
+	"copies take room": {config: list("matrix: [[0, 1G], [0, 0]], block_size: 128K, mem_type: cuda"), options: lint.Options{HostMemory: 1 << 20},
+		want: []string{"1 error host-memory: rank 0 needs 1572864 bytes"}},
 	"uses no GPU": {config: list(both + ", mem_type: cpu"), options: lint.Options{GPUMemory: 1}},
 	"too large":   {config: list("matrix: [[0, 3000000T], [0, 0]]"), want: []string{"1 error too-large: --scale"}},
 	"storage":     {config: list(there + ", storage: {read: [1M]}"), want: []string{"2 error unsupported: storage"}},
@@ -119,6 +121,14 @@ func TestRepeatsAreCounted(t *testing.T) {
 	_, found := check(t, "traffic_patterns:\n"+strings.Repeat("- {matrix: [[0]]}\n", 100), lint.Options{})
 	if len(found) != 20 || !strings.HasSuffix(found[19].Message, "(and 80 more like this)") {
 		t.Errorf("got %d findings, the last being %v", len(found), found[len(found)-1])
+	}
+}
+
+func TestTooManyFlowsAreRefusedBeforeAnyWork(t *testing.T) {
+	row := "&r [" + strings.Repeat("1,", 256) + "]"
+	config := "traffic_patterns:\n- &p {matrix: [" + row + strings.Repeat(", *r", 255) + "]}\n" + strings.Repeat("- *p\n", 256)
+	if _, found := check(t, config, lint.Options{}); len(found) != 1 || found[0].Code != "too-large" {
+		t.Errorf("got %.300s", fmt.Sprint(found))
 	}
 }
 

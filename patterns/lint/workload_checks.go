@@ -24,15 +24,20 @@ func checkWorldSize(l *linter) {
 }
 
 func checkBuffers(l *linter) {
-	var err error
-	if l.summary.Bytes, err = plan.TotalBytes(l.Workload); err != nil {
-		l.add(patterns.Error, "too-large", l.atTop(), "%v", err)
-		return
-	}
 	sizes := plan.BufferSizes(l.Workload, l.planOptions(), memory.Host)
 	for rank, size := range sizes {
 		if total := size[memory.Host] + size[memory.GPU]; total > l.summary.LargestBuffer {
 			l.summary.LargestBuffer, l.summary.LargestBufferRank = total, rank
+		}
+	}
+	for i := range l.Patterns {
+		p := &l.Patterns[i]
+		for _, f := range p.Matrix.Flows() {
+			issuer := f.Src
+			if p.Op == patterns.Read {
+				issuer = f.Dst
+			}
+			sizes[issuer][memory.Host] += plan.CutOf(p).Overhead(f.Bytes)
 		}
 	}
 	l.checkFit(sizes, memory.Host, l.options.HostMemory, "host-memory")
