@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -54,9 +55,14 @@ func (a *app) generate(f *generateFlags) error {
 	if err != nil {
 		return err
 	}
+	// The writing is brief, so a signal waits for it and leaves nothing half done.
+	signalled, stop := watchSignals()
+	defer stop()
 	path, err := writeGenerated(cmp.Or(f.folder, fmt.Sprintf("matrices_%dranks", c.ranks())), files)
 	if err != nil {
 		return err
+	} else if signalled.Err() != nil {
+		return runFailure(context.Cause(signalled))
 	}
 	var bytes int64
 	for _, p := range list {
@@ -87,7 +93,11 @@ func (a *app) generatePatterns(f *generateFlags) ([]patterns.Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.Serve(requests)
+	served, err := d.Serve(requests)
+	if few, many := min(d.Prefill.PP, d.Decode.PP), max(d.Prefill.PP, d.Decode.PP); err == nil && d.Paging.SpansLayers && (d.Model.Layers%many != 0 || many%few != 0) {
+		a.console.Notice("the stages are uneven and a pattern has one block_size, so flows of fewer layers get fewer, larger pages than an engine would send")
+	}
+	return served, err
 }
 
 func (f *generateFlags) chosenModel() (m model.Model, err error) {

@@ -94,7 +94,7 @@ func generatedEarlier(folder string) []string {
 	}
 	names := []string{generatedConfigName}
 	for _, name := range []string{generatedPatternsName, generatedMatrixName} {
-		if strings.HasSuffix(config, "_file: "+name+"\n") && isPlainFile(name) {
+		if strings.Contains(config, "_file: "+name+"\n") && isPlainFile(name) {
 			names = append(names, name)
 		}
 	}

@@ -125,11 +125,22 @@ func (t *Transport) Receive() (transport.Note, bool) {
 	}
 }
 
+// Copying reports whether this rank's thread has pages of host memory to move.
+// It should then keep its core: on a busy host each yield costs a time slice.
+func (t *Transport) Copying() bool { return t.moves(false) }
+
+func (t *Transport) moves(onGPU bool) bool {
+	return slices.ContainsFunc(t.assisting, func(a *assist) bool { return (a.stream != nil) == onGPU }) ||
+		slices.ContainsFunc(t.active, func(f *flow) bool { return f.movesPages() && (f.mover.stream != nil) == onGPU })
+}
+
 // Wait does not sleep while this rank has pages to move.
 func (t *Transport) Wait(timeout time.Duration) {
-	if t.failure != nil || len(t.assisting) > 0 || slices.ContainsFunc(t.active, (*flow).movesPages) {
+	switch {
+	case t.failure != nil || t.Copying():
+	case t.moves(true):
 		clock.Yield()
-	} else {
+	default:
 		t.Transport.Wait(timeout)
 	}
 }

@@ -117,7 +117,7 @@ func FuzzCheckedPlan(f *testing.F) {
 		}
 		share := &order.Open.Plan
 		checkLandings(t, share)
-		if share.Pieces() < 1<<16 {
+		if share.Overhead()/192 < 1<<16 {
 			checkSteps(t, share)
 		}
 	})

@@ -27,7 +27,7 @@ type runner struct {
 	*link
 	rank    int
 	plan    *plan.Rank
-	end     transport.Transport
+	end     *bounce.Transport
 	timeout time.Duration
 	// spin is whether to poll instead of sleeping.
 	spin  bool
@@ -228,7 +228,7 @@ func (r *runner) timedOut(batch transport.Batch, op transport.Op, flows []plan.F
 // idle passes some of the time until the next start.
 func (r *runner) idle(remaining time.Duration) {
 	switch {
-	case remaining < finalApproach, r.spin && len(r.inFlight) > 0:
+	case remaining < finalApproach, r.spin && len(r.inFlight) > 0, r.end.Copying():
 	case r.spin, remaining < wakeEarly:
 		clock.Yield()
 	default:

@@ -66,7 +66,7 @@ func (w *worker) nextOrder() (*control.Order, error) {
 		if err := w.runner.pump(); err != nil {
 			return nil, err
 		}
-		if w.attentive {
+		if w.attentive && !w.end.Copying() {
 			clock.Yield()
 		} else if len(w.orders) == 0 {
 			w.end.Wait(time.Hour)

@@ -23,7 +23,7 @@ func (d Deployment) Serve(requests []trace.Request) ([]patterns.Pattern, error) 
 	if err := d.validateRequests(requests); err != nil {
 		return nil, err
 	}
-	s := server{Deployment: &d, taken: make(map[int]int), cells: make(map[pair]int64)}
+	s := server{Deployment: &d, taken: make(map[int]int), cells: make(map[pair]int64), busyUntil: make(map[int]time.Duration)}
 	served := make([]patterns.Pattern, 0, min(maxPatterns, len(requests)/d.BatchSize+1))
 	flows := 0
 	for batch := range d.batches(requests) {
@@ -94,6 +94,8 @@ type server struct {
 	// taken counts each worker's requests, by its first rank.
 	taken map[int]int
 	cells map[pair]int64
+	// busyUntil is when each prefill worker has computed all it was given.
+	busyUntil map[int]time.Duration
 }
 
 // workersFor returns the first ranks of the two workers that serve a batch.
@@ -141,10 +143,24 @@ func (s *server) pattern(index int, batch []trace.Request) (p patterns.Pattern, 
 		return p, fmt.Errorf("prefill would take %.3g s, which is over 365 days; a GPU does about 1e15 FLOPs a second, and %g was given", seconds, s.FLOPsPerGPU)
 	}
 	p.SleepBefore = time.Duration(math.Round(seconds * float64(time.Second)))
+	if s.sendersVary() {
+		worker, _ := s.workersFor(index)
+		if p.Start = max(p.Start, s.busyUntil[worker]); p.Start > maxTime {
+			return p, errors.New("it would wait over 365 days for its prefill worker")
+		}
+		s.busyUntil[worker] = p.Start + p.SleepBefore
+	}
 	if p.Metadata, err = json.Marshal(about); err == nil {
 		p.Matrix, err = s.traffic(index, batch)
 	}
 	return p, err
+}
+
+// sendersVary is whether a prefill worker computes each batch on all its ranks,
+// yet sends it from different ones. Shared senders then do not make its batches
+// take turns, so their start times must.
+func (d *Deployment) sendersVary() bool {
+	return d.Decode.AttentionDP && !d.Prefill.AttentionDP && d.Prefill.TP > d.Model.CacheHeads()
 }
 
 func (s *server) traffic(index int, batch []trace.Request) (matrix.Matrix, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ctperf/ctperf/internal/plan"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/patterns/model"
@@ -199,6 +200,20 @@ func TestImpossibleRequests(t *testing.T) {
 	} {
 		if _, err := oneWorkerEach(t, "llama-3.1-70b", 4, 8).Serve(requests); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
+		}
+	}
+}
+
+func TestAPrefillWorkerComputesOneBatchAtATime(t *testing.T) {
+	for _, preset := range []string{"deepseek-r1", "qwen3-235b", "llama-3.1-70b"} {
+		d := oneWorkerEach(t, preset, 8, 8)
+		d.Decode.AttentionDP = true
+		served, err := d.Serve(slices.Repeat([]trace.Request{{InputTokens: 16000}}, 8))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, want := plan.LeastDuration(&patterns.Workload{WorldSize: 16, Patterns: served}), 8*served[0].SleepBefore; got != want {
+			t.Errorf("%s: eight prefills take %v, want %v", preset, got, want)
 		}
 	}
 }
