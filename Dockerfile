@@ -6,11 +6,11 @@ RUN go mod download
 COPY . .
 RUN go build -trimpath -o /out/ctperf ./cmd/ctperf
 
-# Debian's UCX has no CUDA. This one needs only the driver's libraries, which
-# the container runtime mounts.
+# Debian's UCX has no CUDA. This one needs the CUDA runtime but does not pull it
+# in, and version 12 suits more drivers than 13.
 FROM mambaorg/micromamba:2.8.1 AS ucx
 USER root
-RUN micromamba create -y -p /opt/ucx --override-channels -c conda-forge ucx=1.22 \
+RUN micromamba create -y -p /opt/ucx --override-channels -c conda-forge ucx=1.22 cuda-cudart cuda-version=12 \
     && test -e /opt/ucx/lib/ucx/libuct_cuda.so.0
 
 FROM debian:bookworm-slim
