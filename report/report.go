@@ -24,6 +24,7 @@ type Report struct {
 	Verification Verification `json:"verification"`
 	Warmup       Warmup       `json:"warmup"`
 	Ranks        []Rank       `json:"ranks"`
+	RDMA         []RDMAPort   `json:"rdma,omitempty"`
 	Environment  Environment  `json:"environment"`
 	Warnings     []Warning    `json:"warnings"`
 	Received     []Received   `json:"received,omitempty"`

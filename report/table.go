@@ -25,7 +25,7 @@ const (
 // warnings, which belong on another stream.
 func (r *Report) WriteTable(w io.Writer) error {
 	var paragraphs []string
-	for _, lines := range [][]string{{r.headline()}, r.figureLines(), r.receivedLines(), r.verdictLines()} {
+	for _, lines := range [][]string{{r.headline()}, r.figureLines(), r.rdmaLines(), r.receivedLines(), r.verdictLines()} {
 		if len(lines) > 0 {
 			paragraphs = append(paragraphs, strings.Join(lines, "\n")+"\n")
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/ctperf/ctperf/internal/cuda"
 	"github.com/ctperf/ctperf/internal/host"
 	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/rdmastat"
 	"github.com/ctperf/ctperf/report"
 )
 
@@ -24,6 +25,9 @@ type Order struct {
 	Go        *Go      `json:",omitempty"`
 	Collect   *Collect `json:",omitempty"`
 	Dismiss   *Dismiss `json:",omitempty"`
+
+	// ReadCounters comes before and after each measured phase.
+	ReadCounters *ReadCounters `json:",omitempty"`
 }
 
 // A Reply is what a rank says. Hello and Failure come unasked. The other
@@ -43,6 +47,8 @@ type Reply struct {
 	Inspection    Inspection    `json:",omitzero"`  // Collect
 	Took          time.Duration `json:",omitempty"` // Open, Connect
 	Uncertainty   time.Duration `json:",omitempty"` // SyncClock, Collect
+
+	Counters []rdmastat.Snapshot `json:",omitempty"` // ReadCounters: by port
 }
 
 // Hello is a rank's first message.
@@ -75,6 +81,7 @@ type Survey struct {
 
 // Equipment answers a Survey.
 type Equipment struct {
+	RDMA       RDMA `json:",omitzero"`
 	GPUs       []cuda.Device
 	CUDADriver string
 	// NoGPU and NoLibrary say why something that was asked for is missing.

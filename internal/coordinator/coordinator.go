@@ -84,6 +84,8 @@ type Coordinator struct {
 	passes   uint64
 	progress struct{ done, total int }
 	lastSync struct{ at, took time.Duration }
+	// watched holds RDMA ports by the rank that reads their counters.
+	watched map[int][]*watchedPort
 }
 
 // New checks all that can be checked before any rank exists. Its errors are
@@ -206,6 +208,7 @@ func (c *Coordinator) conclude(err error, interrupted bool) *report.Report {
 		c.options.Observer.Warning(warning)
 	}
 	c.warnOfClocks()
+	c.warnOfLinkRates()
 	switch {
 	case interrupted:
 		r.Status, r.Error = report.StatusInterrupted, err.Error()

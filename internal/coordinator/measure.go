@@ -44,7 +44,7 @@ func (c *Coordinator) measure(ctx context.Context) error {
 			c.advance(phase.name, 0)
 			c.passes++
 			last := phase.name == report.PhaseWorkload && iteration == phase.iters-1
-			if err := phase.run(ctx, pass{phase.name, iteration, last && c.options.KeepHeads}); err != nil {
+			if err := c.runCounted(ctx, phase.run, pass{phase.name, iteration, last && c.options.KeepHeads}, phase.iters); err != nil {
 				return err
 			}
 		}

@@ -61,6 +61,9 @@ func (c *Coordinator) claimMemory(ctx context.Context) error {
 	if err := checkFit(memory.Host, hostPools); err != nil {
 		return err
 	}
+	if err := c.checkLockLimits(); err != nil {
+		return err
+	}
 	users, err := c.assignGPUs()
 	if err != nil {
 		return err

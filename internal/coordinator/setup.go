@@ -27,6 +27,7 @@ func (c *Coordinator) setUp(ctx context.Context) (err error) {
 	if err := c.survey(ctx); err != nil {
 		return err
 	}
+	c.watchPorts()
 	if c.plan, err = plan.Compile(c.workload, c.options.Options); err != nil {
 		return UsageError{err}
 	}

@@ -36,6 +36,9 @@ func (w *worker) survey(order *control.Survey) (found control.Equipment, err err
 		if err != nil {
 			return found, err
 		}
+		if found.RDMA, err = surveyRDMA(driver); err != nil {
+			return found, err
+		}
 		if driver.Load != nil {
 			if found.Library, err = driver.Load(); err != nil {
 				found.NoLibrary = err.Error()

@@ -9,6 +9,7 @@ import (
 	"github.com/ctperf/ctperf/internal/clock"
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/cuda"
+	"github.com/ctperf/ctperf/internal/rdmastat"
 	"github.com/ctperf/ctperf/internal/transport"
 )
 
@@ -111,6 +112,8 @@ func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
 		err = w.runner.run(*order.Go)
 	case order.Collect != nil && w.armed != nil:
 		reply, err = w.collect(order.Collect)
+	case order.ReadCounters != nil && w.armed == nil:
+		reply.Counters = rdmastat.Read(order.ReadCounters.Ports)
 	default:
 		err = errors.New("the coordinator sent an order out of turn")
 	}

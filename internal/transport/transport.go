@@ -23,6 +23,9 @@ type Driver struct {
 	Polled bool
 	// PassiveTarget is whether a transfer costs its target no CPU time.
 	PassiveTarget bool
+	// RegistersWith, if set, reports whether it may send through an RDMA port,
+	// such as "mlx5_0:1", and so pins its buffers by registering them there.
+	RegistersWith func(port string) bool
 	// Load, if set, loads the library that it needs and returns the version.
 	Load func() (version string, err error)
 	// Open allocates, faults in and registers the rank's buffers.

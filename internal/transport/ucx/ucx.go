@@ -19,6 +19,8 @@ var Driver = transport.Driver{
 	Polled:    true,
 	Load:      load,
 	Open:      open,
+
+	RegistersWith: registersWith,
 }
 
 // ErrNoCUDA marks a UCX that works but cannot carry GPU memory.

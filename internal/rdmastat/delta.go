@@ -1,0 +1,79 @@
+package rdmastat
+
+import (
+	"math"
+
+	"github.com/ctperf/ctperf/report"
+)
+
+// A counter is one of the kernel's files.
+type counter struct {
+	path string
+	// unit is what one count is worth.
+	unit int64
+	// ceiling is where it sticks in its narrowest form, if it has one below 64 bits.
+	ceiling uint64
+	// only names the one link layer on which it counts. mlx5 lists it on both.
+	only string
+}
+
+// InfiniBand's data counters count four-byte words, also on RoCE.
+const word = 4
+
+// The counters whose sum is each figure. A device has those of mlx5 or those
+// of rxe, never both.
+var (
+	txBytes   = []counter{{path: "counters/port_xmit_data", unit: word, ceiling: math.MaxUint32}}
+	rxBytes   = []counter{{path: "counters/port_rcv_data", unit: word, ceiling: math.MaxUint32}}
+	txPackets = []counter{{path: "counters/port_xmit_packets", unit: 1, ceiling: math.MaxUint32}, {path: "hw_counters/sent_pkts", unit: 1}}
+	rxPackets = []counter{{path: "counters/port_rcv_packets", unit: 1, ceiling: math.MaxUint32}, {path: "hw_counters/rcvd_pkts", unit: 1}}
+
+	retransmits = []counter{
+		{path: "hw_counters/local_ack_timeout_err", unit: 1},
+		{path: "hw_counters/packet_seq_err", unit: 1},
+		{path: "hw_counters/implied_nak_seq_err", unit: 1},
+		{path: "hw_counters/rnr_nak_retry_err", unit: 1},
+		{path: "hw_counters/roce_adp_retrans", unit: 1, only: Ethernet},
+		{path: "hw_counters/completer_retry_err", unit: 1},
+	}
+
+	ecnMarks    = []counter{{path: "hw_counters/np_ecn_marked_roce_packets", unit: 1, only: Ethernet}}
+	cnpsSent    = []counter{{path: "hw_counters/np_cnp_sent", unit: 1, only: Ethernet}}
+	cnpsHandled = []counter{{path: "hw_counters/rp_cnp_handled", unit: 1, only: Ethernet}}
+	txWaitTicks = []counter{{path: "counters/port_xmit_wait", unit: 1, ceiling: math.MaxUint32, only: InfiniBand}}
+	txDiscards  = []counter{{path: "counters/port_xmit_discards", unit: 1, ceiling: math.MaxUint16, only: InfiniBand}}
+	rxDiscards  = []counter{{path: "hw_counters/out_of_buffer", unit: 1}}
+)
+
+// Delta returns what a port counted between two snapshots.
+func (p Port) Delta(before, after Snapshot) *report.RDMACounters {
+	sum := func(counters []counter) *int64 { return p.sum(counters, before, after) }
+	return &report.RDMACounters{
+		TxBytes: sum(txBytes), RxBytes: sum(rxBytes), TxPackets: sum(txPackets), RxPackets: sum(rxPackets),
+		Retransmits: sum(retransmits), ECNMarks: sum(ecnMarks), CNPsSent: sum(cnpsSent), CNPsHandled: sum(cnpsHandled),
+		TxWaitTicks: sum(txWaitTicks), TxDiscards: sum(txDiscards), RxDiscards: sum(rxDiscards),
+	}
+}
+
+// sum is nil if the port has none of the counters, or if one that it has
+// cannot be trusted: the rest would pass for the whole.
+func (p Port) sum(counters []counter, before, after Snapshot) *int64 {
+	var total int64
+	found := false
+	for _, c := range counters {
+		from, had := before[c.path]
+		to, has := after[c.path]
+		if !had && !has || c.only != "" && c.only != p.LinkLayer {
+			continue
+		}
+		saturated := to == unreadable || c.ceiling != 0 && to == c.ceiling
+		if had != has || saturated || to < from || to-from > uint64((math.MaxInt64-total)/c.unit) {
+			return nil
+		}
+		total, found = total+int64(to-from)*c.unit, true
+	}
+	if !found {
+		return nil
+	}
+	return &total
+}

@@ -1,0 +1,79 @@
+// Package rdmastat reads the rates and the traffic counters of RDMA ports.
+package rdmastat
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/Mellanox/rdmamap"
+)
+
+// The link layers, as the kernel names them.
+const (
+	InfiniBand = "InfiniBand"
+	Ethernet   = "Ethernet"
+)
+
+// A Port is an active port of an RDMA device.
+type Port struct {
+	Device    string
+	Number    int
+	LinkLayer string
+	// Gbps is its rate in 10⁹ bits a second, or zero if it states none.
+	Gbps float64
+	// Openable is false in a container that shows the device in sysfs but not in /dev.
+	Openable bool
+}
+
+func (p Port) String() string { return fmt.Sprintf("%s:%d", p.Device, p.Number) }
+
+// ActivePorts lists the ports that this process can see, in order of name.
+func ActivePorts() (ports []Port) {
+	for _, device := range rdmamap.GetRdmaDeviceList() {
+		for _, name := range rdmamap.GetPorts(device) {
+			number, err := strconv.Atoi(name)
+			p := Port{Device: device, Number: number}
+			// ACTIVE_DEFER, a moment of recovery from a link error, counts too.
+			if err != nil || !strings.Contains(p.attribute("state"), "ACTIVE") {
+				continue
+			}
+			p.LinkLayer, p.Gbps, p.Openable = p.attribute("link_layer"), parseRate(p.attribute("rate")), openable(device)
+			ports = append(ports, p)
+		}
+	}
+	slices.SortFunc(ports, func(a, b Port) int { return cmp.Or(cmp.Compare(a.Device, b.Device), cmp.Compare(a.Number, b.Number)) })
+	return ports
+}
+
+// parseRate reads a rate such as "2.5 Gb/sec (1X SDR)".
+func parseRate(rate string) float64 {
+	number, _, found := strings.Cut(rate, " Gb/sec")
+	gbps, err := strconv.ParseFloat(number, 64)
+	if !found || err != nil || gbps < 0 || math.IsNaN(gbps) || math.IsInf(gbps, 0) {
+		return 0
+	}
+	return gbps
+}
+
+func openable(device string) bool {
+	nodes, _ := os.ReadDir(rdmamap.RdmaDeviceDir)
+	return slices.ContainsFunc(nodes, func(node os.DirEntry) bool {
+		return readText(rdmamap.RdmaUverbsDir, node.Name(), "ibdev") == device
+	})
+}
+
+func (p Port) attribute(name string) string {
+	return readText(rdmamap.RdmaClassDir, p.Device, rdmamap.RdmaPortsdir, strconv.Itoa(p.Number), name)
+}
+
+// readText returns a sysfs value, or nothing if there is none.
+func readText(path ...string) string {
+	value, _ := os.ReadFile(filepath.Join(path...))
+	return strings.TrimSpace(string(value))
+}
