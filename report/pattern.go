@@ -69,4 +69,6 @@ type Flow struct {
 	IsolatedLatencyMs *float64 `json:"isolated_latency_ms"`
 	// Path names the way that the bytes took, or is "unknown".
 	Path string `json:"path"`
+	// PathEvidence is the protocol and devices that UCX chose, in its words.
+	PathEvidence string `json:"path_evidence,omitempty"`
 }

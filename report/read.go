@@ -79,7 +79,7 @@ func (r *Report) checkContents() error {
 		return fmt.Errorf("not a ctperf report: its mode is %q", r.Mode)
 	}
 	switch r.Status {
-	case StatusOK, StatusVerifyFailed, StatusFailed, StatusInterrupted:
+	case StatusOK, StatusVerifyFailed, StatusPathFailed, StatusFailed, StatusInterrupted:
 	default:
 		return fmt.Errorf("not a ctperf report: its status is %q", r.Status)
 	}

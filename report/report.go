@@ -22,6 +22,7 @@ type Report struct {
 	Baseline     Baseline     `json:"baseline,omitempty"`
 	Patterns     []Pattern    `json:"patterns"`
 	Verification Verification `json:"verification"`
+	PathCheck    *PathCheck   `json:"path_check,omitempty"`
 	Warmup       Warmup       `json:"warmup"`
 	Ranks        []Rank       `json:"ranks"`
 	Environment  Environment  `json:"environment"`
@@ -52,6 +53,8 @@ const (
 	StatusOK Status = "ok"
 	// StatusVerifyFailed means that a receiver held the wrong bytes.
 	StatusVerifyFailed Status = "verify_failed"
+	// StatusPathFailed means that a flow did not take a required path.
+	StatusPathFailed Status = "path_failed"
 	// StatusFailed means that the run could not be finished.
 	StatusFailed Status = "failed"
 	// StatusInterrupted means that a signal stopped the run.

@@ -13,7 +13,7 @@ const shownMismatches = 5
 
 // verdictLines come last, where they stay on the screen.
 func (r *Report) verdictLines() []string {
-	lines := r.verificationLines()
+	lines := append(r.verificationLines(), r.PathCheck.lines()...)
 	reason := "."
 	if r.Error != "" {
 		reason = ": " + text.Printable(r.Error)
@@ -39,7 +39,7 @@ func (r *Report) verificationLines() []string {
 		return []string{"Verification was off: the received bytes were not checked."}
 	case v.BytesChecked == 0:
 		return []string{"Verification: nothing was checked."}
-	case r.Status != StatusOK:
+	case r.Status != StatusOK && r.Status != StatusPathFailed:
 		return []string{"Verification found no mismatch before the run ended: " + v.coverage() + "."}
 	case v.BytesChecked < v.BytesMoved:
 		return []string{

@@ -35,6 +35,8 @@ func (a *app) runCommand(single bool, command *cobra.Command) *cobra.Command {
 	f.define(flags)
 	switchFlag(flags, &f.verify, "verify-buffers", "check every byte that arrives")
 	switchFlag(flags, &f.options.KeepHeads, "print-recv-buffers", "show the first bytes of each flow of the last iteration")
+	flags.Var(parsed(&f.options.RequiredPaths, "names", "", coordinator.ParsePathRequirement), "require-path",
+		"exit 1 unless every flow takes one of these paths, such as rdma,cuda-ipc or fast")
 	flags.Var(parsed(&f.options.Timeout, "time", "60s", parseTimeout), "timeout", "fail if one transfer takes longer")
 	flags.Var(parsed(&f.options.JoinTimeout, "time", "5m", parseTimeout), "join-timeout", "fail if a rank takes longer to arrive")
 	f.cluster.define(flags)
@@ -94,6 +96,8 @@ func (a *app) publish(result *report.Report, runErr error, output *outputFile) e
 		exit = runFailure(runErr)
 	} else if v := result.Verification; v.MismatchCount > 0 {
 		exit = &exitError{control.ExitCheckFailed, fmt.Errorf("verification failed, first at %v", v.Mismatches[0])}
+	} else if err := result.PathCheck.Err(); err != nil {
+		exit = &exitError{control.ExitCheckFailed, err}
 	}
 	if err := a.writeResult(result, output); err != nil {
 		exit.code, exit.cause = cmp.Or(exit.code, control.ExitRunFailed), errors.Join(exit.cause, err)

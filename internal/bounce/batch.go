@@ -1,6 +1,7 @@
 package bounce
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ctperf/ctperf/internal/plan"
@@ -74,9 +75,10 @@ func (b *batch) Finished(i int) time.Duration {
 	return b.direct.Finished(b.members[i].direct)
 }
 
-func (b *batch) Path(i int) string {
+// Path is that of a bounced flow's longest turn.
+func (b *batch) Path(i int, await transport.Await) (transport.Path, error) {
 	if f := b.members[i].bounced; f != nil {
-		return f.last.Path(0)
+		return cmp.Or(f.full, f.last).Path(0, await)
 	}
-	return b.direct.Path(b.members[i].direct)
+	return b.direct.Path(b.members[i].direct, await)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/ctperf/ctperf/internal/memory"
 	"github.com/ctperf/ctperf/internal/plan"
 	"github.com/ctperf/ctperf/internal/testenv/corpus"
+	"github.com/ctperf/ctperf/internal/transport"
 )
 
 // A tape is a connection that reads back what was written to it.
@@ -95,7 +96,7 @@ func FuzzOrders(f *testing.F) {
 func FuzzReplies(f *testing.F) {
 	corpus.Seed(f, record(f,
 		Reply{Hello: &Hello{Rank: 1, Terms: Terms{Version: "1", WorldSize: 2}, IP: netip.IPv6Loopback()}},
-		Reply{Paths: [][]string{{"tcp"}}, Contacts: []Contact{{Step: 1, Took: 5}}},
+		Reply{Paths: Paths{Distinct: []transport.Path{{Name: transport.PathTCP}}, Taken: [][]int{{0}}}, Contacts: []Contact{{Step: 1, Took: 5}}},
 		Reply{Timings: []Timing{{PostBegin: 1, Done: []time.Duration{2, 3}}}, Inspection: Inspection{Mismatches: []Mismatch{{Offset: 4}}}})...)
 	f.Fuzz(checkStream[Reply])
 }

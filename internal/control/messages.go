@@ -23,6 +23,7 @@ type Order struct {
 	Arm       *Arm     `json:",omitempty"`
 	Go        *Go      `json:",omitempty"`
 	Collect   *Collect `json:",omitempty"`
+	Trace     bool     `json:",omitempty"`
 	Dismiss   *Dismiss `json:",omitempty"`
 }
 
@@ -36,7 +37,7 @@ type Reply struct {
 	Equipment     Equipment     `json:",omitzero"`  // Survey
 	FreeGPUMemory int64         `json:",omitempty"` // OpenGPU
 	Card          []byte        `json:",omitempty"` // Open
-	Paths         [][]string    `json:",omitempty"` // Contact: by step, then flow
+	Paths         Paths         `json:",omitzero"`  // Trace
 	Contacts      []Contact     `json:",omitempty"` // Contact
 	RoundTrip     time.Duration `json:",omitempty"` // SyncClock
 	Timings       []Timing      `json:",omitempty"` // Collect: by step

@@ -38,6 +38,8 @@ type Options struct {
 	NoVerify  bool
 	// KeepHeads puts the first bytes of each received flow into the report.
 	KeepHeads bool
+	// RequiredPaths, if any, fail the run unless every flow takes one of them.
+	RequiredPaths PathRequirement
 	// Timeout limits one transfer, and JoinTimeout the wait for all ranks.
 	Timeout, JoinTimeout time.Duration
 	Observer             Observer
@@ -82,6 +84,7 @@ type Coordinator struct {
 	recorder *summary.Recorder
 	result   report.Report
 	passes   uint64
+	traced   bool
 	progress struct{ done, total int }
 	lastSync struct{ at, took time.Duration }
 }
@@ -213,6 +216,8 @@ func (c *Coordinator) conclude(err error, interrupted bool) *report.Report {
 		r.Status, r.Error = report.StatusFailed, err.Error()
 	case r.Verification.MismatchCount > 0:
 		r.Status = report.StatusVerifyFailed
+	case r.PathCheck.Err() != nil:
+		r.Status = report.StatusPathFailed
 	default:
 		r.Status = report.StatusOK
 	}

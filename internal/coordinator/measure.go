@@ -48,12 +48,17 @@ func (c *Coordinator) measure(ctx context.Context) error {
 				return err
 			}
 		}
+		if phase.name == report.PhaseWarmup && phase.iters > 0 {
+			if err := c.tracePaths(ctx); err != nil {
+				return err
+			}
+		}
 		if phase.name == report.PhaseIsolated && phase.iters > 0 {
 			c.recorder.MarkIsolatedDone(clock.Now() - c.epoch)
 		}
 	}
 	c.debug("all phases are done")
-	return nil
+	return c.tracePaths(ctx)
 }
 
 func (c *Coordinator) advance(phase report.Phase, runs int) {

@@ -119,11 +119,8 @@ func (c *Coordinator) makeFirstContacts(ctx context.Context) error {
 	err := c.ask(ctx, request{
 		doing: "making first contact", ranks: c.busy(), order: same(control.Order{Contact: true}),
 		onReply: func(m *member, reply *control.Reply) (err error) {
-			steps := c.plan.Ranks[m.Rank].Steps
-			if contacts[m.Rank], err = c.describeContacts(steps, reply.Contacts); err != nil {
-				return err
-			}
-			return c.recordPaths(steps, reply.Paths)
+			contacts[m.Rank], err = c.describeContacts(c.plan.Ranks[m.Rank].Steps, reply.Contacts)
+			return err
 		},
 	})
 	c.result.Warmup.FirstContacts = slices.Concat(contacts...)
@@ -148,18 +145,6 @@ func (c *Coordinator) describeContacts(steps []plan.Step, contacts []control.Con
 		})
 	}
 	return described, nil
-}
-
-func (c *Coordinator) recordPaths(steps []plan.Step, paths [][]string) error {
-	if !slices.EqualFunc(steps, paths, func(s plan.Step, p []string) bool { return len(s.Flows) == len(p) }) {
-		return errMisfit
-	}
-	for i, step := range steps {
-		for j, flow := range step.Flows {
-			c.recorder.SetPath(c.plan.Units[step.Unit].Pattern, flow.Index, paths[i][j])
-		}
-	}
-	return nil
 }
 
 func (c *Coordinator) describe(m *member) report.Rank {

@@ -260,13 +260,3 @@ func (r *runner) timings(units plan.Range) (timings []control.Timing, uncertaint
 	}
 	return timings, max(uncertainty, r.estimator.Load().WorstMiss())
 }
-
-func (r *runner) paths() [][]string {
-	paths := make([][]string, len(r.steps))
-	for i, s := range r.steps {
-		for j := range s.Flows {
-			paths[i] = append(paths[i], s.batch.Path(j))
-		}
-	}
-	return paths
-}

@@ -101,10 +101,11 @@ func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
 		reply.Took, err = timed(func() error { return w.connect(order.Connect.Cards) })
 	case order.Contact && connected:
 		reply.Contacts, err = w.runner.makeFirstContacts()
-		reply.Paths = w.runner.paths()
 	case order.Calibrate && connected:
 		w.attentive = w.runner.spin
 		err = w.runner.calibrate()
+	case order.Trace && connected && w.armed == nil:
+		reply.Paths, err = w.runner.tracePaths()
 	case order.Arm != nil && connected && w.armed == nil:
 		err = w.arm(order.Arm)
 	case order.Go != nil && w.armed != nil:

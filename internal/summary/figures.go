@@ -22,7 +22,7 @@ type patternRecord struct {
 
 type flowRecord struct {
 	matrix.Flow
-	path                  string
+	path, pathEvidence    string
 	latencyMs, isolatedMs []float64
 }
 
@@ -106,7 +106,7 @@ func (p *patternRecord) figures(outcomes []outcome) report.Pattern {
 	out.Flows = make([]report.Flow, len(p.flows))
 	for i, f := range p.flows {
 		out.Flows[i] = report.Flow{
-			Src: f.Src, Dst: f.Dst, Bytes: f.Bytes, Path: f.path,
+			Src: f.Src, Dst: f.Dst, Bytes: f.Bytes, Path: f.path, PathEvidence: f.pathEvidence,
 			LatencyMs: median(f.latencyMs), IsolatedLatencyMs: median(f.isolatedMs),
 		}
 	}

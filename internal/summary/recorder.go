@@ -47,8 +47,9 @@ func NewRecorder(w *patterns.Workload, mode report.Mode, epoch time.Time) *Recor
 }
 
 // SetPath names the way that a flow's bytes take. The default is "unknown".
-func (r *Recorder) SetPath(pattern, flow int, path string) {
-	r.patterns[pattern].flows[flow].path = path
+func (r *Recorder) SetPath(pattern, flow int, path, evidence string) {
+	f := &r.patterns[pattern].flows[flow]
+	f.path, f.pathEvidence = path, evidence
 }
 
 // MarkPrepared notes when every rank was ready to transfer.

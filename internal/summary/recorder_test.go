@@ -17,7 +17,7 @@ func TestFiguresOfAPattern(t *testing.T) {
 	p.Op, p.DstMemory, p.Shards, p.Metadata = patterns.Read, patterns.GPU, 2, json.RawMessage(`{"isl":8}`)
 	p.Start, p.SleepBefore, p.SleepAfter = 250*milli, 100*milli, 2*time.Second
 	r := recorder(report.Sequential, p)
-	r.SetPath(0, 1, "memfd")
+	r.SetPath(0, 1, "rdma", "zero-copy rc_verbs/rxe0:1")
 	r.AddIsolated(0, []Run{punctual(flown(0, 0, 2*milli), flown(1, 0, 4*milli))})
 	r.AddIsolated(0, []Run{punctual(flown(0, 10*milli, 13*milli), flown(1, 11*milli, 16*milli))})
 	r.AddIteration(0, []Run{{Arrival: 250 * milli, Release: 250 * milli, Due: 350 * milli, Flows: []FlowRun{
@@ -42,7 +42,7 @@ func TestFiguresOfAPattern(t *testing.T) {
 		BandwidthGBps: new(2.0),
 		Flows: []report.Flow{
 			{Src: 0, Dst: 2, Bytes: 10 * mb, LatencyMs: new(13.0), IsolatedLatencyMs: new(2.5), Path: "unknown"},
-			{Src: 1, Dst: 2, Bytes: 20 * mb, LatencyMs: new(11.0), IsolatedLatencyMs: new(5.0), Path: "memfd"},
+			{Src: 1, Dst: 2, Bytes: 20 * mb, LatencyMs: new(11.0), IsolatedLatencyMs: new(5.0), Path: "rdma", PathEvidence: "zero-copy rc_verbs/rxe0:1"},
 		},
 	})
 	checkSchema(t, out)

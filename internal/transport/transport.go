@@ -92,8 +92,10 @@ type Batch interface {
 	// Finished returns the clock.Now at which a transfer became visible. It
 	// is valid once Done, and until then zero for one that is unfinished.
 	Finished(transfer int) time.Duration
-	// Path names the way that a transfer takes, or is "unknown".
-	Path(transfer int) string
+	// Path finds the way that a transfer takes. To see that, it may copy some
+	// of the transfer's bytes again, so nothing may be in flight or unchecked,
+	// and the peer must have been contacted and be making progress.
+	Path(transfer int, await Await) (Path, error)
 }
 
 // An Op says which way a transfer's bytes go.

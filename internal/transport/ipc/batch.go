@@ -31,7 +31,7 @@ type batch struct {
 // A transfer is copied by the GPU if it has a stream, and else by this thread.
 type transfer struct {
 	batch    *batch
-	path     string
+	path     transport.PathName
 	finished time.Duration
 
 	stream    cuda.Stream
@@ -79,9 +79,9 @@ func (e *endpoint) prepare(prepared *transfer, op transport.Op, p *peer, t trans
 		return err
 	}
 	if forGPU {
-		prepared.path = "pinned-host"
+		prepared.path = transport.PathPinnedHost
 		if t.Local == t.Remote {
-			prepared.path = "cuda-ipc"
+			prepared.path = transport.PathCUDAIPC
 		}
 		for _, piece := range t.Pieces {
 			dst, src := orient(op, local.Address+uint64(piece.Local), remote.Address+uint64(piece.Remote))
@@ -90,7 +90,7 @@ func (e *endpoint) prepare(prepared *transfer, op transport.Op, p *peer, t trans
 		prepared.stream, err = e.stream(p, op)
 		return err
 	}
-	prepared.path = "shared-memory"
+	prepared.path = transport.PathSharedMemory
 	first, end, bytes := remote.Size, int64(0), int64(0)
 	for _, piece := range t.Pieces {
 		dst, src := orient(op, local.Bytes[piece.Local:][:piece.Length], remote.Bytes[piece.Remote:][:piece.Length])
@@ -130,7 +130,10 @@ func (b *batch) Post() error {
 
 func (b *batch) Done() bool                   { return b.pending == 0 }
 func (b *batch) Finished(i int) time.Duration { return b.transfers[i].finished }
-func (b *batch) Path(i int) string            { return b.transfers[i].path }
+
+func (b *batch) Path(i int, _ transport.Await) (transport.Path, error) {
+	return transport.Path{Name: b.transfers[i].path}, nil
+}
 
 func (t *transfer) finish() {
 	t.finished = clock.Now()

@@ -133,4 +133,6 @@ func (b *batch) Done() bool { return b.pending.Load() == 0 }
 
 func (b *batch) Finished(i int) time.Duration { return time.Duration(b.transfers[i].finished.Load()) }
 
-func (*batch) Path(int) string { return "tcp" }
+func (*batch) Path(int, transport.Await) (transport.Path, error) {
+	return transport.Path{Name: transport.PathTCP}, nil
+}

@@ -3,6 +3,7 @@ package transporttest
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -82,8 +83,9 @@ func movesExactly(g *group, op transport.Op, local, remote memory.Kind) {
 		g.expect(1, remote, there)
 		g.expect(0, local, here)
 	}
-	if batch.Path(0) == "" {
-		g.t.Error("the transfer has no path")
+	path, err := batch.Path(0, func(holds func() bool) error { g.until(holds); return nil })
+	if g.must(err); !slices.Contains(transport.KnownPaths, path.Name) {
+		g.t.Errorf("the transfer's path is %+v", path)
 	}
 }
 

@@ -3,11 +3,13 @@
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 typedef int8_t ct_status;
 
 enum {
 	CT_OK = 0,
+	CT_INPROGRESS = 1,
 	CT_ERR_NO_MEMORY = -4,
 	CT_ERR_INVALID_PARAM = -5,
 	CT_ERR_BUSY = -15,
@@ -44,6 +46,9 @@ enum {
 	CT_OP_ATTR_FIELD_FLAGS = 1 << 4,
 	CT_OP_ATTR_FIELD_MEMORY_TYPE = 1 << 6,
 	CT_OP_ATTR_FIELD_MEMH = 1 << 8,
+	CT_OP_ATTR_FLAG_NO_IMM_CMPL = 1 << 16,
+	CT_REQUEST_ATTR_FIELD_INFO_STRING = 1 << 0,
+	CT_REQUEST_ATTR_FIELD_INFO_STRING_SIZE = 1 << 1,
 
 	CT_AM_HANDLER_PARAM_FIELD_ID = 1 << 0,
 	CT_AM_HANDLER_PARAM_FIELD_CB = 1 << 2,
@@ -122,6 +127,13 @@ typedef struct {
 
 typedef struct {
 	uint64_t field_mask;
+	char *debug_string;
+	size_t debug_string_size;
+	uint64_t rest[8];
+} ct_request_attr;
+
+typedef struct {
+	uint64_t field_mask;
 	unsigned id;
 	uint32_t flags;
 	ct_status (*cb)(void *arg, const void *header, size_t header_length, void *data, size_t length, const void *param);
@@ -163,6 +175,9 @@ typedef struct {
 	X(void *, am_send_nbx, \
 	  (ct_ep *ep, unsigned id, const void *header, size_t header_size, const void *data, size_t size, const ct_request_param *param), \
 	  (ep, id, header, header_size, data, size, param)) \
+	X(void, ep_print_info, (ct_ep *ep, FILE *stream), (ep, stream)) \
+	X(ct_status, request_query, (void *request, ct_request_attr *attr), (request, attr)) \
+	X(ct_status, request_check_status, (void *request), (request)) \
 	X(void, request_free, (void *request), (request))
 
 #define CT_UCP_DECLARE(result, name, params, args) result ct_ucp_##name params;

@@ -2,8 +2,6 @@
 
 #include "worker.h"
 
-enum { TURN_BYTES = 256 << 10 };
-
 // Counts off one thing that a transfer awaited. After a failure nothing is
 // stamped, so that no time is reported for bytes that may not have arrived.
 static void count_off(ct_transfer *transfer) {
@@ -21,6 +19,19 @@ static void completed(void *request, ct_status status, void *arg) {
 	count_off(transfer);
 }
 
+void ct_describe_memory(const ct_transfer *transfer, ct_request_param *param) {
+	param->op_attr_mask |= CT_OP_ATTR_FIELD_MEMH | CT_OP_ATTR_FIELD_MEMORY_TYPE;
+	param->memh = transfer->memh;
+	param->memory_type = transfer->memory_type;
+	if (transfer->memory_type != CT_MEMORY_TYPE_HOST) {
+		// UCX's shortcut for small puts ignores those hints, and has the CPU
+		// read the source unless its hooks saw a GPU allocation. A datatype
+		// rules the shortcut out.
+		param->op_attr_mask |= CT_OP_ATTR_FIELD_DATATYPE;
+		param->datatype = CT_DATATYPE_BYTES;
+	}
+}
+
 // Posts up to a number of bytes, and tells whether that was the last of them.
 static bool post(ct_transfer *transfer, uint64_t budget) {
 	bool write = transfer->batch->write;
@@ -31,16 +42,7 @@ static bool post(ct_transfer *transfer, uint64_t budget) {
 		.user_data = transfer,
 	};
 	ct_request_param copy = flush;
-	copy.op_attr_mask |= CT_OP_ATTR_FIELD_MEMH | CT_OP_ATTR_FIELD_MEMORY_TYPE;
-	copy.memh = transfer->memh;
-	copy.memory_type = transfer->memory_type;
-	if (transfer->memory_type != CT_MEMORY_TYPE_HOST) {
-		// UCX's shortcut for small puts ignores those hints, and has the CPU
-		// read the source unless its hooks saw a GPU allocation. A datatype
-		// rules the shortcut out.
-		copy.op_attr_mask |= CT_OP_ATTR_FIELD_DATATYPE;
-		copy.datatype = CT_DATATYPE_BYTES;
-	}
+	ct_describe_memory(transfer, &copy);
 
 	while (transfer->piece < transfer->piece_count && link->worker->status == CT_OK) {
 		if (budget == 0) {
@@ -98,7 +100,7 @@ void ct_worker_progress(ct_worker *worker) {
 	ct_transfer *last = worker->turns;
 	if (last) {
 		ct_transfer *next = last->next_turn;
-		if (!post(next, TURN_BYTES)) {
+		if (!post(next, CT_TURN_BYTES)) {
 			worker->turns = next;
 		} else if (next == last) {
 			worker->turns = NULL;

@@ -20,6 +20,7 @@ type batch struct {
 	end       *end
 	state     *C.ct_batch
 	transfers []C.ct_transfer
+	routes    []route
 }
 
 func (e *end) Prepare(op transport.Op, transfers []transport.Transfer) (transport.Batch, error) {
@@ -40,6 +41,9 @@ func (e *end) Prepare(op transport.Op, transfers []transport.Transfer) (transpor
 			return nil, err
 		}
 		b.transfers[i].batch = b.state
+		b.routes = append(b.routes, route{
+			peer: transfer.Peer, toSelf: transfer.Peer == e.config.Rank, op: op, local: transfer.Local, remote: transfer.Remote,
+		})
 	}
 	return b, nil
 }
@@ -122,6 +126,3 @@ func (b *batch) Done() bool { return b.state.unfinished == 0 }
 func (b *batch) Finished(transfer int) time.Duration {
 	return time.Duration(b.transfers[transfer].finished)
 }
-
-// Path is unknown because an endpoint's lanes do not say which one UCX uses.
-func (*batch) Path(int) string { return "unknown" }

@@ -27,6 +27,7 @@ type end struct {
 	regions [memory.Kinds]region
 	card    []byte
 	peers   map[int]*peer
+	paths   map[route]transport.Path
 	// links are all that are open, even of a Connect that failed halfway.
 	links []*C.ct_link
 	arena arena
@@ -55,6 +56,7 @@ func open(config transport.Config) (transport.Transport, error) {
 		return nil, err
 	}
 	e := &end{config: config, version: loaded, context: context, peers: make(map[int]*peer, config.Peers)}
+	e.paths = make(map[route]transport.Path)
 	e.worker = &allocate[C.ct_worker](&e.arena, 1)[0]
 	if err := e.start(); err != nil {
 		return nil, errors.Join(err, e.Close())

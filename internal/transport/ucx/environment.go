@@ -4,8 +4,9 @@ package ucx
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
+
+	"github.com/ctperf/ctperf/internal/host"
 )
 
 // required keeps UCX from the signals that the Go runtime needs.
@@ -59,32 +60,5 @@ func setDefault(name, value string) error {
 
 // stayOnLoopback keeps UCX from listening on every interface.
 func stayOnLoopback() error {
-	return setDefault("UCX_NET_DEVICES", strings.Join(append([]string{"lo"}, rdmaPorts("/")...), ","))
-}
-
-// rdmaPorts lists the ports that UCX can use, as it names them. It would warn
-// of one that is down, or that a container shows in sysfs but not in /dev.
-func rdmaPorts(root string) []string {
-	var usable []string
-	nodes, _ := os.ReadDir(filepath.Join(root, "dev/infiniband"))
-	for _, node := range nodes {
-		device := readAttribute(root, "sys/class/infiniband_verbs", node.Name(), "ibdev")
-		if device == "" {
-			continue
-		}
-		folder := filepath.Join(root, "sys/class/infiniband", device, "ports")
-		ports, _ := os.ReadDir(folder)
-		for _, port := range ports {
-			if strings.HasSuffix(readAttribute(folder, port.Name(), "state"), " ACTIVE") {
-				usable = append(usable, device+":"+port.Name())
-			}
-		}
-	}
-	return usable
-}
-
-// readAttribute returns a sysfs value, or nothing if there is none.
-func readAttribute(path ...string) string {
-	value, _ := os.ReadFile(filepath.Join(path...))
-	return strings.TrimSpace(string(value))
+	return setDefault("UCX_NET_DEVICES", strings.Join(append([]string{"lo"}, host.RDMAPorts("/")...), ","))
 }

@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -181,26 +180,5 @@ func TestUserSettingsBeatDefaultsButNotSignals(t *testing.T) {
 		if got := os.Getenv(name); got != want {
 			t.Errorf("%s is %q, want %q", name, got, want)
 		}
-	}
-}
-
-func TestOnlyUsableRDMAPortsAreListed(t *testing.T) {
-	root := t.TempDir()
-	for path, contents := range map[string]string{
-		"dev/infiniband/rdma_cm":                    "",
-		"dev/infiniband/uverbs0":                    "",
-		"sys/class/infiniband_verbs/uverbs0/ibdev":  "mlx5_0\n",
-		"sys/class/infiniband/mlx5_0/ports/1/state": "1: DOWN\n",
-		"sys/class/infiniband/mlx5_0/ports/2/state": "4: ACTIVE\n",
-		// Another container's device.
-		"sys/class/infiniband_verbs/uverbs1/ibdev":  "mlx5_1\n",
-		"sys/class/infiniband/mlx5_1/ports/1/state": "4: ACTIVE\n",
-	} {
-		path = filepath.Join(root, path)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(contents), 0o644))
-	}
-	if diff := cmp.Diff([]string{"mlx5_0:2"}, rdmaPorts(root)); diff != "" {
-		t.Error(diff)
 	}
 }

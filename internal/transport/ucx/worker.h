@@ -19,7 +19,7 @@ typedef struct {
 	uint64_t capacity, arrived, taken;
 } ct_inbox;
 
-enum { CT_NO_PEER = -1 };
+enum { CT_NO_PEER = -1, CT_TURN_BYTES = 256 << 10 };
 
 typedef struct {
 	ct_ucp_worker *ucp;
@@ -95,9 +95,18 @@ ct_status ct_notes_open(ct_worker *worker);
 void ct_notes_send(ct_link *link, ct_note note);
 void ct_notes_free(ct_worker *worker);
 
+// Adds what UCX must know of a transfer's local memory.
+void ct_describe_memory(const ct_transfer *transfer, ct_request_param *param);
 void ct_batch_post(ct_batch *batch);
 // Posts a little more of one transfer, if any is waiting, and progresses UCX.
 void ct_worker_progress(ct_worker *worker);
+
+// Starts one piece as a batch would, and stores UCX's account of the request.
+// This and the flush return a request for ct_link_completed, or NULL.
+void *ct_probe_copy(const ct_transfer *transfer, ct_piece piece, char *account, size_t size);
+void *ct_probe_flush(ct_link *link);
+// Returns UCX's description of an endpoint, which the caller frees, or NULL.
+char *ct_probe_lanes(ct_link *link);
 
 // Registers memory of a type, or has UCX allocate it if the address is zero.
 ct_status ct_memory_map(ct_context *context, uint64_t address, size_t size, int type, ct_memh **memh);

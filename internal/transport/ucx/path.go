@@ -1,0 +1,101 @@
+//go:build linux && cgo
+
+package ucx
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/internal/transport"
+)
+
+// A route is all that UCX's choice of a protocol depends on.
+type route struct {
+	peer          int
+	toSelf        bool
+	op            transport.Op
+	local, remote memory.Kind
+	length        uint64
+}
+
+// emulation is UCX's name for put and get by active messages.
+const emulation = "software emulation"
+
+var (
+	// requestAccount captures the protocol and its lanes, without the estimates
+	// that follow, from such as
+	// "{proto} put from cuda/GPU0 length 8 zero-copy cuda_ipc/cuda 1.3 MB/s 5.81 us".
+	requestAccount = regexp.MustCompile(` length \d+ (.+?)(?: +\S+ MB/s .*)?$`)
+	// laneName captures the transport from such as "rc_mlx5/mlx5_0:1".
+	laneName = regexp.MustCompile(`(\w+)/\S+`)
+	// buffering matches the protocols that copy through buffers of UCX's own.
+	buffering = regexp.MustCompile(`copy-in|copy-out|pipeline|\bfrag (host|cuda)`)
+)
+
+// media maps UCX's transports to what carries their bytes.
+var media = map[string]transport.PathName{
+	"rc_verbs": transport.PathRDMA, "rc_mlx5": transport.PathRDMA, "dc_mlx5": transport.PathRDMA,
+	"ud_verbs": transport.PathRDMA, "ud_mlx5": transport.PathRDMA, "srd": transport.PathRDMA,
+	"sysv": transport.PathSharedMemory, "posix": transport.PathSharedMemory, "xpmem": transport.PathSharedMemory,
+	"cma": transport.PathSharedMemory, "knem": transport.PathSharedMemory, "self": transport.PathSharedMemory,
+	"tcp": transport.PathTCP, "cuda_ipc": transport.PathCUDAIPC,
+}
+
+// protocolOfRequest returns the protocol that UCX's account of a request
+// names, or nothing.
+func protocolOfRequest(account string) string {
+	if match := requestAccount.FindStringSubmatch(strings.TrimSpace(account)); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// mediumOf is unknown unless all of a protocol's lanes are of one known kind.
+func mediumOf(protocol string) transport.PathName {
+	var found []transport.PathName
+	for _, lane := range laneName.FindAllStringSubmatch(protocol, -1) {
+		found = append(found, media[lane[1]])
+	}
+	if found = slices.Compact(found); len(found) != 1 || found[0] == "" {
+		return transport.PathUnknown
+	}
+	return found[0]
+}
+
+// path classifies the protocol that UCX chose for the route.
+func (r route) path(protocol string) transport.Path {
+	medium := mediumOf(protocol)
+	path := transport.Path{Name: medium, Evidence: protocol}
+	emulated, rendezvous := strings.Contains(protocol, emulation), strings.HasPrefix(protocol, "rndv")
+	gpu := r.local == memory.GPU || r.remote == memory.GPU
+	switch {
+	case gpu && emulated:
+		path.Name, path.Cure = transport.PathEmulated, r.cureForGPU(medium)
+	// Outside a rendezvous, only the local end's bytes go through the buffer.
+	case gpu && buffering.MatchString(protocol) && (rendezvous || r.local == memory.GPU):
+		path.Name, path.Cure = transport.PathStaged, r.cureForGPU(medium)
+	// Over TCP and shared memory a CPU copies the bytes in any case.
+	case medium == transport.PathRDMA && (emulated || rendezvous && buffering.MatchString(protocol)):
+		path.Name = transport.PathEmulated
+		path.Cure = "let UCX_TLS include rc or dc, and check that the locked-memory limit (ulimit -l) covers the buffers"
+	}
+	return path
+}
+
+func (r route) cureForGPU(medium transport.PathName) string {
+	const directReads = "UCX_CUDA_IPC_ENABLE_GET_ZCOPY"
+	switch {
+	case medium == transport.PathRDMA:
+		return "enable GPUDirect RDMA, by the nvidia-peermem module or a driver with dma-buf, and use a NIC near the GPU"
+	case medium != transport.PathSharedMemory:
+		return "let UCX_TLS and UCX_NET_DEVICES include an RDMA device with GPUDirect, or cuda_ipc within a host"
+	case r.toSelf || r.local != r.remote:
+		return "use --transport ipc, since UCX copies directly only between the GPU memory of two processes"
+	case r.op == transport.Read && !slices.Contains([]string{"on", "y", "yes", "1"}, strings.ToLower(os.Getenv(directReads))):
+		return "set " + directReads + "=on"
+	}
+	return "let the ranks see each other's GPUs, which need peer access, let UCX_TLS include cuda_ipc, and use plainly allocated memory"
+}
