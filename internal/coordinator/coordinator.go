@@ -42,6 +42,8 @@ type Options struct {
 	VirtualGPUMemory bool
 	// KeepHeads puts the first bytes of each received flow into the report.
 	KeepHeads bool
+	// RequiredPaths, if any, fail the run unless every flow takes one of them.
+	RequiredPaths PathRequirement
 	// Timeout limits one transfer, and JoinTimeout the wait for all ranks.
 	Timeout, JoinTimeout time.Duration
 	Observer             Observer
@@ -86,6 +88,7 @@ type Coordinator struct {
 	recorder *summary.Recorder
 	result   report.Report
 	passes   uint64
+	traced   bool
 	progress struct{ done, total int }
 	lastSync struct{ at, took time.Duration }
 	// watched holds RDMA ports by the rank that reads their counters.
@@ -223,6 +226,8 @@ func (c *Coordinator) conclude(err error, interrupted bool) *report.Report {
 		r.Status, r.Error = report.StatusFailed, err.Error()
 	case r.Verification.MismatchCount > 0:
 		r.Status = report.StatusVerifyFailed
+	case r.PathCheck.Err() != nil:
+		r.Status = report.StatusPathFailed
 	default:
 		r.Status = report.StatusOK
 	}
