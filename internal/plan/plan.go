@@ -155,7 +155,7 @@ func (s *Step) Transfer(f Flow) transport.Transfer {
 func (r *Rank) Overhead() (bytes int64) {
 	for _, step := range r.Steps {
 		for _, flow := range step.Flows {
-			bytes += step.Cut.Overhead(flow.Bytes)
+			bytes += step.Overhead(flow.Bytes)
 		}
 	}
 	return bytes
