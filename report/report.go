@@ -99,6 +99,10 @@ type Rank struct {
 	GPU             *GPU  `json:"gpu"`
 	HostBufferBytes int64 `json:"host_buffer_bytes"`
 	GPUBufferBytes  int64 `json:"gpu_buffer_bytes"`
+	// NICs are the RDMA ports that its transport was kept to.
+	NICs []NIC `json:"nics,omitempty"`
+	// NUMANode is the node that it kept to, or nil.
+	NUMANode *int `json:"numa_node,omitempty"`
 	// ClockUncertaintyMs bounds the error of the rank's instants on the run's
 	// one clock.
 	ClockUncertaintyMs *float64 `json:"clock_uncertainty_ms"`
@@ -110,6 +114,14 @@ type GPU struct {
 	Index int    `json:"index"`
 	Name  string `json:"name"`
 	UUID  string `json:"uuid"`
+
+	PCIAddress string    `json:"pci_address,omitempty"`
+	NUMANode   *int      `json:"numa_node,omitempty"`
+	PCIeLink   *PCIeLink `json:"pcie_link,omitempty"`
+	// NVLinks counts those that are up.
+	NVLinks *int `json:"nvlinks,omitempty"`
+	// Unknown says which of these four could not be learnt, and why.
+	Unknown string `json:"unknown,omitempty"`
 }
 
 // Environment holds what must be alike for two runs to be comparable.
@@ -121,6 +133,7 @@ type Environment struct {
 	Arch              string `json:"arch"`
 	UCXVersion        string `json:"ucx_version,omitempty"`
 	CUDADriverVersion string `json:"cuda_driver_version,omitempty"`
+	NICAffinity       string `json:"nic_affinity,omitempty"`
 	WorkloadDigest    string `json:"workload_digest"`
 	// Iters, WarmupIters and IsolationIters are what was asked for. A Stat's N
 	// is what was done.

@@ -37,6 +37,7 @@ func (a *app) runCommand(single bool, command *cobra.Command) *cobra.Command {
 	switchFlag(flags, &f.options.KeepHeads, "print-recv-buffers", "show the first bytes of each flow of the last iteration")
 	flags.Var(parsed(&f.options.Timeout, "time", "60s", parseTimeout), "timeout", "fail if one transfer takes longer")
 	flags.Var(parsed(&f.options.JoinTimeout, "time", "5m", parseTimeout), "join-timeout", "fail if a rank takes longer to arrive")
+	definePlacement(flags, &f.options.Placement)
 	f.cluster.define(flags)
 	command.Args = oneConfig
 	command.RunE = func(_ *cobra.Command, args []string) error { return a.run(args[0], f) }

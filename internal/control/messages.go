@@ -14,6 +14,7 @@ import (
 // the order of a run, and each but Dismiss is answered by one Reply.
 type Order struct {
 	Survey    *Survey  `json:",omitempty"`
+	Place     *Place   `json:",omitempty"`
 	OpenGPU   *OpenGPU `json:",omitempty"`
 	Open      *Open    `json:",omitempty"`
 	Connect   *Connect `json:",omitempty"`
@@ -34,6 +35,7 @@ type Reply struct {
 	Failure string `json:",omitempty"`
 
 	Equipment     Equipment     `json:",omitzero"`  // Survey
+	Placed        Placed        `json:",omitzero"`  // Place
 	FreeGPUMemory int64         `json:",omitempty"` // OpenGPU
 	Card          []byte        `json:",omitempty"` // Open
 	Paths         [][]string    `json:",omitempty"` // Contact: by step, then flow
@@ -91,6 +93,7 @@ type Open struct {
 	Transport string
 	Plan      plan.Rank
 	IP        netip.Addr
+	NICs      []string `json:",omitempty"`
 	// Run is random. It sets this run's payloads and data key apart.
 	Run    uint64
 	Verify bool

@@ -16,6 +16,7 @@ import (
 	"github.com/ctperf/ctperf/internal/clock"
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/host"
+	"github.com/ctperf/ctperf/internal/placement"
 	"github.com/ctperf/ctperf/internal/plan"
 	"github.com/ctperf/ctperf/internal/summary"
 	"github.com/ctperf/ctperf/internal/transport"
@@ -36,6 +37,8 @@ type Options struct {
 	plan.Options
 	Transport string
 	NoVerify  bool
+	// Placement is zero for ranks that share a process.
+	Placement placement.Options
 	// KeepHeads puts the first bytes of each received flow into the report.
 	KeepHeads bool
 	// Timeout limits one transfer, and JoinTimeout the wait for all ranks.
@@ -118,6 +121,7 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 		Settings: fmt.Sprintf("%s, iters %d, warmup-iters %d, isolation-iters %d, transport %s, verify-buffers %t, buffer-budget %d",
 			c.mode(), w.Iters, w.WarmupIters, w.IsolationIters, options.Transport, !options.NoVerify, options.Budget),
 	}
+	c.terms.Settings += ", " + options.Placement.String()
 	c.roster = newRoster(c.terms, options.Timeout)
 	c.epoch, c.recorder = clock.Now(), summary.NewRecorder(c.workload, c.mode(), time.Now())
 	return c, nil

@@ -62,6 +62,9 @@ func (c *Coordinator) claimMemory(ctx context.Context) error {
 		return err
 	}
 	users, err := c.assignGPUs()
+	if err == nil {
+		err = c.place(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -107,13 +110,10 @@ func checkFit(kind memory.Kind, p pools) error {
 		matrix.FormatSize(short.Amount), short.Source)
 }
 
-// assignGPUs gives the nth rank of a host its nth visible GPU, going round
-// again if there are too few, and returns the ranks that need one.
+// assignGPUs gives a GPU to each rank that needs one, and returns those ranks.
 func (c *Coordinator) assignGPUs() (users []int, err error) {
-	earlier := make(map[string]int)
+	local := c.localRanks()
 	for _, m := range c.members {
-		localRank := earlier[m.Host.Machine]
-		earlier[m.Host.Machine]++
 		if !c.plan.Ranks[m.Rank].UsesGPU {
 			continue
 		}
@@ -121,7 +121,10 @@ func (c *Coordinator) assignGPUs() (users []int, err error) {
 		if len(visible) == 0 {
 			return nil, fmt.Errorf("the workload uses GPU memory, but %v has %s; --mem-type cpu runs it in host memory", m, m.equipment.NoGPU)
 		}
-		m.gpu, users = &visible[localRank%len(visible)], append(users, m.Rank)
+		if m.gpu, err = c.options.Placement.GPU(local[m.Rank], visible); err != nil {
+			return nil, fmt.Errorf("%v: %w", m, err)
+		}
+		users = append(users, m.Rank)
 	}
 	return users, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/cuda"
 	"github.com/ctperf/ctperf/internal/handshake"
+	"github.com/ctperf/ctperf/internal/placement"
 )
 
 // A member is a rank that has joined.
@@ -29,6 +30,9 @@ type member struct {
 
 	equipment control.Equipment
 	gpu       *cuda.Device
+	found     control.Placed
+	// seat is nil for a rank that had no need of one.
+	seat *placement.Seat
 	// These two are valid once synced.
 	roundTrip, uncertainty time.Duration
 	synced                 bool

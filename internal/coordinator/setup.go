@@ -31,7 +31,7 @@ func (c *Coordinator) setUp(ctx context.Context) (err error) {
 		return UsageError{err}
 	}
 	c.debug("compiled the plan, for %s", c.driver.Name)
-	for _, stage := range []func(context.Context) error{c.syncClocks, c.claimMemory, c.connect, c.makeFirstContacts} {
+	for _, stage := range []func(context.Context) error{c.syncClocks, c.claimMemory, c.connect, c.auditBuffers, c.makeFirstContacts} {
 		if err := stage(ctx); err != nil {
 			return err
 		}
@@ -81,7 +81,7 @@ func (c *Coordinator) connect(ctx context.Context) error {
 				ip = outward
 			}
 			return control.Order{Open: &control.Open{
-				Transport: c.driver.Name, Plan: c.plan.Ranks[rank], IP: ip, Run: c.runID,
+				Transport: c.driver.Name, Plan: c.plan.Ranks[rank], IP: ip, NICs: c.members[rank].rails(), Run: c.runID,
 				Verify: !c.options.NoVerify, Spin: spin[rank], Timeout: c.options.Timeout,
 			}}
 		},
@@ -167,6 +167,7 @@ func (c *Coordinator) describe(m *member) report.Rank {
 	if m.gpu != nil {
 		r.GPU = &report.GPU{Index: m.gpu.Index, Name: m.gpu.Name, UUID: m.gpu.UUID}
 	}
+	m.describeSeat(&r)
 	if c.plan != nil {
 		buffers := c.plan.Ranks[m.Rank].Buffers
 		r.HostBufferBytes, r.GPUBufferBytes = buffers[memory.Host], buffers[memory.GPU]

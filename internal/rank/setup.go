@@ -79,7 +79,7 @@ func (w *worker) open(order *control.Open) (err error) {
 	key.Write(binary.LittleEndian.AppendUint64([]byte("data"), order.Run))
 	end, err := w.driver.Open(transport.Config{
 		Rank: w.config.Rank, Peers: len(order.Plan.Peers), Sizes: order.Plan.Buffers, GPU: w.gpu,
-		IP: order.IP, Key: key.Sum(nil), Timeout: max(order.Timeout, control.Silence+control.BeatInterval),
+		IP: order.IP, NICs: order.NICs, Key: key.Sum(nil), Timeout: max(order.Timeout, control.Silence+control.BeatInterval),
 	})
 	if err != nil {
 		return err

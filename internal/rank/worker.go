@@ -21,6 +21,8 @@ type worker struct {
 
 	gpu    cuda.Context
 	device int
+	// binding is set from the Bind order until its audit.
+	binding *control.Bind
 
 	// These are set by the Open order.
 	setUp   *control.Open
@@ -90,6 +92,8 @@ func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
 		reply.RoundTrip, err = w.probeClock()
 		_, reply.Uncertainty = w.estimator.Load().Offset(clock.Now())
 		reply.Uncertainty = max(reply.Uncertainty, w.estimator.Load().WorstMiss())
+	case order.Place != nil:
+		reply.Placed, err = w.place(order.Place)
 	case order.OpenGPU != nil && w.gpu == nil:
 		reply.FreeGPUMemory, err = w.openGPU(order.OpenGPU.Device)
 	case order.Open != nil && surveyed && w.end == nil:

@@ -18,6 +18,8 @@ type Driver struct {
 	GPU bool
 	// CrossHost is whether it reaches other hosts.
 	CrossHost bool
+	// NICs is whether it sends through RDMA ports, and heeds Config.NICs.
+	NICs bool
 	// Polled is whether work advances only within Progress, so that a rank
 	// with a core to itself does better to spin than to Wait.
 	Polled bool
@@ -42,6 +44,8 @@ type Config struct {
 	// IP is where peers reach this rank. If it is a loopback address, so is
 	// every address that the transport listens on.
 	IP netip.Addr
+	// NICs are the RDMA ports to keep to, as "device:port". Empty means any.
+	NICs []string
 	// Key is a secret that all ranks of the run share.
 	Key []byte
 	// Timeout limits each wait within Connect, Prepare and Notify.

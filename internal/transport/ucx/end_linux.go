@@ -41,10 +41,8 @@ func open(config transport.Config) (transport.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	if config.IP.IsLoopback() {
-		if err := stayOnLoopback(); err != nil {
-			return nil, err
-		}
+	if err := chooseDevices(config); err != nil {
+		return nil, err
 	}
 	params := C.ct_params{
 		field_mask: C.CT_PARAM_FIELD_FEATURES,

@@ -16,6 +16,7 @@ var Driver = transport.Driver{
 	Name:      "ucx",
 	GPU:       true,
 	CrossHost: true,
+	NICs:      true,
 	Polled:    true,
 	Load:      load,
 	Open:      open,

@@ -1,0 +1,35 @@
+package control
+
+import "github.com/ctperf/ctperf/internal/topology"
+
+// Place is one step of seating a rank; one field is set.
+type Place struct {
+	Discover *Discover `json:",omitempty"`
+	Bind     *Bind     `json:",omitempty"`
+	// Audit asks a bound rank where its host buffers came to lie.
+	Audit bool `json:",omitempty"`
+}
+
+// Discover asks for the NUMA nodes, and for the devices that a rank will use.
+type Discover struct {
+	// GPU is a UUID, or empty.
+	GPU  string
+	NICs bool
+}
+
+// Bind keeps a rank's threads to some cores, and its host buffers to a node.
+type Bind struct {
+	Node int
+	CPUs []int
+}
+
+// Placed answers a Place.
+type Placed struct {
+	Nodes []topology.Node `json:",omitempty"` // Discover
+	GPU   *topology.GPU   `json:",omitempty"` // Discover
+	NICs  []topology.NIC  `json:",omitempty"` // Discover
+	// OffNode is the share of its host buffer that lies on another node.
+	OffNode float64 `json:",omitempty"` // Audit
+	// Refused says which memory policy call the kernel would not make.
+	Refused string `json:",omitempty"` // Bind, Audit
+}

@@ -1,0 +1,134 @@
+// Package placement decides which GPU, NICs and NUMA node each rank of a host
+// gets. It does no I/O.
+package placement
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ctperf/ctperf/internal/topology"
+)
+
+// A Rank is a process as it sees its host. Containers and launchers give each
+// a view of its own.
+type Rank struct {
+	// Number counts within the run, and Local within the host.
+	Number, Local int
+	// CPUs are those that its launcher allows.
+	CPUs  []int
+	Nodes []topology.Node
+	// GPU is nil if it uses none.
+	GPU *topology.GPU
+	// NICs is empty if its transport uses none.
+	NICs []topology.NIC
+	// NetDevices is the user's UCX_NET_DEVICES.
+	NetDevices string
+}
+
+// A Seat is where a rank runs.
+type Seat struct {
+	// Home is where its data lives: its GPU, or else a NUMA node.
+	Home  topology.Location
+	Rails []topology.NIC
+	// Node is the NUMA node that it keeps to, or topology.NoNode.
+	Node int
+	// CPUs are the cores to bind it to, on a host with several nodes.
+	CPUs []int
+	// CrossNUMA says what keeps it from staying on one node, if anything does.
+	CrossNUMA string
+}
+
+// Place seats the ranks of one host.
+func Place(ranks []Rank, options Options) ([]Seat, error) {
+	seats := make([]Seat, len(ranks))
+	var open []int
+	residents := make(map[int]int)
+	for i, r := range ranks {
+		seat := &seats[i]
+		var err error
+		switch {
+		case options.NICs != nil:
+			seat.Rails, err = r.listedRails(options.NICs)
+		case r.NetDevices != "":
+			seat.Rails = r.ownRails()
+		case options.Affinity != None:
+			open = append(open, i)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("rank %d: %w", r.Number, err)
+		}
+		switch {
+		case r.GPU != nil:
+			seat.Home = r.GPU.Location
+		case options.Affinity == None:
+			seat.Home = topology.Nowhere
+		case options.NICs != nil || r.NetDevices != "":
+			seat.Home.Node = r.homeNode(seat.Rails, residents)
+		default:
+			seat.Home.Node = r.homeNode(mainFabric(r.NICs), residents)
+		}
+		residents[seat.Home.Node]++
+	}
+	if err := dealRails(ranks, seats, open, options.Affinity); err != nil {
+		return nil, err
+	}
+	for i, r := range ranks {
+		seats[i].settle(r, options.Affinity != None)
+	}
+	return seats, nil
+}
+
+// coresOn returns the rank's cores on a node.
+func (r Rank) coresOn(node int) []int {
+	at := slices.IndexFunc(r.Nodes, func(n topology.Node) bool { return n.ID == node })
+	if at < 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.CPUs), func(cpu int) bool { return !slices.Contains(r.Nodes[at].CPUs, cpu) })
+}
+
+// homeNode chooses for a rank without a GPU: of the nodes where it has cores
+// and a NIC, the one with the fewest ranks so far, or else the only node where
+// it has cores.
+func (r Rank) homeNode(nics []topology.NIC, residents map[int]int) int {
+	var allowed, withNIC []int
+	for _, node := range r.Nodes {
+		if len(r.coresOn(node.ID)) == 0 {
+			continue
+		}
+		allowed = append(allowed, node.ID)
+		if slices.ContainsFunc(nics, func(n topology.NIC) bool { return n.Node == node.ID }) {
+			withNIC = append(withNIC, node.ID)
+		}
+	}
+	switch {
+	case len(withNIC) > 0:
+		return slices.MinFunc(withNIC, func(a, b int) int { return residents[a] - residents[b] })
+	case len(allowed) == 1:
+		return allowed[0]
+	}
+	return topology.NoNode
+}
+
+// settle binds the seat to its home's node, and notes what lies on another.
+func (s *Seat) settle(r Rank, bind bool) {
+	s.Node = topology.NoNode
+	cores := r.coresOn(s.Home.Node)
+	switch {
+	case len(r.Nodes) == 1:
+		s.Node = r.Nodes[0].ID
+	case len(cores) > 0 && bind:
+		s.Node, s.CPUs = s.Home.Node, cores
+	case len(cores) == 0 && slices.ContainsFunc(r.Nodes, func(n topology.Node) bool { return n.ID == s.Home.Node }):
+		s.CrossNUMA = fmt.Sprintf("has its GPU on NUMA node %d, where its launcher allows it no core", s.Home.Node)
+	}
+	across := slices.DeleteFunc(slices.Clone(s.Rails), func(n topology.NIC) bool { return s.Home.DistanceTo(n.Location) != topology.CrossNUMA })
+	// From a list of the user's, UCX itself prefers the near ones.
+	if len(across) > 0 && (r.NetDevices == "" || len(across) == len(s.Rails)) {
+		what := "its GPU"
+		if r.GPU == nil {
+			what = "its cores"
+		}
+		s.CrossNUMA = fmt.Sprintf("has %s on NUMA node %d and %s on node %d", what, s.Home.Node, across[0].Name, across[0].Node)
+	}
+}

@@ -1,0 +1,70 @@
+package topology
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/Mellanox/rdmamap"
+	"golang.org/x/sys/unix"
+
+	"github.com/ctperf/ctperf/report"
+)
+
+// A NIC is one port of an RDMA device.
+type NIC struct {
+	// Name is "device:port", as UCX has it.
+	Name             string
+	State, LinkLayer string
+	// RateGbps is zero if it is not known.
+	RateGbps float64
+	// Accessible is whether this process may open the device. A container's
+	// sysfs can list devices that it was not given.
+	Accessible bool
+	Location
+}
+
+// Active reports whether the link is up.
+func (n NIC) Active() bool { return n.State == "ACTIVE" }
+
+// Usable reports whether this process can send through the port.
+func (n NIC) Usable() bool { return n.Active() && n.Accessible }
+
+// Describe returns the port as reports hold it.
+func (n NIC) Describe() report.NIC {
+	described := report.NIC{Name: n.Name, State: n.State, LinkLayer: n.LinkLayer, NUMANode: KnownNode(n.Node)}
+	if n.RateGbps > 0 {
+		described.RateGbps = &n.RateGbps
+	}
+	if len(n.Route) > 0 {
+		described.PCIAddress = n.Route[len(n.Route)-1]
+	}
+	return described
+}
+
+// NICs lists every port of every RDMA device.
+func NICs() (nics []NIC) {
+	for _, device := range slices.SortedFunc(slices.Values(rdmamap.GetRdmaDeviceList()), byNumber) {
+		location := locate(filepath.Join(rdmamap.RdmaClassDir, device, "device"))
+		accessible := slices.ContainsFunc(rdmamap.GetRdmaCharDevices(device), func(node string) bool {
+			return strings.HasPrefix(filepath.Base(node), rdmamap.RdmaUverbsFilxPrefix) && unix.Access(node, unix.R_OK|unix.W_OK) == nil
+		})
+		for _, port := range slices.SortedFunc(slices.Values(rdmamap.GetPorts(device)), byNumber) {
+			folder := filepath.Join(rdmamap.RdmaClassDir, device, rdmamap.RdmaPortsdir, port)
+			// These read "4: ACTIVE" and "400 Gb/sec (4X NDR)".
+			_, state, _ := strings.Cut(attribute(folder, "state"), ": ")
+			rate, _, _ := strings.Cut(attribute(folder, "rate"), " Gb/sec")
+			gbps, _ := strconv.ParseFloat(rate, 64)
+			nics = append(nics, NIC{
+				Name: device + ":" + port, State: cmp.Or(state, "unknown"), LinkLayer: attribute(folder, "link_layer"),
+				RateGbps: gbps, Accessible: accessible, Location: location,
+			})
+		}
+	}
+	return nics
+}
+
+// byNumber puts mlx5_2 before mlx5_10.
+func byNumber(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }

@@ -1,0 +1,12 @@
+//go:build !cgo || nonvml
+
+package topology
+
+import "errors"
+
+var errNotBuilt = errors.New("this build has no NVML, which needs cgo and no nonvml tag")
+
+// DriverVersion always fails in this build.
+func DriverVersion() (string, error) { return "", errNotBuilt }
+
+func askNVML(string) GPU { return GPU{Gaps: []string{errNotBuilt.Error()}} }

@@ -1,0 +1,23 @@
+//go:build linux && cgo
+
+package ucx
+
+import (
+	"strings"
+
+	"github.com/ctperf/ctperf/internal/transport"
+)
+
+// chooseDevices keeps UCX to the rank's rails, unless the user chose devices.
+func chooseDevices(config transport.Config) error {
+	rails := strings.Join(config.NICs, ",")
+	switch local := config.IP.IsLoopback(); {
+	case local && rails == "":
+		return stayOnLoopback()
+	case local:
+		return setDefault("UCX_NET_DEVICES", "lo,"+rails)
+	case rails != "":
+		return setDefault("UCX_NET_DEVICES", rails)
+	}
+	return nil
+}
