@@ -86,5 +86,6 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(withHelpHint)
 	switchFlag(root.PersistentFlags(), &a.console.debugging, "debug", "say what the run is doing, step by step")
 	root.AddCommand(a.sequentialCommand(), a.singleCommand(), a.lintCommand(), a.scheduleCommand())
+	root.AddCommand(a.doctorCommand())
 	return root
 }

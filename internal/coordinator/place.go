@@ -106,6 +106,14 @@ func (c *Coordinator) seated(condition func(*member) bool) []int {
 
 func isBound(m *member) bool { return len(m.seat.CPUs) > 0 }
 
+// coresAre says where a rank's cores come from, which ctperf's binding changes.
+func (m *member) coresAre(unbound string) string {
+	if m.seat != nil && isBound(m) {
+		return "left to them by NUMA binding (which --nic-affinity none lifts)"
+	}
+	return unbound
+}
+
 func (c *Coordinator) bind(ctx context.Context) error {
 	return c.ask(ctx, request{
 		doing: "binding to a NUMA node", ranks: c.seated(isBound), allowance: setUpAllowance,

@@ -149,8 +149,8 @@ func (c *Coordinator) shareCores() []bool {
 	spin := make([]bool, len(c.members))
 	for _, m := range workers {
 		spin[m.Rank] = true
-		cores.draw(m, host.Limit{ID: "machine", Source: "usable on the host", Amount: core * int64(len(machineCores[m.Host.Machine]))}, core)
-		cores.draw(m, host.Limit{ID: fmt.Sprint(m.Host.CPUs), Source: "left to them by their CPU binding", Amount: core * int64(len(m.Host.CPUs))}, core)
+		cores.draw(m, host.Limit{ID: "machine", Source: m.coresAre("usable on the host"), Amount: core * int64(len(machineCores[m.Host.Machine]))}, core)
+		cores.draw(m, host.Limit{ID: fmt.Sprint(m.Host.CPUs), Source: m.coresAre("left to them by their CPU binding"), Amount: core * int64(len(m.Host.CPUs))}, core)
 		for _, quota := range m.Host.CPUQuotas {
 			cores.draw(m, quota, core)
 		}

@@ -1,0 +1,131 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ctperf/ctperf/internal/topology"
+	"github.com/ctperf/ctperf/matrix"
+)
+
+// diagnose derives the problems from the facts.
+func (c *Checkup) diagnose() {
+	c.Problems = []Problem{}
+	c.diagnoseGPUs()
+	c.diagnoseNICs()
+	c.diagnoseTransports()
+	if slices.ContainsFunc(c.NICs, func(n NIC) bool { return n.usable }) {
+		c.diagnoseRDMA()
+		c.diagnoseDistances()
+	}
+}
+
+func (c *Checkup) problem(code, message, remedy string) {
+	c.Problems = append(c.Problems, Problem{code, message, remedy})
+}
+
+func isFalse(known *bool) bool { return known != nil && !*known }
+
+// firstClause drops the remedy that ends an error's message.
+func firstClause(message string) string {
+	clause, _, _ := strings.Cut(message, "; ")
+	return clause
+}
+
+func (c *Checkup) diagnoseGPUs() {
+	switch d := c.Driver; {
+	case d.broken:
+		c.problem("cuda-broken", d.CUDAError, "install a driver for CUDA 12.0 or later, with libraries that match its kernel module")
+	case len(c.GPUs) == 0 && d.Version != "":
+		c.problem("no-gpu", "driver "+d.Version+" is loaded, but CUDA sees "+d.CUDAError, "check CUDA_VISIBLE_DEVICES, and that the job or container was given a GPU")
+	case len(c.GPUs) == 0:
+		c.problem("no-gpu", d.CUDAError, "for GPU memory, install NVIDIA's driver, or give the container a GPU; host memory needs neither")
+	case d.NVMLError != "":
+		c.problem("no-nvml", "ranks cannot be placed near their GPUs: "+d.NVMLError,
+			"use a build with NVML, and provide libnvidia-ml.so.1 (in a container, the driver capability \"utility\"); or use --nics")
+	}
+	for _, gpu := range c.GPUs {
+		if link := gpu.PCIeLink; link != nil && link.Width < link.MaxWidth {
+			c.problem("narrow-pcie", fmt.Sprintf("GPU %d has %d of its %d PCIe lanes", gpu.Index, link.Width, link.MaxWidth),
+				"if it stays so under load, check the slot, the riser and the firmware's lane settings")
+		}
+	}
+}
+
+func (c *Checkup) diagnoseNICs() {
+	if len(c.NICs) == 0 {
+		c.problem("no-rdma", "there is no RDMA device, so traffic between hosts takes TCP",
+			"load the adapter's driver (such as mlx5_ib) and ib_uverbs, or give the container an RDMA device")
+	}
+	var down, closed []string
+	for _, nic := range c.NICs {
+		if !nic.Accessible {
+			closed = append(closed, nic.Name)
+		} else if !nic.usable {
+			down = append(down, nic.Name+" is "+nic.State)
+		}
+	}
+	if len(closed) > 0 {
+		c.problem("rdma-inaccessible", "this process may not open "+strings.Join(closed, ", "),
+			"load ib_uverbs, and give the user or container /dev/infiniband/uverbs*")
+	}
+	if len(down) > 0 {
+		c.problem("port-down", strings.Join(down, ", "), "check the cable and the switch port; a port in INIT waits for a subnet manager")
+	}
+}
+
+func (c *Checkup) diagnoseTransports() {
+	const rebuild = "install UCX 1.16 or later with CUDA, such as conda-forge's ucx, and put its lib folder in LD_LIBRARY_PATH"
+	const settings = "see the reason; check any UCX_* and CUDA_* variables, the locked-memory limit, and that the GPU is free"
+	for _, t := range c.Transports {
+		switch isUCX := t.Name == "ucx"; {
+		case isUCX && c.UCX.Error != "":
+			c.problem("no-ucx", firstClause(c.UCX.Error), rebuild+"; ctperf itself must be built with cgo")
+		case t.Host.failed:
+			c.problem("transport-fails", t.Name+" does not start: "+t.Host.Reason, settings)
+		case isUCX && t.GPU.failed && isFalse(c.UCX.CUDA):
+			c.problem("ucx-without-cuda", "UCX "+c.UCX.Version+" has no CUDA module, so GPU memory cannot cross hosts", rebuild)
+		case t.GPU.failed:
+			c.problem("transport-fails", t.Name+" does not take GPU memory: "+t.GPU.Reason, settings)
+		}
+	}
+}
+
+// diagnoseRDMA covers what matters only once a port is usable.
+func (c *Checkup) diagnoseRDMA() {
+	if isFalse(c.UCX.Verbs) {
+		c.problem("ucx-without-verbs", "UCX "+c.UCX.Version+" has no verbs module, so it cannot use the RDMA ports",
+			"install rdma-core and UCX's ib module; until then, run over TCP with --nic-affinity none")
+	}
+	if limit := c.LockedMemory; limit.LimitBytes != nil && !limit.Exempt {
+		c.problem("locked-memory", "RDMA may register only "+matrix.FormatSize(int64(*limit.LimitBytes))+" of host memory a rank",
+			"run 'ulimit -l unlimited' (memlock in limits.conf, LimitMEMLOCK in systemd), or give the container CAP_IPC_LOCK")
+	}
+	if d := c.GPUDirect; d != nil && !d.PeerMemory && (d.DMABuf == nil || !*d.DMABuf) {
+		c.problem("no-gpudirect", "there is no sign of GPUDirect RDMA, without which GPU traffic is staged in host memory",
+			"run 'modprobe nvidia-peermem', or use NVIDIA's open kernel modules on Linux 5.12 or later")
+	}
+}
+
+func (c *Checkup) diagnoseDistances() {
+	var unplaced []string
+	for _, gpu := range c.GPUs {
+		if gpu.NUMANode == nil {
+			unplaced = append(unplaced, fmt.Sprint("GPU ", gpu.Index))
+		}
+		if !slices.ContainsFunc(c.NICs, func(n NIC) bool { return n.usable && gpu.Distances[n.Name] != topology.CrossNUMA.String() }) {
+			c.problem("cross-numa", fmt.Sprintf("GPU %d has no usable RDMA port on its own NUMA node", gpu.Index),
+				"bring up or request a NIC on its node, or choose other GPUs with --gpus")
+		}
+	}
+	for _, nic := range c.NICs {
+		if nic.usable && nic.NUMANode == nil {
+			unplaced = append(unplaced, nic.Name)
+		}
+	}
+	if len(c.Nodes) > 1 && len(unplaced) > 0 {
+		c.problem("numa-unknown", "the NUMA node is not known for "+strings.Join(unplaced, ", "),
+			"have the firmware or hypervisor expose it; or pair devices with --gpus and --nics, and bind ranks with the launcher")
+	}
+}

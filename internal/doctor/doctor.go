@@ -1,0 +1,97 @@
+// Package doctor says what a host can do, and what is in the way.
+package doctor
+
+import (
+	"github.com/ctperf/ctperf/internal/topology"
+	"github.com/ctperf/ctperf/report"
+)
+
+// A Checkup is all that was found on a host. It is also the JSON document.
+type Checkup struct {
+	Host    string          `json:"host"`
+	Version string          `json:"version"`
+	CPUs    []int           `json:"cpus"`
+	Nodes   []topology.Node `json:"numa_nodes"`
+	Driver  Driver          `json:"driver"`
+	GPUs    []GPU           `json:"gpus"`
+	NICs    []NIC           `json:"nics"`
+	UCX     UCX             `json:"ucx"`
+	// GPUDirect is nil on a host with no GPU.
+	GPUDirect    *GPUDirect   `json:"gpudirect"`
+	LockedMemory LockedMemory `json:"locked_memory"`
+	Transports   []Transport  `json:"transports"`
+	Problems     []Problem    `json:"problems"`
+}
+
+// Driver is NVIDIA's, as CUDA and NVML each tell of it.
+type Driver struct {
+	Version     string `json:"version,omitempty"`
+	CUDAVersion string `json:"cuda_version,omitempty"`
+	CUDAError   string `json:"cuda_error,omitempty"`
+	NVMLError   string `json:"nvml_error,omitempty"`
+	// broken tells a driver that fails from a host without a GPU.
+	broken bool
+}
+
+// A GPU is one that CUDA can see.
+type GPU struct {
+	report.GPU
+	// Distances has an entry for each NIC, by name.
+	Distances map[string]string `json:"nic_distances"`
+}
+
+// A NIC is one port of an RDMA device.
+type NIC struct {
+	report.NIC
+	Accessible bool `json:"accessible"`
+	usable     bool
+}
+
+// UCX is the library that a run would load. What is not known is nil.
+type UCX struct {
+	Version string `json:"version,omitempty"`
+	Error   string `json:"error,omitempty"`
+	Path    string `json:"path,omitempty"`
+	// CUDA and Verbs are whether it comes with those modules.
+	CUDA  *bool `json:"cuda"`
+	Verbs *bool `json:"verbs"`
+}
+
+// GPUDirect holds the two ways in which a NIC can reach GPU memory.
+type GPUDirect struct {
+	// PeerMemory is whether such a kernel module is loaded.
+	PeerMemory bool `json:"peer_memory"`
+	// DMABuf is whether the kernel and the driver allow it, or nil if not known.
+	DMABuf *bool `json:"dma_buf"`
+}
+
+// LockedMemory bounds the host memory that RDMA may register.
+type LockedMemory struct {
+	// LimitBytes is nil if there is no limit.
+	LimitBytes *uint64 `json:"limit_bytes"`
+	// Exempt is whether CAP_IPC_LOCK lifts the limit.
+	Exempt bool `json:"exempt"`
+}
+
+// A Transport is the outcome of opening one with each kind of memory.
+type Transport struct {
+	Name      string `json:"name"`
+	CrossHost bool   `json:"cross_host"`
+	Host      Trial  `json:"host_memory"`
+	GPU       Trial  `json:"gpu_memory"`
+}
+
+// A Trial says whether something works, or why not.
+type Trial struct {
+	Works  bool   `json:"works"`
+	Reason string `json:"reason,omitempty"`
+	// failed is whether it was tried, and did not work.
+	failed bool
+}
+
+// A Problem is something that keeps a run from a path, or slows it.
+type Problem struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+}

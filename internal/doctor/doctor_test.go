@@ -1,0 +1,113 @@
+package doctor
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ctperf/ctperf/internal/cuda"
+	"github.com/ctperf/ctperf/internal/topology"
+	"github.com/ctperf/ctperf/internal/topology/topologytest"
+	"github.com/ctperf/ctperf/report"
+)
+
+type change func(*Checkup, *topologytest.Host)
+
+// examined returns the checkup of a healthy host, after a change to it.
+func examined(change change) *Checkup {
+	h, works := topologytest.TwoSockets(), Trial{Works: true}
+	c := &Checkup{
+		Nodes: h.Nodes, Driver: Driver{Version: "580"}, GPUDirect: &GPUDirect{PeerMemory: true},
+		UCX: UCX{Version: "1.22.0", CUDA: new(true), Verbs: new(true)}, Transports: []Transport{{"ucx", true, works, works}},
+	}
+	change(c, &h)
+	var devices []cuda.Device
+	byUUID := make(map[string]topology.GPU)
+	for n, gpu := range h.GPUs {
+		devices = append(devices, cuda.Device{Index: n, UUID: fmt.Sprint("GPU-", n)})
+		byUUID[devices[n].UUID] = gpu
+	}
+	c.addDevices(devices, func(uuid string) topology.GPU { return byUUID[uuid] }, h.NICs)
+	c.diagnose()
+	return c
+}
+
+func TestEachFaultIsOneProblem(t *testing.T) {
+	type host = topologytest.Host
+	failed := Trial{Reason: "no", failed: true}
+	for want, change := range map[string]change{
+		"":                  func(c *Checkup, _ *host) { c.LockedMemory = LockedMemory{new(uint64(1)), true} },
+		"no-gpu":            func(_ *Checkup, h *host) { h.GPUs = nil },
+		"cuda-broken":       func(c *Checkup, h *host) { h.GPUs, c.Driver.broken = nil, true },
+		"no-nvml":           func(c *Checkup, _ *host) { c.Driver.NVMLError = "gone" },
+		"narrow-pcie":       func(_ *Checkup, h *host) { h.GPUs[1].Link = &report.PCIeLink{Width: 8, MaxWidth: 16} },
+		"no-rdma":           func(c *Checkup, h *host) { h.NICs, c.GPUDirect = nil, &GPUDirect{} },
+		"port-down":         func(_ *Checkup, h *host) { h.NICs[3].State = "DOWN" },
+		"rdma-inaccessible": func(_ *Checkup, h *host) { h.NICs[3].Accessible = false },
+		"no-ucx":            func(c *Checkup, _ *host) { c.UCX, c.Transports[0].Host = UCX{Error: "gone"}, failed },
+		"ucx-without-cuda":  func(c *Checkup, _ *host) { c.UCX.CUDA, c.Transports[0].GPU = new(false), failed },
+		"ucx-without-verbs": func(c *Checkup, _ *host) { c.UCX.Verbs = new(false) },
+		"transport-fails":   func(c *Checkup, _ *host) { c.Transports[0].GPU = failed },
+		"locked-memory":     func(c *Checkup, _ *host) { c.LockedMemory.LimitBytes = new(uint64(8 << 20)) },
+		"no-gpudirect":      func(c *Checkup, _ *host) { c.GPUDirect = &GPUDirect{DMABuf: new(false)} },
+		"cross-numa":        func(_ *Checkup, h *host) { h.GPUs, h.NICs = h.GPUs[:5], h.NICs[:4] },
+		"numa-unknown":      func(_ *Checkup, h *host) { h.NICs[0].Node = topology.NoNode },
+	} {
+		var codes []string
+		for _, p := range examined(change).Problems {
+			codes = append(codes, p.Code)
+		}
+		if got := strings.Join(codes, " "); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestTextShowsDevicesAndDistances(t *testing.T) {
+	var out strings.Builder
+	examined(func(_ *Checkup, h *topologytest.Host) {
+		h.GPUs, h.NICs[4].State = []topology.GPU{h.GPUs[0], h.GPUs[2], h.GPUs[4]}, "DOWN"
+	}).WriteText(&out)
+	for _, want := range []string{
+		"0 (cores 0-3,8-11)", "GPU-2 0000:53:00.0 1 unknown unknown", "mlx5_0:1 ACTIVE 400 InfiniBand 0000:15:00.0 0 yes",
+		"mlx5_0:1 pcie-switch numa-node cross-numa", "port-down: mlx5_4:1 is DOWN remedy: check",
+	} {
+		if !strings.Contains(strings.Join(strings.Fields(out.String()), " "), want) {
+			t.Errorf("no %q in\n%s", want, out.String())
+		}
+	}
+}
+
+func TestReadsTheKernelsFiles(t *testing.T) {
+	t.Setenv("UCX_MODULE_DIR", "")
+	root := make(fstest.MapFS)
+	put := func(name, text string) { root[name] = &fstest.MapFile{Data: []byte(text)} }
+	expect := func(want, got any) {
+		t.Helper()
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(diff)
+		}
+	}
+	expect(&GPUDirect{}, examineGPUDirect(root))
+	put("proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.65.06")
+	put("proc/sys/kernel/osrelease", "5.4.0-216-generic\n")
+	expect(&GPUDirect{DMABuf: new(false)}, examineGPUDirect(root))
+	put("proc/sys/kernel/osrelease", "6.8.0\n")
+	put("sys/module/nvidia_peermem/version", "580")
+	expect(&GPUDirect{true, new(true)}, examineGPUDirect(root))
+
+	put("proc/self/status", "Name:\tctperf\nCapEff:\t0000000000004000\n")
+	put("proc/self/uid_map", "  0  0 4294967295\n")
+	expect(true, mayLockFreely(root))
+	put("proc/self/uid_map", "  0  1000 1\n")
+	expect(false, mayLockFreely(root))
+
+	put("proc/self/maps", "7f00-7f10 r--p 00000000 08:01 12    /opt/my ucx/libucp.so.0.0.0\n")
+	put("opt/my ucx/ucx/libuct_cuda.so.0", "")
+	var found UCX
+	found.findModules(root)
+	expect(UCX{Path: "/opt/my ucx/libucp.so.0.0.0", CUDA: new(true), Verbs: new(false)}, found)
+}

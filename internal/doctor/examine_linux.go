@@ -1,0 +1,128 @@
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ctperf/ctperf/internal/cuda"
+	"github.com/ctperf/ctperf/internal/host"
+	"github.com/ctperf/ctperf/internal/topology"
+	"github.com/ctperf/ctperf/internal/transport/ucx"
+	"github.com/ctperf/ctperf/internal/version"
+)
+
+// Examine looks at this host as a rank would see it.
+func Examine() (*Checkup, error) {
+	root, facts := os.DirFS("/"), host.Describe()
+	c := &Checkup{Host: facts.Name, Version: version.String(), CPUs: facts.CPUs, Nodes: append([]topology.Node{}, topology.Nodes()...)}
+	var limit unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit); err != nil {
+		return nil, fmt.Errorf("reading the locked-memory limit: %w", err)
+	}
+	if c.LockedMemory.Exempt = mayLockFreely(root); limit.Cur != unix.RLIM_INFINITY {
+		c.LockedMemory.LimitBytes = &limit.Cur
+	}
+	devices := c.examineDriver()
+	c.addDevices(devices, topology.FindGPU, topology.NICs())
+	if len(devices) > 0 {
+		c.GPUDirect = examineGPUDirect(root)
+	}
+	var err error
+	if c.UCX.Version, err = ucx.Driver.Load(); err != nil {
+		c.UCX.Error = err.Error()
+	} else {
+		c.UCX.findModules(root)
+	}
+	c.Transports = tryTransports(len(devices) > 0)
+	c.diagnose()
+	return c, nil
+}
+
+func (c *Checkup) examineDriver() []cuda.Device {
+	var err error
+	if c.Driver.Version, err = topology.DriverVersion(); err != nil {
+		c.Driver.NVMLError = err.Error()
+	}
+	devices, err := cuda.Devices()
+	if err == nil {
+		c.Driver.CUDAVersion, err = cuda.DriverVersion()
+	}
+	if err != nil {
+		c.Driver.CUDAError, c.Driver.broken = err.Error(), !errors.Is(err, cuda.ErrNoGPU)
+	}
+	return devices
+}
+
+func (c *Checkup) addDevices(devices []cuda.Device, find func(uuid string) topology.GPU, nics []topology.NIC) {
+	c.GPUs, c.NICs = []GPU{}, []NIC{}
+	for _, nic := range nics {
+		c.NICs = append(c.NICs, NIC{nic.Describe(), nic.Accessible, nic.Usable()})
+	}
+	for _, device := range devices {
+		found, distances := find(device.UUID), make(map[string]string)
+		for _, nic := range nics {
+			distances[nic.Name] = found.DistanceTo(nic.Location).String()
+		}
+		c.GPUs = append(c.GPUs, GPU{found.Describe(device), distances})
+	}
+}
+
+func read(root fs.FS, name string) string {
+	data, _ := fs.ReadFile(root, name)
+	return string(data)
+}
+
+func exists(root fs.FS, pattern string) bool {
+	matches, _ := fs.Glob(root, pattern)
+	return len(matches) > 0
+}
+
+// mayLockFreely looks for CAP_IPC_LOCK, which counts in the first user
+// namespace only.
+func mayLockFreely(root fs.FS) bool {
+	_, rest, _ := strings.Cut(read(root, "proc/self/status"), "\nCapEff:")
+	mask, _, _ := strings.Cut(rest, "\n")
+	capabilities, _ := strconv.ParseUint(strings.TrimSpace(mask), 16, 64)
+	users := strings.Fields(read(root, "proc/self/uid_map"))
+	return capabilities&(1<<unix.CAP_IPC_LOCK) != 0 && (len(users) == 0 || slices.Equal(users, []string{"0", "0", "4294967295"}))
+}
+
+func examineGPUDirect(root fs.FS) *GPUDirect {
+	found := &GPUDirect{PeerMemory: slices.ContainsFunc(
+		[]string{"sys/module/nvidia_peermem", "sys/module/nv_peer_mem", "sys/kernel/mm/memory_peers/nv_mem"},
+		func(name string) bool { return exists(root, name) })}
+	// DMA-BUF needs NVIDIA's open kernel modules, and Linux 5.12.
+	var major, minor int
+	_, err := fmt.Sscanf(read(root, "proc/sys/kernel/osrelease"), "%d.%d", &major, &minor)
+	if driver := read(root, "proc/driver/nvidia/version"); driver != "" && err == nil {
+		found.DMABuf = new(strings.Contains(driver, "Open Kernel Module") && (major > 5 || major == 5 && minor >= 12))
+	}
+	return found
+}
+
+// findModules looks beside the loaded library, as UCX does. Asking UCX would
+// not do: with no device, it says nothing of the module for it.
+func (u *UCX) findModules(root fs.FS) {
+	for line := range strings.Lines(read(root, "proc/self/maps")) {
+		if _, file, _ := strings.Cut(strings.TrimSpace(line), " /"); strings.HasPrefix(path.Base(file), "libucp.so") {
+			u.Path = "/" + file
+			modules, _ := fs.ReadDir(root, path.Join(path.Dir(file), "ucx"))
+			has := func(module string) *bool {
+				return new(slices.ContainsFunc(modules, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), module+".so") }))
+			}
+			// UCX can be told to look elsewhere.
+			if os.Getenv("UCX_MODULE_DIR") == "" {
+				u.CUDA, u.Verbs = has("libuct_cuda"), has("libuct_ib")
+			}
+			return
+		}
+	}
+}

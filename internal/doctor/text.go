@@ -1,0 +1,141 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/internal/topology"
+	"github.com/ctperf/ctperf/matrix"
+)
+
+const unknown = "unknown"
+
+func orUnknown[T any](value *T) string {
+	if value == nil {
+		return unknown
+	}
+	return fmt.Sprint(*value)
+}
+
+func yesNo(known *bool) string {
+	switch {
+	case known == nil:
+		return unknown
+	case *known:
+		return "yes"
+	}
+	return "no"
+}
+
+// WriteText writes the checkup for a person.
+func (c *Checkup) WriteText(w io.Writer) {
+	for _, line := range c.summary() {
+		fmt.Fprintf(w, "%-15s%s\n", line[0], text.Printable(line[1]))
+	}
+	for _, grid := range []text.Grid{c.gpuGrid(), c.nicGrid(), c.distanceGrid(), c.transportGrid()} {
+		if len(grid) < 2 {
+			continue
+		}
+		for _, row := range grid {
+			for i, cell := range row {
+				row[i] = text.Printable(cell)
+			}
+		}
+		fmt.Fprintf(w, "\n%s\n", strings.Join(grid.Lines(), "\n"))
+	}
+	fmt.Fprintln(w)
+	for _, gpu := range c.GPUs {
+		if gpu.Unknown != "" {
+			fmt.Fprintf(w, "Not known of GPU %d: %s\n", gpu.Index, text.Printable(gpu.Unknown))
+		}
+	}
+	for _, p := range c.Problems {
+		fmt.Fprintf(w, "%s: %s\n  remedy: %s\n", p.Code, text.Printable(p.Message), p.Remedy)
+	}
+	fmt.Fprintln(w, text.Count(len(c.Problems), "problem"))
+}
+
+func (c *Checkup) summary() [][2]string {
+	var nodes []string
+	for _, node := range c.Nodes {
+		nodes = append(nodes, fmt.Sprintf("%d (cores %s)", node.ID, topology.FormatRanges(node.CPUs)))
+	}
+	gpus, ucx, direct, locked := "none", "none", "no GPU", "unlimited"
+	if len(c.GPUs) > 0 {
+		gpus = fmt.Sprintf("%d; driver %s, CUDA %s", len(c.GPUs), cmp.Or(c.Driver.Version, unknown), cmp.Or(c.Driver.CUDAVersion, unknown))
+	}
+	nics := "none"
+	if len(c.NICs) > 0 {
+		nics = fmt.Sprint(len(c.NICs))
+	}
+	if u := c.UCX; u.Error == "" {
+		ucx = fmt.Sprintf("%s; CUDA %s, verbs %s; %s", u.Version, yesNo(u.CUDA), yesNo(u.Verbs), cmp.Or(u.Path, "path unknown"))
+	}
+	if d := c.GPUDirect; d != nil {
+		direct = fmt.Sprintf("peer-memory module %s, DMA-BUF %s", yesNo(&d.PeerMemory), yesNo(d.DMABuf))
+	}
+	if limit := c.LockedMemory; limit.LimitBytes != nil {
+		if locked = matrix.FormatSize(int64(*limit.LimitBytes)); limit.Exempt {
+			locked += ", lifted by CAP_IPC_LOCK"
+		}
+	}
+	return [][2]string{
+		{"Host", c.Host + "; this process may use cores " + topology.FormatRanges(c.CPUs)},
+		{"NUMA nodes", cmp.Or(strings.Join(nodes, ", "), unknown)},
+		{"GPUs", gpus}, {"RDMA ports", nics}, {"UCX", ucx}, {"GPUDirect", direct}, {"Locked memory", locked},
+	}
+}
+
+func (c *Checkup) gpuGrid() text.Grid {
+	grid := text.Grid{{"GPU", "UUID", "PCI", "node", "PCIe", "NVLinks"}}
+	for _, gpu := range c.GPUs {
+		link := unknown
+		if l := gpu.PCIeLink; l != nil {
+			link = fmt.Sprintf("gen %d/%d x%d/%d", l.Generation, l.MaxGeneration, l.Width, l.MaxWidth)
+		}
+		grid = append(grid, []string{
+			fmt.Sprint(gpu.Index, " ", gpu.Name), gpu.UUID, cmp.Or(gpu.PCIAddress, unknown), orUnknown(gpu.NUMANode), link, orUnknown(gpu.NVLinks),
+		})
+	}
+	return grid
+}
+
+func (c *Checkup) nicGrid() text.Grid {
+	grid := text.Grid{{"RDMA port", "state", "Gb/s", "link layer", "PCI", "node", "accessible"}}
+	for _, nic := range c.NICs {
+		grid = append(grid, []string{
+			nic.Name, nic.State, orUnknown(nic.RateGbps), cmp.Or(nic.LinkLayer, unknown), cmp.Or(nic.PCIAddress, unknown),
+			orUnknown(nic.NUMANode), yesNo(&nic.Accessible),
+		})
+	}
+	return grid
+}
+
+func (c *Checkup) distanceGrid() text.Grid {
+	if len(c.GPUs) == 0 {
+		return nil
+	}
+	grid := text.Grid{{"Distance"}}
+	for _, gpu := range c.GPUs {
+		grid[0] = append(grid[0], fmt.Sprint("GPU ", gpu.Index))
+	}
+	for _, nic := range c.NICs {
+		row := []string{nic.Name}
+		for _, gpu := range c.GPUs {
+			row = append(row, gpu.Distances[nic.Name])
+		}
+		grid = append(grid, row)
+	}
+	return grid
+}
+
+func (c *Checkup) transportGrid() text.Grid {
+	grid := text.Grid{{"Transport", "host memory", "GPU memory", "between hosts"}}
+	for _, t := range c.Transports {
+		grid = append(grid, []string{t.Name, yesNo(&t.Host.Works), yesNo(&t.GPU.Works), yesNo(new(t.CrossHost && t.Host.Works))})
+	}
+	return grid
+}

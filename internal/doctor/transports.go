@@ -1,0 +1,58 @@
+package doctor
+
+import (
+	"crypto/rand"
+	"net/netip"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/cuda"
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/internal/transport"
+	"github.com/ctperf/ctperf/internal/transport/drivers"
+)
+
+// tryTransports opens each transport on loopback, with a small buffer in host
+// memory and then on the first GPU.
+func tryTransports(hasGPU bool) (tried []Transport) {
+	var gpu cuda.Context
+	var gpuErr error
+	if hasGPU {
+		if gpu, gpuErr = cuda.Open(0); gpuErr == nil {
+			defer func() { _ = gpu.Close() }()
+		}
+	}
+	for _, driver := range drivers.All {
+		t := Transport{Name: driver.Name, CrossHost: driver.CrossHost, Host: outcome(try(driver, memory.Host, nil))}
+		switch {
+		case !driver.GPU:
+			t.GPU.Reason = "it carries host memory only"
+		case !hasGPU:
+			t.GPU.Reason = "there is no GPU"
+		case !t.Host.Works:
+			t.GPU.Reason = "it does not start"
+		case gpuErr != nil:
+			t.GPU = outcome(gpuErr)
+		default:
+			t.GPU = outcome(try(driver, memory.GPU, gpu))
+		}
+		tried = append(tried, t)
+	}
+	return tried
+}
+
+func try(driver transport.Driver, kind memory.Kind, gpu cuda.Context) error {
+	config := transport.Config{Peers: 1, GPU: gpu, IP: netip.AddrFrom4([4]byte{127, 0, 0, 1}), Key: []byte(rand.Text()), Timeout: 10 * time.Second}
+	config.Sizes[kind] = 4096
+	end, err := driver.Open(config)
+	if err != nil {
+		return err
+	}
+	return end.Close()
+}
+
+func outcome(err error) Trial {
+	if err != nil {
+		return Trial{Reason: err.Error(), failed: true}
+	}
+	return Trial{Works: true}
+}
