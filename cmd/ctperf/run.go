@@ -41,6 +41,7 @@ func (a *app) runCommand(single bool, command *cobra.Command) *cobra.Command {
 		"exit 1 unless every flow takes one of these paths, such as rdma,cuda-ipc or fast")
 	flags.Var(parsed(&f.options.Timeout, "time", "60s", parseTimeout), "timeout", "fail if one transfer takes longer")
 	flags.Var(parsed(&f.options.JoinTimeout, "time", "5m", parseTimeout), "join-timeout", "fail if a rank takes longer to arrive")
+	definePlacement(flags, &f.options.Placement)
 	f.cluster.define(flags)
 	command.Args = oneConfig
 	command.RunE = func(_ *cobra.Command, args []string) error { return a.run(args[0], f) }

@@ -43,7 +43,7 @@ spec:
       containers:
       - name: rank
         image: ctperf
-        args: [sequential, /etc/ctperf/workload.yaml, --transport=ucx]
+        args: [sequential, /etc/ctperf/workload.yaml, --transport=ucx, --require-path=rdma]
         envFrom:
         - secretRef: {name: ctperf-token}
         resources:
