@@ -131,9 +131,9 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 	c.terms = control.Terms{
 		Version: version.String(), WorldSize: w.WorldSize, Workload: w.Digest(),
 		Settings: fmt.Sprintf("%s, iters %d, warmup-iters %d, isolation-iters %d, transport %s, verify-buffers %t, buffer-budget %d",
-			c.mode(), w.Iters, w.WarmupIters, w.IsolationIters, options.Transport, !options.NoVerify, options.Budget),
+			c.mode(), w.Iters, own.WarmupIters, w.IsolationIters, options.Transport, !options.NoVerify, options.Budget),
 	}
-	c.terms.Settings += ", " + options.Placement.String()
+	c.terms.Settings += fmt.Sprintf(", cold %t, vmm %t, require-path %v, %v", options.Cold, options.VirtualGPUMemory, options.RequiredPaths, options.Placement)
 	c.roster = newRoster(c.terms, options.Timeout)
 	c.epoch, c.recorder = clock.Now(), summary.NewRecorder(c.workload, c.mode(), time.Now())
 	return c, nil

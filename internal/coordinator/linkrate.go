@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ctperf/ctperf/report"
 )
@@ -24,6 +25,9 @@ func (o overrun) ratio() float64 {
 // has none or one states no rate.
 func (m *member) linkGbps() (total float64) {
 	for _, port := range m.equipment.RDMA.Usable {
+		if rails := m.rails(); len(rails) > 0 && !slices.Contains(rails, port.String()) {
+			continue
+		}
 		if port.Gbps <= 0 {
 			return 0
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/placement"
 	"github.com/ctperf/ctperf/internal/topology"
+	"github.com/ctperf/ctperf/internal/ucxenv"
 	"github.com/ctperf/ctperf/report"
 )
 
@@ -32,7 +33,7 @@ func (c *Coordinator) localRanks() []int {
 }
 
 func (c *Coordinator) usesNICs(m *member) bool {
-	return c.driver.NICs && placement.AllowsRDMA(m.variable("UCX_TLS"))
+	return c.driver.NICs && ucxenv.AllowsRDMA(m.variable("UCX_TLS"))
 }
 
 // place gives ranks their NICs and binds them, before they allocate anything.

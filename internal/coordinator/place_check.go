@@ -76,8 +76,12 @@ func (c *Coordinator) tellOfSeats() {
 	if len(lost) > 0 {
 		c.notice("leaving %s unbound, as the NUMA node of the GPU or NICs is not known; 'ctperf doctor' says more", listRanks(lost))
 	}
+	if held := c.seated(func(m *member) bool { return m.seat.Withheld != "" }); len(held) > 0 {
+		m := c.members[held[0]]
+		c.notice("%v %s (in all: %s); 'ctperf doctor' says more", m, m.seat.Withheld, listRanks(held))
+	}
 	if options.AffinityGiven && c.nicObstacle() == "" {
-		if without := c.seated(func(m *member) bool { return len(m.seat.Rails) == 0 }); len(without) > 0 {
+		if without := c.seated(func(m *member) bool { return len(m.seat.Rails) == 0 && m.seat.Withheld == "" }); len(without) > 0 {
 			c.notice("--nic-affinity %v finds no usable RDMA port for %s", options.Affinity, listRanks(without))
 		}
 	}

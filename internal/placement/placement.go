@@ -36,6 +36,8 @@ type Seat struct {
 	CPUs []int
 	// CrossNUMA says what keeps it from staying on one node, if anything does.
 	CrossNUMA string
+	// Withheld says why it got no rails or no binding, where a guess could harm.
+	Withheld string
 }
 
 // Place seats the ranks of one host.
@@ -51,6 +53,8 @@ func Place(ranks []Rank, options Options) ([]Seat, error) {
 			seat.Rails, err = r.listedRails(options.NICs)
 		case r.NetDevices != "":
 			seat.Rails = r.ownRails()
+		case options.Affinity == Near && r.unlocated():
+			seat.Withheld = "has a GPU whose distance to each RDMA port is unknown, so UCX chooses its ports"
 		case options.Affinity != None:
 			open = append(open, i)
 		}
@@ -73,9 +77,27 @@ func Place(ranks []Rank, options Options) ([]Seat, error) {
 		return nil, err
 	}
 	for i, r := range ranks {
-		seats[i].settle(r, options.Affinity != None)
+		bind := options.Affinity != None
+		if home := seats[i].Home.Node; bind && len(r.Nodes) > 1 && r.crowds(home, residents[home], len(ranks)) {
+			bind, seats[i].Withheld = false, fmt.Sprintf("is left unbound, since NUMA node %d has fewer of its cores than ranks", home)
+		}
+		seats[i].settle(r, bind)
 	}
 	return seats, nil
+}
+
+// unlocated is whether nothing tells one of several ports from the rest.
+func (r Rank) unlocated() bool {
+	nics := mainFabric(r.NICs)
+	return r.GPU != nil && len(nics) > 1 &&
+		!slices.ContainsFunc(nics, func(n topology.NIC) bool { return r.GPU.DistanceTo(n.Location) != topology.Unknown })
+}
+
+// crowds is whether binding to a node would make ranks share cores, where the
+// launcher allows enough for one each.
+func (r Rank) crowds(node, residents, ranks int) bool {
+	cores := len(r.coresOn(node))
+	return cores > 0 && cores < residents && len(r.CPUs) >= ranks
 }
 
 // coresOn returns the rank's cores on a node.

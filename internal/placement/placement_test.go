@@ -85,7 +85,7 @@ func TestPlace(t *testing.T) {
 		{name: "another fabric", change: func(h *host) { h.NICs[1].LinkLayer = "Ethernet" }, gpus: []int{0, 1}, options: near, want: "0@0 0@0"},
 		{name: "an inner switch", change: func(h *host) { h.NICs[1].Route[3] = h.GPUs[0].Route[3] }, gpus: []int{0}, options: near, want: "1@0"},
 		{name: "node -1", change: withoutNodes, gpus: allGPUs, options: near, want: "0@-1 1@-1 2@-1 3@-1 4@-1 5@-1 6@-1 7@-1"},
-		{name: "no NVML", change: func(h *host) { h.GPUs[0].Location = topology.Nowhere }, gpus: []int{0, 0}, options: near, want: "0+1+2+3@-1 4+5+6+7@-1"},
+		{name: "no NVML", change: func(h *host) { h.GPUs[0].Location = topology.Nowhere }, gpus: []int{0, 0}, options: near, want: "@-1 @-1"},
 		{name: "host memory", gpus: []int{noGPU, noGPU, noGPU}, options: near, want: "0+1@0 4+5+6+7@1 2+3@0"},
 		{name: "host memory, bound by the launcher", gpus: []int{noGPU}, cpus: []int{5}, options: near, want: "4+5+6+7@1"},
 		{name: "bound away from the GPU", gpus: []int{0}, cpus: []int{5}, options: near, want: "0+1@-1!"},
@@ -148,12 +148,17 @@ func TestGPUByLocalRank(t *testing.T) {
 	}
 }
 
-func TestAllowsRDMA(t *testing.T) {
-	for transports, want := range map[string]bool{
-		"": true, "all": true, "rc_x,cuda": true, `\dc_mlx5`: true, "^tcp": true, "^rc": true, "tcp,sm,cuda_ipc": false, "^ib": false,
-	} {
-		if AllowsRDMA(transports) != want {
-			t.Errorf("%q: want %t", transports, want)
-		}
+func TestTheDefaultNeverGuesses(t *testing.T) {
+	lost := scenario{gpus: allGPUs, options: Options{Affinity: Near}, change: func(h *host) { h.GPUs[0].Location = topology.Nowhere }}
+	if seats, err := lost.place(); err != nil || seats[0].Rails != nil || seats[0].Withheld == "" || len(seats[1].Rails) == 0 {
+		t.Errorf("with a GPU that cannot be located: %+v, %v", seats, err)
+	}
+	slow := scenario{gpus: allGPUs, options: Options{Affinity: Near}, change: func(h *host) { h.NICs[0].RateGbps = 25 }}
+	if seats, err := slow.place(); err != nil || seats[0].Rails[0].RateGbps == 25 {
+		t.Errorf("with a management port beside GPU 0: %+v, %v", seats, err)
+	}
+	uneven := scenario{gpus: allGPUs, options: Options{Affinity: Near}, cpus: []int{0, 1, 2, 3, 8, 9, 10, 4}}
+	if seats, err := uneven.place(); err != nil || len(seats[0].CPUs) != 7 || seats[7].CPUs != nil || seats[7].Withheld == "" {
+		t.Errorf("with one core on node 1: %+v, %v", seats, err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ctperf/ctperf/internal/topology"
+	"github.com/ctperf/ctperf/internal/ucxenv"
 )
 
 // Names returns each port's "device:port".
@@ -47,16 +48,13 @@ func (r Rank) listedRails(byRank [][]string) (rails []topology.NIC, err error) {
 
 // ownRails returns the RDMA ports that the user's UCX_NET_DEVICES leaves.
 func (r Rank) ownRails() []topology.NIC {
-	list, negated := strings.CutPrefix(r.NetDevices, "^")
-	names := strings.Split(list, ",")
-	return keep(r.NICs, func(n topology.NIC) bool {
-		return n.Accessible && negated != (list == "all" || slices.Contains(names, n.Name))
-	})
+	return keep(r.NICs, func(n topology.NIC) bool { return n.Accessible && ucxenv.AllowsPort(r.NetDevices, n.Name) })
 }
 
 // mainFabric returns the usable ports of the link layer with the most
 // bandwidth. A rank that was dealt the Ethernet port of an InfiniBand host
-// could not reach its peers.
+// could not reach its peers, and nor might one that was dealt a port far slower
+// than the rest, which is usually for management.
 func mainFabric(nics []topology.NIC) []topology.NIC {
 	usable := keep(nics, topology.NIC.Usable)
 	if len(usable) == 0 {
@@ -69,7 +67,9 @@ func mainFabric(nics []topology.NIC) []topology.NIC {
 	main := slices.MaxFunc(usable, func(a, b topology.NIC) int {
 		return cmp.Or(cmp.Compare(rates[a.LinkLayer], rates[b.LinkLayer]), strings.Compare(a.LinkLayer, b.LinkLayer))
 	})
-	return keep(usable, func(n topology.NIC) bool { return n.LinkLayer == main.LinkLayer })
+	usable = keep(usable, func(n topology.NIC) bool { return n.LinkLayer == main.LinkLayer })
+	fastest := slices.MaxFunc(usable, func(a, b topology.NIC) int { return cmp.Compare(a.RateGbps, b.RateGbps) })
+	return keep(usable, func(n topology.NIC) bool { return 2*n.RateGbps >= fastest.RateGbps })
 }
 
 // byDistance orders ports from a home. Below one root port, a longer common

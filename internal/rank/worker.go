@@ -124,6 +124,9 @@ func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
 	default:
 		err = errors.New("the coordinator sent an order out of turn")
 	}
+	if settingUp := order.Connect != nil || order.Contact; err != nil && settingUp && w.setUp != nil && len(w.setUp.NICs) > 0 {
+		err = fmt.Errorf("%w; it was kept to the RDMA ports %v, and --nic-affinity none lifts that", err, w.setUp.NICs)
+	}
 	// Peers ping a rank from when it has made first contact until it is armed.
 	w.serving = w.runner != nil && (w.attentive || !w.driver.PassiveTarget || len(w.setUp.Plan.Assists) > 0 || order.Contact || order.Calibrate)
 	return reply, err

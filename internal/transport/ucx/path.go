@@ -89,7 +89,8 @@ func (r route) cureForGPU(medium transport.PathName) string {
 	const directReads = "UCX_CUDA_IPC_ENABLE_GET_ZCOPY"
 	switch {
 	case medium == transport.PathRDMA:
-		return "enable GPUDirect RDMA, by the nvidia-peermem module or a driver with dma-buf, and use a NIC near the GPU"
+		return "enable GPUDirect RDMA, by the nvidia-peermem module or a driver with dma-buf, and use a NIC near the GPU; " +
+			"if it is on, use larger pieces, since UCX may buffer small ones regardless"
 	case medium != transport.PathSharedMemory:
 		return "let UCX_TLS and UCX_NET_DEVICES include an RDMA device with GPUDirect, or cuda_ipc within a host"
 	case r.toSelf || r.local != r.remote:

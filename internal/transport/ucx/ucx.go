@@ -9,6 +9,7 @@ import (
 	"errors"
 
 	"github.com/ctperf/ctperf/internal/transport"
+	"github.com/ctperf/ctperf/internal/ucxenv"
 )
 
 // Driver is the ucx transport.
@@ -21,7 +22,7 @@ var Driver = transport.Driver{
 	Load:      load,
 	Open:      open,
 
-	RegistersWith: registersWith,
+	RegistersWith: ucxenv.RegistersWith,
 }
 
 // ErrNoCUDA marks a UCX that works but cannot carry GPU memory.
