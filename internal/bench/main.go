@@ -51,10 +51,11 @@ var benchmarks = []benchmark{
 	{"Memory a rank, tcp", rankMemory("tcp")},
 	{"Allocations in a timed window", allocations},
 	{"Ring of 256 processes", manyProcesses},
-	{"Ring of 4,096 ranks in one process", largeRing},
 	{"Lint 1,000 matrices of 864 ranks", lintMatrices},
 	{"Lint 100,000 patterns", lintPatternsFile},
 	{"Generate 10,000 requests on 864 ranks", generateRequests},
+	// Last, since it leaves this process with thousands of threads.
+	{"Ring of 4,096 ranks in one process", largeRing},
 }
 
 // errMissing marks a benchmark that this host cannot run.

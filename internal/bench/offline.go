@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"syscall"
 )
@@ -16,6 +17,11 @@ import (
 // offline times a command in the scratch folder, and keeps its peak memory.
 func (b *bench) offline(peak *int64, args ...string) timer {
 	return repeated(3, func() error {
+		// A child's peak starts from its parent's, so forget earlier benchmarks.
+		debug.FreeOSMemory()
+		if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+			return err
+		}
 		command := exec.Command(b.binary, args...)
 		command.Dir = b.scratch
 		if output, err := command.CombinedOutput(); err != nil {

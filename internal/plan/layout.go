@@ -83,9 +83,6 @@ func placeSources(w *patterns.Workload, places [][]place, unchosen memory.Kind, 
 		kind := kindOf(w.Patterns[i].SrcMemory, unchosen)
 		for row := range rows(pattern) {
 			rank := row[0].Src
-			if taken[rank] == nil {
-				taken[rank] = make(offsetSet)
-			}
 			var cursor int64
 			for j := range row {
 				row[j].source = taken[rank].claim(cursor)
@@ -96,19 +93,31 @@ func placeSources(w *patterns.Workload, places [][]place, unchosen memory.Kind, 
 	}
 }
 
-// An offsetSet maps each taken offset to a later one that may be free.
-type offsetSet map[int64]int64
+// An offsetSet holds all offsets below its floor, and those in above, which
+// maps each to a later one that may be free.
+type offsetSet struct {
+	floor int64
+	above map[int64]int64
+}
 
 // claim takes and returns the first free offset at or after from.
-func (s offsetSet) claim(from int64) int64 {
+func (s *offsetSet) claim(from int64) int64 {
+	from = max(from, s.floor)
 	free := from
-	for next, taken := s[free]; taken; next, taken = s[free] {
+	for next, taken := s.above[free]; taken; next, taken = s.above[free] {
 		free = next
 	}
-	for from < free {
-		from, s[from] = s[from], free+alignment
+	if from == s.floor {
+		s.floor = free + alignment
+		return free
 	}
-	s[free] = free + alignment
+	if s.above == nil {
+		s.above = make(map[int64]int64)
+	}
+	for from < free {
+		from, s.above[from] = s.above[from], free+alignment
+	}
+	s.above[free] = free + alignment
 	return free
 }
 

@@ -110,7 +110,8 @@ func (e *endpoint) Connect(rank int, encoded []byte) error {
 	if err == nil {
 		p.mailbox, err = openMailbox(mapped)
 	}
-	if err == nil {
+	// A large mailbox has many writers, each of which touches little of it.
+	if err == nil && len(mapped) <= smallMailbox {
 		err = memory.Prefault(mapped)
 	}
 	if err != nil {

@@ -11,7 +11,10 @@ import (
 	"github.com/ctperf/ctperf/internal/transport"
 )
 
-const cacheLine = 64
+const (
+	cacheLine    = 64
+	smallMailbox = 64 << 10
+)
 
 // A mailbox is a ring of notes in shared memory, which any peer writes and
 // its owner reads. All zeros is an empty one.
