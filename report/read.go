@@ -8,6 +8,10 @@ import (
 	"io"
 )
 
+// ErrKVBench is what Read returns for KVBench's results.json, which has
+// iterations_results and no schema_version.
+var ErrKVBench = errors.New("not a ctperf report: it has no schema_version, and looks like KVBench's results")
+
 // Read parses a report that WriteJSON wrote. It ignores fields that it does not
 // know, and refuses a truncated file, another program's, and a newer schema.
 func Read(r io.Reader) (*Report, error) {
@@ -40,7 +44,7 @@ func checkVersion(data []byte) error {
 	}
 	switch version := probe.SchemaVersion; {
 	case version == nil && probe.IterationsResults != nil:
-		return errors.New("not a ctperf report: it has no schema_version, and looks like KVBench's results")
+		return ErrKVBench
 	case version == nil:
 		return errors.New("not a ctperf report: it has no schema_version")
 	case *version < 1:
