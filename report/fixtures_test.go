@@ -64,6 +64,10 @@ func fullReport() *Report {
 	r.Verification.Mismatches = []Mismatch{
 		{Pattern: "prefill_1", Phase: PhaseWorkload, Iteration: 2, Dst: 3, Offset: 4096, Want: 0xab, Got: 0xaa},
 	}
+	r.Budgets = BudgetChecks{
+		{Pattern: "prefill_1", Kind: MaxP99LatencyMs, Limit: 2000, Measured: new(1250.0), Met: true},
+		{Pattern: "prefill_1", Kind: MaxCongestion, Limit: 2},
+	}
 	r.Warmup = Warmup{Iters: 1, RegisterMs: new(1.5), ConnectMs: new(0.25), FirstContacts: []FirstContact{
 		{Dst: 3, Op: "READ", SrcMemory: "cpu", DstMemory: "cuda", LatencyMs: 12},
 	}}

@@ -23,6 +23,7 @@ type Report struct {
 	Patterns     []Pattern    `json:"patterns"`
 	Verification Verification `json:"verification"`
 	PathCheck    *PathCheck   `json:"path_check,omitempty"`
+	Budgets      BudgetChecks `json:"budgets,omitempty"`
 	Warmup       Warmup       `json:"warmup"`
 	Ranks        []Rank       `json:"ranks"`
 	RDMA         []RDMAPort   `json:"rdma,omitempty"`
@@ -56,6 +57,8 @@ const (
 	StatusVerifyFailed Status = "verify_failed"
 	// StatusPathFailed means that a flow did not take a required path.
 	StatusPathFailed Status = "path_failed"
+	// StatusBudgetFailed means that a budget was missed, and no other check failed.
+	StatusBudgetFailed Status = "budget_failed"
 	// StatusFailed means that the run could not be finished.
 	StatusFailed Status = "failed"
 	// StatusInterrupted means that a signal stopped the run.

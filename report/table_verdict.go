@@ -39,7 +39,7 @@ func (r *Report) verificationLines() []string {
 		return []string{"Verification was off: the received bytes were not checked."}
 	case v.BytesChecked == 0:
 		return []string{"Verification: nothing was checked."}
-	case r.Status != StatusOK && r.Status != StatusPathFailed:
+	case r.Status != StatusOK && r.Status != StatusPathFailed && r.Status != StatusBudgetFailed:
 		return []string{"Verification found no mismatch before the run ended: " + v.coverage() + "."}
 	case v.BytesChecked < v.BytesMoved:
 		return []string{
