@@ -1,0 +1,38 @@
+// The columns of the tables.
+
+const textColumn = (title, value, more) => ({ title, value, text: true, ...more });
+const figureColumn = (title, value, format, more) => ({ title, value, show: row => format(value(row)), ...more });
+
+function overlapColumn(senderAlone) {
+  if (senderAlone) return { title: "Other senders", value: p => p.overlap && p.senders - 1 };
+  const range = orDash(({ min, max }) => (min === max ? `${min}` : `${min} to ${max}`));
+  return { title: "Overlap", value: p => p.overlap?.p50, show: p => range(p.overlap) };
+}
+
+const patternColumns = (figures, onClick) => [
+  textColumn("Pattern", p => p.name, { onClick }),
+  textColumn("Op", p => p.op),
+  figureColumn("Bytes", p => p.bytes, formatBytes),
+  { title: "Senders", value: p => p.senders },
+  figureColumn("P50", p => p.total?.p50, formatMs),
+  figureColumn("P99", p => p.total?.p99, formatMs, { optional: true }),
+  figureColumn("Max", p => p.total?.max, formatMs),
+  figureColumn("Isolated", p => p.isolated?.p50, formatMs),
+  { title: "Congestion", value: p => p.congestion, show: formatCongestion },
+  overlapColumn(figures.senderAlone),
+  figureColumn("GB/s", p => p.bandwidth, formatNumber),
+  figureColumn("Skew", p => p.skew?.p50, formatMs),
+  textColumn("Metadata", p => p.metadata, { optional: true }),
+];
+
+const rankColumns = [
+  textColumn("Rank", r => String(r.rank)),
+  textColumn("Host", r => r.host),
+  textColumn("GPU", r => r.gpu, { optional: true }),
+  textColumn("NICs", r => r.nics, { optional: true }),
+  { title: "NUMA node", value: r => r.numaNode, optional: true },
+  { title: "Cores", value: r => r.cpus || null },
+  figureColumn("Host buffer", r => r.hostBuffer, formatBytes),
+  figureColumn("GPU buffer", r => (r.gpu ? r.gpuBuffer : null), formatBytes, { optional: true }),
+  figureColumn("Clock uncertainty", r => r.clockUncertainty, formatMs),
+];

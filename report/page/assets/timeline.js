@@ -1,0 +1,171 @@
+// When each pattern was in flight in one iteration, above a count of those in flight.
+
+const MAX_NAMED_LANES = 24;
+const LANE = 22;
+const MAX_LANES_HEIGHT = MAX_NAMED_LANES * LANE;
+const LOAD_HEIGHT = 40;
+
+const overlaps = (a, b) => a !== b && a.start < b.end && b.start < a.end;
+
+// packLanes gives each span, in order of start, the first lane that is free. It returns how many it took.
+function packLanes(spans) {
+  const ends = [];
+  for (const span of spans) {
+    const free = ends.findIndex(end => end <= span.start);
+    span.lane = free < 0 ? ends.length : free;
+    ends[span.lane] = span.end;
+  }
+  return ends.length;
+}
+
+function markOverlaps(spans) {
+  let latestEnd = -Infinity;
+  spans.forEach((span, i) => {
+    span.overlapped = span.start < latestEnd || spans[i + 1]?.start < span.end;
+    latestEnd = Math.max(latestEnd, span.end);
+  });
+}
+
+// loadSteps lists how many spans are in flight from each instant on.
+function loadSteps(spans) {
+  const changes = spans.flatMap(span => [{ at: span.start, by: 1 }, { at: span.end, by: -1 }]);
+  let load = 0;
+  return changes.sort((a, b) => a.at - b.at || a.by - b.by).map(({ at, by }) => ({ at, load: (load += by) }));
+}
+
+class Timeline extends Chart {
+  constructor(figures, choose) {
+    super(find("#timeline"));
+    this.patterns = figures.patterns;
+    this.choose = span => choose(this.patterns[span.pattern]);
+    const picker = find("#iteration");
+    figures.iterations.forEach((_, i) => picker.append(new Option(`Iteration ${i}`)));
+    picker.hidden = !figures.iterations.length;
+    picker.onchange = () => {
+      this.load(figures.iterations[picker.selectedIndex]);
+      this.draw();
+    };
+    this.load(figures.iterations[0] ?? []);
+  }
+
+  load(spans) {
+    this.spans = spans.toSorted((a, b) => a.start - b.start);
+    this.named = spans.length <= MAX_NAMED_LANES;
+    if (this.named) spans.forEach((span, lane) => (span.lane = lane));
+    const lanes = this.named ? spans.length : packLanes(this.spans);
+    this.lanesHeight = Math.min(lanes * LANE, MAX_LANES_HEIGHT);
+    this.laneHeight = this.lanesHeight / lanes;
+    markOverlaps(this.spans);
+    this.steps = loadSteps(spans);
+    this.view = new Viewport(this.steps.at(-1)?.at || 1e-3, 1e-3);
+    this.canvas.style.height = `${this.lanesHeight + LOAD_HEIGHT + 40}px`;
+  }
+
+  select(pattern) {
+    this.pattern = pattern;
+    this.draw();
+  }
+
+  xOf(ms) {
+    return this.plot.x + ((ms - this.view.from) / this.view.length) * this.plot.w;
+  }
+
+  paint() {
+    if (!this.spans.length) return this.paintNothing("No pattern was timed under the workload.");
+    const nameOf = span => shorten(this.patterns[span.pattern].name, this.width > 700 ? 28 : 13);
+    const names = this.named ? this.spans.map(span => this.context.measureText(nameOf(span)).width) : [];
+    const left = Math.ceil(Math.max(70, ...names)) + 12;
+    this.plot = { x: left, y: 2, w: this.width - left - 28, h: this.lanesHeight + LOAD_HEIGHT + 14 };
+    this.paintTimeAxis();
+    for (const span of this.spans) {
+      const box = this.boxOf(span);
+      if (this.named) this.label(nameOf(span), left - 10, box.y + box.h / 2, "right", palette.ink);
+      if (!this.inView(span)) continue;
+      this.fill(span.overlapped ? palette.orange : palette.blue, box);
+      if (this.patterns[span.pattern] === this.pattern) this.outline(box);
+    }
+    this.paintLoad();
+    this.explain([
+      legendEntry(swatch("var(--orange)"), "Overlapped another pattern"),
+      legendEntry(swatch("var(--blue)"), "Ran alone"),
+      element("span", { className: "note" }, "A bar runs from first post to last completion; time counts from the iteration's first post. Drag to zoom."),
+    ]);
+  }
+
+  paintTimeAxis() {
+    const { from, length } = this.view, bottom = this.plot.y + this.plot.h;
+    const step = roundStep(length / Math.max(1, this.plot.w / 90));
+    const [unit, size] = from + length >= 2000 ? ["s", 1e3] : from + length >= 2 ? ["ms", 1] : ["µs", 1e-3];
+    const decimals = Math.max(0, Math.ceil(-Math.log10(step / size) - 1e-9));
+    for (let tick = Math.ceil(from / step); tick * step <= from + length; tick++) {
+      const x = Math.round(this.xOf(tick * step)) + 0.5;
+      this.line(palette.line, x, this.plot.y, x, bottom + 4);
+      this.label(`${((tick * step) / size).toFixed(decimals)} ${unit}`, x, bottom + 14);
+    }
+  }
+
+  paintLoad() {
+    const { plot, steps } = this, bottom = plot.y + plot.h;
+    const peak = steps.reduce((most, { load }) => Math.max(most, load), 1);
+    const edge = ms => Math.round(clamp(this.xOf(ms), plot.x, plot.x + plot.w));
+    const shade = `color-mix(in srgb, ${palette.muted} 45%, ${palette.card})`;
+    steps.slice(0, -1).forEach(({ at, load }, i) => {
+      const end = steps[i + 1].at, h = (load / peak) * LOAD_HEIGHT;
+      if (this.inView({ start: at, end })) this.fill(shade, { x: edge(at), y: bottom - h, w: Math.max(1, edge(end) - edge(at)), h });
+    });
+    this.label("In flight", plot.x - 10, bottom - 27, "right");
+    this.label(`peak ${peak}`, plot.x - 10, bottom - 12, "right");
+  }
+
+  inView({ start, end }) {
+    return end >= this.view.from && start <= this.view.from + this.view.length;
+  }
+
+  boxOf(span) {
+    const { plot, laneHeight } = this, gap = laneHeight >= 4 ? laneHeight / 4 : 0;
+    const [from, to] = [span.start, span.end].map(ms => clamp(this.xOf(ms), plot.x, plot.x + plot.w));
+    return { x: from, y: plot.y + span.lane * laneHeight + gap / 2, w: Math.max(1.5, to - from - 0.5), h: Math.max(1, laneHeight - gap) };
+  }
+
+  markAt(x, y) {
+    const lane = Math.floor((y - this.plot.y) / this.laneHeight);
+    const distance = span => Math.max(0, this.xOf(span.start) - x, x - this.xOf(span.end));
+    const near = this.spans.filter(span => span.lane === lane && this.inView(span) && distance(span) < 6);
+    return near.sort((a, b) => distance(a) - distance(b))[0];
+  }
+
+  step(mark, dx, dy) {
+    const span = mark ? stepThrough(this.spans, mark, dx + dy) : this.spans.find(span => this.inView(span)) ?? this.spans[0];
+    if (!this.inView(span)) {
+      this.view.scale(1, span.start);
+      this.draw();
+    }
+    return span;
+  }
+
+  tipOf(span) {
+    const pattern = this.patterns[span.pattern], others = this.spans.filter(other => overlaps(span, other));
+    const names = others.slice(0, 5).map(other => shorten(this.patterns[other.pattern].name, 40)).join(", ");
+    return {
+      title: pattern.name,
+      rows: [
+        ["Start", formatMs(span.start)],
+        ["Latency", formatMs(span.latency)],
+        ["Isolated", formatMs(pattern.isolated?.p50)],
+        ["Bytes", formatBytes(pattern.bytes)],
+        ["Overlapped", others.length > 5 ? `${names} and ${others.length - 5} more` : names || "nothing"],
+      ],
+    };
+  }
+
+  zoomBy(factor) {
+    this.view.scale(factor, this.cursor ? (this.cursor.start + this.cursor.end) / 2 : undefined);
+    this.draw();
+  }
+
+  zoomTo({ x, w }) {
+    const msPerPixel = this.view.length / this.plot.w;
+    this.view.show(this.view.from + (x - this.plot.x) * msPerPixel, w * msPerPixel);
+    this.draw();
+  }
+}

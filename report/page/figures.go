@@ -1,0 +1,196 @@
+package page
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/ctperf/ctperf/report"
+
+	"github.com/ctperf/ctperf/internal/text"
+)
+
+// minP99Samples is the fewest samples whose p99 is more than their maximum by
+// another name.
+const minP99Samples = 100
+
+// figures are what the scripts draw. Times are in milliseconds, and what was
+// not measured is null.
+type figures struct {
+	WorldSize   int       `json:"worldSize"`
+	SenderAlone bool      `json:"senderAlone"`
+	Patterns    []pattern `json:"patterns"`
+	// Iterations holds, for each, the patterns that ran in it.
+	Iterations [][]span `json:"iterations"`
+	Ranks      []rank   `json:"ranks"`
+}
+
+type pattern struct {
+	Name       string   `json:"name"`
+	Metadata   string   `json:"metadata"`
+	Op         string   `json:"op"`
+	Bytes      int64    `json:"bytes"`
+	Senders    int      `json:"senders"`
+	Total      *spread  `json:"total"`
+	Isolated   *spread  `json:"isolated"`
+	Skew       *spread  `json:"skew"`
+	Overlap    *spread  `json:"overlap"`
+	Congestion *float64 `json:"congestion"`
+	Contested  bool     `json:"contested"`
+	Bandwidth  *float64 `json:"bandwidth"`
+	Flows      flows    `json:"flows"`
+}
+
+type spread struct {
+	N   int      `json:"n"`
+	Min float64  `json:"min"`
+	P50 float64  `json:"p50"`
+	P99 *float64 `json:"p99"`
+	Max float64  `json:"max"`
+}
+
+// flows are kept in columns, which compress far better than records.
+type flows struct {
+	Src      []int      `json:"src"`
+	Dst      []int      `json:"dst"`
+	Bytes    []int64    `json:"bytes"`
+	Total    []*float64 `json:"total"`
+	Isolated []*float64 `json:"isolated"`
+	Path     []string   `json:"path"`
+}
+
+// A span is one pattern in flight, timed from the iteration's first post.
+type span struct {
+	Pattern int      `json:"pattern"`
+	Start   float64  `json:"start"`
+	End     float64  `json:"end"`
+	Latency *float64 `json:"latency"`
+}
+
+type rank struct {
+	Rank             int      `json:"rank"`
+	Host             string   `json:"host"`
+	CPUs             int      `json:"cpus"`
+	GPU              string   `json:"gpu"`
+	NICs             string   `json:"nics"`
+	NUMANode         *int     `json:"numaNode"`
+	HostBuffer       int64    `json:"hostBuffer"`
+	GPUBuffer        int64    `json:"gpuBuffer"`
+	ClockUncertainty *float64 `json:"clockUncertainty"`
+}
+
+func newFigures(r *report.Report) figures {
+	f := figures{
+		WorldSize:   r.WorldSize,
+		SenderAlone: r.Baseline == report.BaselineSenderAlone,
+		Patterns:    make([]pattern, len(r.Patterns)),
+		Iterations:  make([][]span, len(r.IterationsResults)),
+		Ranks:       make([]rank, len(r.Ranks)),
+	}
+	for i := range r.Patterns {
+		f.Patterns[i] = newPattern(r, &r.Patterns[i])
+	}
+	for i, results := range r.IterationsResults {
+		f.Iterations[i] = newSpans(results[:min(len(results), len(r.Patterns))])
+	}
+	for i := range r.Ranks {
+		f.Ranks[i] = newRank(&r.Ranks[i])
+	}
+	return f
+}
+
+// pack gives gzipped JSON in an alphabet that means nothing to HTML.
+func (f figures) pack() (string, error) {
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	if err := errors.Join(json.NewEncoder(zipper).Encode(f), zipper.Close()); err != nil {
+		return "", err
+	}
+	return base64.RawURLEncoding.EncodeToString(packed.Bytes()), nil
+}
+
+func newPattern(r *report.Report, p *report.Pattern) pattern {
+	return pattern{
+		Name: text.Printable(p.Name), Metadata: metadataText(p.Metadata), Op: text.Printable(p.Op),
+		Bytes: p.Bytes, Senders: p.NumSenders,
+		Total: newSpread(p.LatencyMs), Isolated: newSpread(p.IsolatedLatencyMs),
+		Skew: newSpread(p.StartSkewMs), Overlap: newSpread(p.OverlappedPatterns),
+		Congestion: p.Congestion.P50, Contested: contested(r, p), Bandwidth: p.BandwidthGBps,
+		Flows: newFlows(p.Flows),
+	}
+}
+
+// contested reports whether the median run had company that the baseline had
+// not. Without it, a ratio above 1 is noise.
+func contested(r *report.Report, p *report.Pattern) bool {
+	if r.Baseline == report.BaselineSenderAlone {
+		return p.NumSenders > 1
+	}
+	return p.OverlappedPatterns != nil && p.OverlappedPatterns.P50 > 0
+}
+
+func metadataText(metadata json.RawMessage) string {
+	var compact bytes.Buffer
+	if json.Compact(&compact, metadata) != nil {
+		return text.Printable(string(metadata))
+	}
+	return text.Printable(compact.String())
+}
+
+func newSpread(s *report.Stat) *spread {
+	if s == nil {
+		return nil
+	}
+	summary := &spread{N: s.N, Min: s.Min, P50: s.P50, Max: s.Max}
+	if s.N >= minP99Samples {
+		summary.P99 = &s.P99
+	}
+	return summary
+}
+
+func newFlows(list []report.Flow) flows {
+	n := len(list)
+	f := flows{make([]int, n), make([]int, n), make([]int64, n), make([]*float64, n), make([]*float64, n), make([]string, n)}
+	for i, flow := range list {
+		f.Src[i], f.Dst[i], f.Bytes[i] = flow.Src, flow.Dst, flow.Bytes
+		f.Total[i], f.Isolated[i], f.Path[i] = flow.LatencyMs, flow.IsolatedLatencyMs, text.Printable(flow.Path)
+	}
+	return f
+}
+
+func newSpans(results []report.KVBenchResult) []span {
+	spans := []span{}
+	var firstPost float64
+	for i, result := range results {
+		if result.Start == nil || result.End == nil {
+			continue
+		}
+		if len(spans) == 0 || *result.Start < firstPost {
+			firstPost = *result.Start
+		}
+		spans = append(spans, span{i, *result.Start, *result.End, result.LatencyMs})
+	}
+	for i := range spans {
+		s := &spans[i]
+		s.Start, s.End = (s.Start-firstPost)*1e3, (s.End-firstPost)*1e3
+	}
+	return spans
+}
+
+func newRank(r *report.Rank) rank {
+	nics := make([]string, len(r.NICs))
+	for i := range r.NICs {
+		nics[i] = r.NICs[i].Name
+	}
+	row := rank{
+		Rank: r.Rank, Host: text.Printable(r.Host), CPUs: r.CPUs, NICs: text.Printable(strings.Join(nics, ", ")),
+		NUMANode: r.NUMANode, HostBuffer: r.HostBufferBytes, GPUBuffer: r.GPUBufferBytes, ClockUncertainty: r.ClockUncertaintyMs,
+	}
+	if r.GPU != nil {
+		row.GPU = text.Printable(strings.TrimSpace(r.GPU.Name + " " + r.GPU.PCIAddress))
+	}
+	return row
+}

@@ -1,0 +1,91 @@
+// Package page draws a report as one HTML file that works offline.
+//
+// The verdict and the facts of the run are in the markup, so they show without
+// scripts. The charts and tables are drawn in the browser by the scripts under
+// assets, from the figures that this package packs.
+package page
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"strings"
+
+	"github.com/ctperf/ctperf/report"
+)
+
+//go:embed assets
+var assets embed.FS
+
+// scripts are joined into one module, in this order.
+var scripts = []string{
+	"format.js", "dom.js", "colour.js", "tooltip.js", "chart.js", "pairs.js",
+	"heatmap.js", "timeline.js", "latency.js", "table.js", "columns.js", "main.js",
+}
+
+var layout = template.Must(template.ParseFS(assets, "assets/page.html"))
+
+// A document is what page.html is filled with.
+type document struct {
+	Policy      string
+	Style       template.CSS
+	Script      template.JS
+	Title       string
+	Verdict     verdict
+	Highlights  []highlight
+	Environment []fact
+	Figures     string
+}
+
+// Write writes the page of a report, finished or not.
+func Write(w io.Writer, r *report.Report) error {
+	figures, err := newFigures(r).pack()
+	if err != nil {
+		return fmt.Errorf("packing the page's figures: %w", err)
+	}
+	style, err := join("page.css")
+	if err != nil {
+		return err
+	}
+	script, err := join(scripts...)
+	if err != nil {
+		return err
+	}
+	err = layout.Execute(w, document{
+		Policy: fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'",
+			hashSource(script), hashSource(style)),
+		Style:       template.CSS(style),
+		Script:      template.JS(script),
+		Title:       title(r),
+		Verdict:     newVerdict(r),
+		Highlights:  highlights(r),
+		Environment: environment(r),
+		Figures:     figures,
+	})
+	if err != nil {
+		return fmt.Errorf("writing the page: %w", err)
+	}
+	return nil
+}
+
+func join(names ...string) (string, error) {
+	var joined strings.Builder
+	for _, name := range names {
+		source, err := assets.ReadFile("assets/" + name)
+		if err != nil {
+			return "", fmt.Errorf("reading the page's assets: %w", err)
+		}
+		joined.Write(source)
+	}
+	// A browser hashes the text after it has normalised the line ends.
+	return strings.ReplaceAll(joined.String(), "\r\n", "\n"), nil
+}
+
+// hashSource lets a content security policy allow this inline source alone.
+func hashSource(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}

@@ -1,0 +1,132 @@
+package page
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/ctperf/ctperf/matrix"
+	"github.com/ctperf/ctperf/report"
+
+	"github.com/ctperf/ctperf/internal/text"
+)
+
+// A tone is how good a piece of news is. It names a class in page.css.
+type tone string
+
+const (
+	good     tone = "good"
+	doubtful tone = "doubtful"
+	bad      tone = "bad"
+)
+
+type verdict struct {
+	Tone     tone
+	Headline string
+	Checks   []check
+	Warnings []report.Warning
+}
+
+type check struct {
+	Tone    tone
+	Summary string
+	Details []string
+}
+
+func newVerdict(r *report.Report) verdict {
+	var v verdict
+	if r.Error != "" {
+		v.Checks = append(v.Checks, check{Tone: bad, Summary: text.Printable(r.Error)})
+	}
+	v.Checks = append(v.Checks, verificationCheck(r))
+	if r.PathCheck != nil {
+		v.Checks = append(v.Checks, pathCheck(r.PathCheck))
+	}
+	for _, w := range r.Warnings {
+		v.Warnings = append(v.Warnings, report.Warning{Code: text.Printable(w.Code), Message: text.Printable(w.Message)})
+	}
+	v.Tone, v.Headline = v.conclude(r.Status)
+	return v
+}
+
+func (v verdict) conclude(status report.Status) (tone, string) {
+	switch status {
+	case report.StatusOK:
+		return v.concludeFinished()
+	case report.StatusVerifyFailed:
+		return bad, "Verification failed"
+	case report.StatusPathFailed:
+		return bad, "A required path was not taken"
+	case report.StatusInterrupted:
+		return bad, "Run interrupted: the figures are partial"
+	case report.StatusFailed:
+		return bad, "Run failed: the figures are partial"
+	default:
+		return bad, "Run ended with status " + text.Printable(string(status))
+	}
+}
+
+func (v verdict) concludeFinished() (tone, string) {
+	overall, headline := good, "Run passed"
+	for _, c := range v.Checks {
+		switch c.Tone {
+		case bad:
+			return bad, "A check failed"
+		case doubtful:
+			overall, headline = doubtful, "Run finished, not fully checked"
+		}
+	}
+	if len(v.Warnings) > 0 {
+		return doubtful, headline + ", with " + text.Count(len(v.Warnings), "warning")
+	}
+	return overall, headline
+}
+
+func verificationCheck(r *report.Report) check {
+	v := r.Verification
+	found := max(v.MismatchCount, len(v.Mismatches))
+	switch {
+	case found > 0:
+		return mismatchCheck(v.Mismatches, found)
+	case r.Status == report.StatusVerifyFailed:
+		return check{Tone: bad, Summary: "Verification failed."}
+	case !v.Enabled:
+		return check{Tone: doubtful, Summary: "Verification was off: the received bytes were not checked."}
+	case v.BytesChecked == 0:
+		return check{Tone: doubtful, Summary: "Verification: nothing was checked."}
+	case r.Status == report.StatusFailed, r.Status == report.StatusInterrupted:
+		return check{Tone: doubtful, Summary: "Verification found no mismatch before the run ended: " + coverage(v) + "."}
+	}
+	passed := check{Tone: good, Summary: "Verification passed: " + coverage(v) + "."}
+	if v.BytesChecked < v.BytesMoved {
+		passed.Details = []string{"Later patterns overwrote the rest; a larger --buffer-budget checks more."}
+	}
+	return passed
+}
+
+func mismatchCheck(listed []report.Mismatch, found int) check {
+	c := check{Tone: bad, Summary: "Verification found " + text.Count(found, "mismatch") + "."}
+	for _, m := range listed {
+		c.Details = append(c.Details, m.String())
+	}
+	if len(listed) > 0 && found > len(listed) {
+		c.Details = append(c.Details, fmt.Sprintf("and %d more", found-len(listed)))
+	}
+	return c
+}
+
+func coverage(v report.Verification) string {
+	if v.BytesChecked >= v.BytesMoved {
+		return "all " + matrix.FormatSize(v.BytesChecked) + " checked"
+	}
+	// Rounded down, so that a part never reads as the whole.
+	permille := min(math.Floor(float64(v.BytesChecked)*1000/float64(v.BytesMoved)), 999)
+	return fmt.Sprintf("%s of %s checked (%.1f%%)", matrix.FormatSize(v.BytesChecked), matrix.FormatSize(v.BytesMoved), permille/10)
+}
+
+func pathCheck(c *report.PathCheck) check {
+	if err := c.Err(); err != nil {
+		return check{Tone: bad, Summary: "Path check failed: " + err.Error() + "."}
+	}
+	return check{Tone: good, Summary: "Path check passed: every flow's path is " + text.Printable(strings.Join(c.Required, " or ")) + "."}
+}
