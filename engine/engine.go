@@ -37,8 +37,8 @@ func (o Options) plan() plan.Options {
 // the ctperf command gives each a process. The garbage collector is off while
 // transfers are timed.
 //
-// Corrupt data is no error: it shows in the report's Status. A run that fails
-// or is cancelled returns what it measured along with the error.
+// Corrupt data or a missed budget is no error: it shows in the report's Status.
+// A run that fails or is cancelled returns what it measured along with the error.
 func Run(ctx context.Context, w *patterns.Workload, options Options) (*report.Report, error) {
 	c, err := coordinator.New(w, coordinator.Options{
 		Options: options.plan(), Transport: options.Transport, NoVerify: options.SkipVerification, Timeout: options.Timeout,

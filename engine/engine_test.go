@@ -58,6 +58,26 @@ func ExampleCompile() {
 	// rank 3 issues {Src:1 Dst:3 Bytes:8192} in pattern 2
 }
 
+func TestBudgets(t *testing.T) {
+	workload := loadExample()
+	workload.Iters, workload.Budget = 1, patterns.Budget{MaxCongestion: 1e-12}
+	result, err := engine.Run(t.Context(), workload, engine.Options{})
+	if err != nil || result.Status != report.StatusBudgetFailed || len(result.Budgets.Missed()) != len(workload.Patterns) {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if result, _ = engine.Run(cancelled, workload, engine.Options{}); result.Status != report.StatusInterrupted || result.Budgets != nil {
+		t.Errorf("an unfinished run has status %s, and the checks %v", result.Status, result.Budgets)
+	}
+
+	workload.IsolationIters = 0
+	if result, err = engine.Run(t.Context(), workload, engine.Options{}); result != nil || err == nil {
+		t.Errorf("a congestion budget with no baseline gave %+v, %v", result, err)
+	}
+}
+
 func TestTimedWindowsAllocateNothing(t *testing.T) {
 	for _, driver := range drivers.All {
 		t.Run(driver.Name, func(t *testing.T) {

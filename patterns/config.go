@@ -29,6 +29,8 @@ func (dr *draft) decodeConfig(doc *document, finder *fileFinder) {
 		case "world_size":
 			decodeScalar(doc, f, &dr.WorldSize, worldSizeRange.parse)
 			d.worldSize, d.worldSizeSettled = dr.WorldSize, true
+		case "budget":
+			dr.Budget, dr.budgetAt = doc.decodeBudget(f)
 		case "traffic_patterns", "traffic_pattern", "patterns_file":
 			d.chooseOne(&chosen, f)
 			lists = append(lists, f)

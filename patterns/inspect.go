@@ -55,7 +55,10 @@ func (dr *draft) readBareFile(file *trafficFile, r io.Reader) {
 }
 
 var (
-	configKeyLine = regexp.MustCompile(`(^[\s-]*|[{,]\s*)["']?(` + strings.Join(topLevelKeys, "|") + `)["']?\s*:`)
+	// configOnlyKeys tell a config from a patterns_file.
+	configOnlyKeys = slices.DeleteFunc(slices.Clone(topLevelKeys), func(key string) bool { return slices.Contains(patternKeys, key) })
+
+	configKeyLine = regexp.MustCompile(`(^[\s-]*|[{,]\s*)["']?(` + strings.Join(configOnlyKeys, "|") + `)["']?\s*:`)
 	configOpening = regexp.MustCompile(`^(\{|---$|%YAML|- +\w+:|[\w-]+:\s*\S*$)`)
 	objectLine    = regexp.MustCompile(`^\{\s*".*\}$`)
 	sizesLine     = regexp.MustCompile(`^"?\d[\w.+"\s,;-]*$`)

@@ -6,14 +6,15 @@ import (
 )
 
 var (
-	topLevelKeys = []string{"traffic_patterns", "traffic_pattern", "patterns_file", "world_size", "iters", "warmup_iters", "isolation_iters"}
+	topLevelKeys = []string{"traffic_patterns", "traffic_pattern", "patterns_file", "world_size", "iters", "warmup_iters", "isolation_iters", "budget"}
 	patternKeys  = []string{
 		"name", "matrix_file", "tp_file", "matrix", "flows", "storage", "mem_type", "src_mem_type", "dst_mem_type", "xfer_op",
 		"shards", "block_size", "bounce_size", "bounce_min_blocks",
-		"start_sec", "sleep_before_launch_sec", "sleep_after_launch_sec", "decode_compute_sec", "metadata",
+		"start_sec", "sleep_before_launch_sec", "sleep_after_launch_sec", "decode_compute_sec", "budget", "metadata",
 	}
 	flowKeys    = []string{"src", "dst", "size"}
 	storageKeys = []string{"read", "write"}
+	budgetKeys  = []string{"max_p99_latency_ms", "min_bandwidth_GBps", "max_congestion"}
 )
 
 // level is a kind of mapping in a config.
@@ -28,7 +29,8 @@ var (
 	patternLevel = &level{patternKeys, "a pattern", "into a pattern"}
 	flowLevel    = &level{flowKeys, "a flow", "into an item of a pattern's flows"}
 	storageLevel = &level{storageKeys, "storage", "under a pattern's storage"}
-	levels       = []*level{topLevel, patternLevel, flowLevel, storageLevel}
+	budgetLevel  = &level{budgetKeys, "a budget", "under budget"}
+	levels       = []*level{topLevel, patternLevel, flowLevel, storageLevel, budgetLevel}
 )
 
 // unknownKey explains why f is not a key of the level where it stands. It

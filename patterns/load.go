@@ -37,6 +37,7 @@ type draft struct {
 	origins []origin
 	// patternsFile is the path of the config's patterns_file, or "".
 	patternsFile string
+	budgetAt     *Position
 }
 
 func newDraft(path string) *draft {
@@ -82,7 +83,7 @@ func (dr *draft) finish() *Workload {
 	dr.settleWorldSize()
 	dr.fitStorage()
 	dr.checkArrivals()
-	dr.source = &source{config: dr.Files[0], patternsFile: dr.patternsFile, origins: dr.origins}
+	dr.source = &source{config: dr.Files[0], patternsFile: dr.patternsFile, budgetAt: dr.budgetAt, origins: dr.origins}
 	return dr.Workload
 }
 

@@ -51,7 +51,7 @@ func mustLoad(t *testing.T, config string) *patterns.Workload {
 	if w.Files[0] != "c.yaml" {
 		t.Errorf("the files read are %v", w.Files)
 	}
-	return &patterns.Workload{WorldSize: w.WorldSize, Iters: w.Iters, WarmupIters: w.WarmupIters, IsolationIters: w.IsolationIters, Patterns: w.Patterns}
+	return &patterns.Workload{WorldSize: w.WorldSize, Iters: w.Iters, WarmupIters: w.WarmupIters, IsolationIters: w.IsolationIters, Budget: w.Budget, Patterns: w.Patterns}
 }
 
 func findingsOf(t *testing.T, path string) []patterns.Finding {

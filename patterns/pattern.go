@@ -85,6 +85,8 @@ func (d *patternDecoder) pattern(n *yaml.Node, name string) (Pattern, origin) {
 		case "sleep_after_launch_sec", "decode_compute_sec":
 			d.chooseOne(&sleepAfter, f)
 			decodeScalar(d.document, f, &p.SleepAfter, parseSeconds)
+		case "budget":
+			p.Budget, o.budgetAt = d.decodeBudget(f)
 		case "metadata":
 			p.Metadata = d.metadata(f.value)
 		default:

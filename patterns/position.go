@@ -1,6 +1,7 @@
 package patterns
 
 import (
+	"cmp"
 	"os"
 	"sync"
 
@@ -35,6 +36,7 @@ type origin struct {
 	at, trafficAt, startAt Position
 	// storageAt is in the order of storageKeys.
 	storageAt *[2]Position
+	budgetAt  *Position
 	form      trafficForm
 	// file is the traffic's file as the config spells it, and path is where it was found.
 	file, path string
@@ -44,6 +46,7 @@ type origin struct {
 // memory than the flows, so they are found by reading a file again.
 type source struct {
 	config, patternsFile string
+	budgetAt             *Position
 	origins              []origin
 
 	parseConfig sync.Once
@@ -60,6 +63,19 @@ func (w *Workload) Position(pattern int) Position {
 		return startOf(w.source.config)
 	}
 	return w.source.origins[pattern].at
+}
+
+// BudgetPosition returns where a pattern's own budget is written, or with index
+// -1 the workload's. If there is none, it returns what Position does.
+func (w *Workload) BudgetPosition(pattern int) Position {
+	at := w.Position(pattern)
+	switch {
+	case at == Position{}:
+		return at
+	case pattern == -1:
+		return *cmp.Or(w.source.budgetAt, &at)
+	}
+	return *cmp.Or(w.source.origins[pattern].budgetAt, &at)
 }
 
 // FlowPosition returns where a pattern's cell from rank src to rank dst is

@@ -63,6 +63,7 @@ func (w *Workload) Validate() error {
 		itersRange.check("Iters", w.Iters),
 		extraItersRange.check("WarmupIters", w.WarmupIters),
 		extraItersRange.check("IsolationIters", w.IsolationIters),
+		w.Budget.check(),
 	}
 	if w.WorldSize < 1 {
 		errs = append(errs, fmt.Errorf("WorldSize must be at least 1, not %d", w.WorldSize))
@@ -103,6 +104,7 @@ func (p *Pattern) problems(worldSize int) []error {
 		checkSeconds("SleepAfter", p.SleepAfter.Seconds()),
 		checkStorage("StorageRead", p.StorageRead, worldSize),
 		checkStorage("StorageWrite", p.StorageWrite, worldSize),
+		p.Budget.check(),
 	}
 	if p.BlockSize < 0 || p.BounceSize < 0 || p.BounceMinBlocks < 0 {
 		errs = append(errs, errors.New("its BlockSize, BounceSize and BounceMinBlocks must be 0 or more"))

@@ -72,6 +72,8 @@ type Pattern struct {
 	Start time.Duration
 	// SleepBefore and SleepAfter stand for compute around the transfers.
 	SleepBefore, SleepAfter time.Duration
+	// Budget overrides the workload's, limit by limit.
+	Budget Budget
 	// Metadata is any JSON value, copied to the report, or nil.
 	Metadata json.RawMessage
 }
@@ -86,7 +88,9 @@ type Workload struct {
 	WarmupIters int
 	// IsolationIters counts the timed runs of each pattern alone.
 	IsolationIters int
-	Patterns       []Pattern
+	// Budget holds for each pattern with traffic.
+	Budget   Budget
+	Patterns []Pattern
 	// Files lists what Load read: the config, then the files that it names.
 	Files []string
 

@@ -14,9 +14,9 @@ import (
 const (
 	// maxRows is the most patterns that get a row each.
 	maxRows = 40
-	// minP99Samples is the fewest samples whose p99 is more than their maximum
+	// MinP99Samples is the fewest samples whose p99 is more than their maximum
 	// by another name.
-	minP99Samples = 100
+	MinP99Samples = 100
 	notMeasured   = "-"
 )
 
@@ -181,4 +181,4 @@ func bandwidthCell(p *Pattern) string {
 
 func (p *Pattern) hasTraffic() bool { return p.Bytes > 0 }
 func (p *Pattern) measured() bool   { return p.LatencyMs != nil || p.IsolatedLatencyMs != nil }
-func (p *Pattern) hasP99() bool     { return p.LatencyMs != nil && p.LatencyMs.N >= minP99Samples }
+func (p *Pattern) hasP99() bool     { return p.LatencyMs != nil && p.LatencyMs.N >= MinP99Samples }

@@ -132,6 +132,7 @@ func TestTableKeepsTextAsText(t *testing.T) {
 		r.Mode, r.Transport, r.Error = Mode(text), text, text
 		r.Patterns[0].Name, r.Patterns[0].SrcMemory = text, text
 		r.Verification.Mismatches[0].Pattern, r.Verification.Mismatches[0].Phase = text, Phase(text)
+		r.Budgets[1].Pattern, r.Budgets[1].Kind = text, BudgetKind(text)
 		r.Received[0].Pattern, r.Received[0].Head = text, text
 		return r
 	}

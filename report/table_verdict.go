@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ctperf/ctperf/matrix"
 
@@ -13,7 +14,7 @@ const shownMismatches = 5
 
 // verdictLines come last, where they stay on the screen.
 func (r *Report) verdictLines() []string {
-	lines := append(r.verificationLines(), r.PathCheck.lines()...)
+	lines := slices.Concat(r.verificationLines(), r.PathCheck.lines(), r.budgetLines())
 	reason := "."
 	if r.Error != "" {
 		reason = ": " + text.Printable(r.Error)

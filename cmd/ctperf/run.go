@@ -76,6 +76,7 @@ func (a *app) prepare(config string, f *runFlags) (*coordinator.Coordinator, *ou
 		return nil, nil, errors.New("--cold has no warm-up; drop it or --warmup-iters")
 	}
 	f.options.Budget, f.options.NoVerify = f.budget, !f.verify
+	f.options.Rescaled = rescales(f.overrides.Scale) || rescales(f.overrides.TimeScale)
 	c, err := coordinator.New(workload, f.options)
 	if err != nil {
 		return nil, nil, err
@@ -83,6 +84,8 @@ func (a *app) prepare(config string, f *runFlags) (*coordinator.Coordinator, *ou
 	output, err := checkOutput(f.output, workload.Files)
 	return c, output, err
 }
+
+func rescales(factor *float64) bool { return factor != nil && *factor != 1 }
 
 // runFailure gives the error that ended a run its exit code.
 func runFailure(err error) *exitError {
@@ -103,6 +106,8 @@ func (a *app) publish(result *report.Report, runErr error, output *outputFile) e
 	} else if v := result.Verification; v.MismatchCount > 0 {
 		exit = &exitError{control.ExitCheckFailed, fmt.Errorf("verification failed, first at %v", v.Mismatches[0])}
 	} else if err := result.PathCheck.Err(); err != nil {
+		exit = &exitError{control.ExitCheckFailed, err}
+	} else if err := result.Budgets.Err(); err != nil {
 		exit = &exitError{control.ExitCheckFailed, err}
 	}
 	if err := a.writeResult(result, output); err != nil {

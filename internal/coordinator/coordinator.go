@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ctperf/ctperf/internal/budget"
 	"github.com/ctperf/ctperf/internal/clock"
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/host"
@@ -47,6 +48,8 @@ type Options struct {
 	KeepHeads bool
 	// RequiredPaths, if any, fail the run unless every flow takes one of them.
 	RequiredPaths PathRequirement
+	// Rescaled says that the sizes or times are not those the budgets were written for.
+	Rescaled bool
 	// Timeout limits one transfer, and JoinTimeout the wait for all ranks.
 	Timeout, JoinTimeout time.Duration
 	Observer             Observer
@@ -104,6 +107,9 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 	if err := w.Validate(); err != nil {
 		return nil, UsageError{err}
 	}
+	if err := refuseUnmeasuredBudgets(w); err != nil {
+		return nil, err
+	}
 	options.Transport = strings.ToLower(cmp.Or(options.Transport, drivers.Auto))
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	options.JoinTimeout = cmp.Or(options.JoinTimeout, DefaultJoinTimeout)
@@ -134,6 +140,8 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 			c.mode(), w.Iters, own.WarmupIters, w.IsolationIters, options.Transport, !options.NoVerify, options.Budget),
 	}
 	c.terms.Settings += fmt.Sprintf(", cold %t, vmm %t, require-path %v, %v", options.Cold, options.VirtualGPUMemory, options.RequiredPaths, options.Placement)
+	// Only the coordinator's budgets are checked, so a rank with others must not join.
+	c.terms.Settings += ", budgets " + budget.Digest(w)
 	c.roster = newRoster(c.terms, options.Timeout)
 	c.epoch, c.recorder = clock.Now(), summary.NewRecorder(c.workload, c.mode(), time.Now())
 	return c, nil
@@ -151,7 +159,7 @@ func (c *Coordinator) mode() report.Mode {
 
 // Run admits ranks through a door, and runs the workload on them.
 // It always returns a report, with whatever was measured.
-// Corrupt data shows in its status and is no error. If ctx ends the run, the
+// A failed check shows in its status and is no error. If ctx ends the run, the
 // error is its cause. The ranks stay until Dismiss.
 func (c *Coordinator) Run(ctx context.Context, door Door) (*report.Report, error) {
 	c.open(door)
@@ -223,6 +231,9 @@ func (c *Coordinator) conclude(err error, interrupted bool) *report.Report {
 	}
 	c.warnOfClocks()
 	c.warnOfLinkRates()
+	if err == nil {
+		c.checkBudgets()
+	}
 	switch {
 	case interrupted:
 		r.Status, r.Error = report.StatusInterrupted, err.Error()
@@ -232,6 +243,8 @@ func (c *Coordinator) conclude(err error, interrupted bool) *report.Report {
 		r.Status = report.StatusVerifyFailed
 	case r.PathCheck.Err() != nil:
 		r.Status = report.StatusPathFailed
+	case r.Budgets.Err() != nil:
+		r.Status = report.StatusBudgetFailed
 	default:
 		r.Status = report.StatusOK
 	}

@@ -83,6 +83,15 @@ var cases = map[string]struct {
 	"too large":   {config: list("matrix: [[0, 3000000T], [0, 0]]"), want: []string{"1 error too-large: --scale"}},
 	"storage":     {config: list(there + ", storage: {read: [1M]}"), want: []string{"2 error unsupported: storage"}},
 
+	"a budget that can be checked": {config: "isolation_iters: 0\nbudget: {max_p99_latency_ms: 1}\n" + list(there)},
+	"congestion with no baseline": {config: "isolation_iters: 0\nbudget: {max_congestion: 2}\n" + list(there, back+",\n   budget: {max_congestion: 3}"),
+		want: []string{"2 error unmeasured-budget: the workload's budget", "6 error unmeasured-budget: pattern_1"}},
+	"a budget on an idle pattern": {config: list(both, "matrix: [[0, 0], [0, 0]], budget: {max_p99_latency_ms: 1}"),
+		want: []string{"3 warning all-zero: pattern_1", "3 error unmeasured-budget: no traffic"}},
+	"a budget on an idle workload": {config: list("matrix: [[0]]") + "budget: {min_bandwidth_GBps: 1}",
+		want: []string{"2 warning all-zero: pattern_0", "3 error unmeasured-budget: no pattern has traffic"}},
+	"a budget on a broken matrix": {config: list(both, "matrix_file: absent.txt, budget: {max_congestion: 2}")},
+
 	"a broken matrix misleads no check": {config: list("matrix: [[0, 1, 0], [0, 0, 0], [0, 0, 0]]", "matrix_file: absent.txt", "matrix: [[0, 1, 0], [0, 0, 0], [0, 0, 0]]")},
 }
 

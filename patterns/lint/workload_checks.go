@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ctperf/ctperf/internal/budget"
 	"github.com/ctperf/ctperf/internal/memory"
 	"github.com/ctperf/ctperf/internal/plan"
 	"github.com/ctperf/ctperf/matrix"
@@ -14,12 +15,18 @@ import (
 
 const longRun = 30 * time.Minute
 
-var workloadChecks = []func(*linter){checkWorldSize, checkBuffers, checkRunTime, checkUnusedRanks, checkOverlap}
+var workloadChecks = []func(*linter){checkWorldSize, checkBudgets, checkBuffers, checkRunTime, checkUnusedRanks, checkOverlap}
 
 func checkWorldSize(l *linter) {
 	if want := l.options.WorldSize; want != 0 && l.WorldSize != 0 && l.WorldSize != want {
 		l.add(patterns.Error, "wrong-world-size", l.atTop(),
 			"the workload has %d ranks, and --world-size is %d; start %[1]d ranks, or resize the matrices", l.WorldSize, want)
+	}
+}
+
+func checkBudgets(l *linter) {
+	for _, fault := range budget.Faults(l.Workload) {
+		l.add(patterns.Error, "unmeasured-budget", func() patterns.Position { return l.BudgetPosition(fault.Pattern) }, "%s", fault.Message)
 	}
 }
 

@@ -1,0 +1,82 @@
+package patterns
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// A Budget holds limits on a pattern's figures. A zero field sets no limit.
+type Budget struct {
+	MaxP99LatencyMs float64
+	// MinBandwidthGBps is in 10⁹ bytes a second, at the median latency.
+	MinBandwidthGBps float64
+	// MaxCongestion bounds the ratio of the medians.
+	MaxCongestion float64
+}
+
+// BudgetOf returns the limits that the pattern with this index is held to: its
+// own and, if it has traffic, the workload's where it sets none.
+func (w *Workload) BudgetOf(pattern int) Budget {
+	p := &w.Patterns[pattern]
+	if len(p.Matrix.Flows()) == 0 {
+		return p.Budget
+	}
+	return Budget{
+		MaxP99LatencyMs:  cmp.Or(p.Budget.MaxP99LatencyMs, w.Budget.MaxP99LatencyMs),
+		MinBandwidthGBps: cmp.Or(p.Budget.MinBandwidthGBps, w.Budget.MinBandwidthGBps),
+		MaxCongestion:    cmp.Or(p.Budget.MaxCongestion, w.Budget.MaxCongestion),
+	}
+}
+
+// limits returns the fields in the order of budgetKeys.
+func (b *Budget) limits() [3]*float64 {
+	return [3]*float64{&b.MaxP99LatencyMs, &b.MinBandwidthGBps, &b.MaxCongestion}
+}
+
+func (b *Budget) check() error {
+	for _, limit := range b.limits() {
+		if !isFinite(*limit) || *limit < 0 {
+			return errors.New("the limits of a Budget must be finite, and 0 or more")
+		}
+	}
+	return nil
+}
+
+// decodeBudget returns the limits under f, and where f stands.
+func (d *document) decodeBudget(f field) (Budget, *Position) {
+	var b Budget
+	if mapping := d.expect(f.value, yaml.MappingNode, f.name, `a mapping such as {"max_p99_latency_ms": 20}`); mapping != nil {
+		fields := d.fields(nil, mapping, 0)
+		if len(fields) == 0 && !d.exhausted() {
+			d.errorf(d.at(f.value), "bad-value", "budget is empty, so it checks nothing; set one of %s, or remove it", strings.Join(budgetKeys, ", "))
+		}
+		for _, limit := range fields {
+			if i := slices.Index(budgetKeys, limit.name); i >= 0 {
+				decodeScalar(d, limit, b.limits()[i], parseLimit)
+			} else {
+				d.unknownKey(limit, budgetLevel)
+			}
+		}
+	}
+	return b, new(d.at(f.key))
+}
+
+func parseLimit(key, text string) (float64, error) {
+	if leadingZero.MatchString(text) {
+		return 0, maybeOctal(key, text)
+	}
+	limit, err := strconv.ParseFloat(strings.ReplaceAll(text, "_", ""), 64)
+	if err != nil || !decimalNumber.MatchString(text) {
+		return 0, fmt.Errorf("%s must be a number with no unit after it, like 2.5, not %.64q", key, text)
+	}
+	if limit <= 0 {
+		return 0, fmt.Errorf("%s must be above 0, not %.64q; remove the key to do without", key, text)
+	}
+	return limit, nil
+}

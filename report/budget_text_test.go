@@ -1,0 +1,41 @@
+package report
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestMissedBudgetsComeWorstFirst(t *testing.T) {
+	r := passedReport()
+	r.Status, r.Budgets = StatusBudgetFailed, BudgetChecks{
+		{Pattern: "prefill_0", Kind: MaxP99LatencyMs, Limit: 82.4, Measured: new(82.40123)},
+		{Pattern: "prefill_0", Kind: MinBandwidthGBps, Limit: 40, Measured: new(6.5154)},
+		{Pattern: "prefill_1", Kind: MaxCongestion, Limit: 2.5, Measured: new(7.659)},
+		{Pattern: "lonely", Kind: MaxCongestion, Limit: 2.5, Measured: new(1.4), Met: true},
+		{Pattern: "sometimes", Kind: MinBandwidthGBps, Limit: 1},
+	}
+	want := []string{
+		"Verification passed: all 16 GiB checked.",
+		"Budget FAILED: 4 of 5 limits missed.",
+		"  sometimes: bandwidth was not measured, and min_bandwidth_GBps is 1",
+		"  prefill_0: bandwidth is 6.52 GB/s, and min_bandwidth_GBps is 40",
+		"  prefill_1: congestion is 7.66x, and max_congestion is 2.5",
+		"  prefill_0: p99 latency is 82.401 ms, and max_p99_latency_ms is 82.4",
+		"max_congestion says little about 1 pattern with nothing else in flight.",
+	}
+	if diff := cmp.Diff(want, r.verdictLines()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAThousandMissedBudgetsTakeAFewLines(t *testing.T) {
+	r := manyPatterns(1000, 1)
+	for _, p := range r.Patterns {
+		r.Budgets = append(r.Budgets, BudgetCheck{Pattern: p.Name, Kind: MaxP99LatencyMs, Limit: 0.5, Measured: &p.LatencyMs.P99})
+	}
+	if lines := r.budgetLines(); len(lines) != 12 || !strings.HasPrefix(lines[1], "  matrix_1000: ") || lines[11] != "  and 990 more" {
+		t.Errorf("got:\n%s", strings.Join(lines, "\n"))
+	}
+}
