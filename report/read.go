@@ -1,45 +1,69 @@
 package report
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // ErrKVBench is what Read returns for KVBench's results.json, which has
 // iterations_results and no schema_version.
 var ErrKVBench = errors.New("not a ctperf report: it has no schema_version, and looks like KVBench's results")
 
-// Read parses a report that WriteJSON wrote. It ignores fields that it does not
-// know, and refuses a truncated file, another program's, and a newer schema.
+// Read parses a report that WriteJSON wrote, also after a Windows shell has
+// saved it with a byte-order mark or as UTF-16. It ignores fields that it does
+// not know, and refuses a truncated file, another program's, a newer schema,
+// and contents that no run gives.
+//
+// In the result every rank is below WorldSize, pattern names are unique, no
+// latency is negative, and each iteration has an entry for each pattern.
 func Read(r io.Reader) (*Report, error) {
-	data, err := io.ReadAll(r)
+	document, err := readDocument(r)
 	if err != nil {
-		return nil, fmt.Errorf("reading the report: %w", err)
+		return nil, err
 	}
 	// The version comes first: a newer schema need not fit our types.
-	if err := checkVersion(data); err != nil {
+	if err := checkVersion(document); err != nil {
 		return nil, err
 	}
 	var report Report
-	if err := json.Unmarshal(data, &report); err != nil {
+	if err := json.Unmarshal(document, &report); err != nil {
 		return nil, describeDecodeError(err)
 	}
-	if err := report.checkContents(); err != nil {
+	if err := report.checkIdentity(); err != nil {
 		return nil, err
+	}
+	if err := report.checkConsistency(); err != nil {
+		return nil, fmt.Errorf("the report is damaged: %w", err)
 	}
 	return &report, nil
 }
 
-func checkVersion(data []byte) error {
+// readDocument uses a Decoder, which tells a truncated file from a malformed
+// one, and gives up on a large foreign file at its first bad byte.
+func readDocument(r io.Reader) (json.RawMessage, error) {
+	decoder := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	var document json.RawMessage
+	if err := decoder.Decode(&document); err != nil {
+		return nil, describeDecodeError(err)
+	}
+	end := decoder.InputOffset()
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("not a ctperf report: more text after top-level value, from byte %d", end)
+	}
+	return document, nil
+}
+
+func checkVersion(document json.RawMessage) error {
 	var probe struct {
 		SchemaVersion     *int            `json:"schema_version"`
 		IterationsResults json.RawMessage `json:"iterations_results"`
 	}
-	// Unlike Unmarshal, a Decoder tells a truncated file from a malformed one.
-	if err := json.NewDecoder(bytes.NewReader(data)).Decode(&probe); err != nil {
+	if err := json.Unmarshal(document, &probe); err != nil {
 		return describeDecodeError(err)
 	}
 	switch version := probe.SchemaVersion; {
@@ -72,35 +96,23 @@ func describeDecodeError(err error) error {
 		}
 		return fmt.Errorf("not a ctperf report: %s cannot be a JSON %s", mistyped.Field, mistyped.Value)
 	}
-	return fmt.Errorf("not a ctperf report: %w", err)
+	return fmt.Errorf("reading the report: %w", err)
 }
 
-// checkContents refuses what would decode to zeros and pass for a result.
-func (r *Report) checkContents() error {
+// checkIdentity refuses what would decode to zeros and pass for a result.
+func (r *Report) checkIdentity() error {
 	switch r.Mode {
 	case Sequential, Single:
 	default:
 		return fmt.Errorf("not a ctperf report: its mode is %q", r.Mode)
 	}
 	switch r.Status {
-	case StatusOK, StatusVerifyFailed, StatusPathFailed, StatusFailed, StatusInterrupted:
+	case StatusOK, StatusVerifyFailed, StatusPathFailed, StatusBudgetFailed, StatusFailed, StatusInterrupted:
 	default:
 		return fmt.Errorf("not a ctperf report: its status is %q", r.Status)
 	}
 	if r.Patterns == nil {
 		return errors.New("not a ctperf report: it has no list of patterns")
-	}
-	for i := range r.Patterns {
-		p := &r.Patterns[i]
-		for _, s := range []*Stat{
-			p.LatencyMs, p.IsolatedLatencyMs, p.StartSkewMs, p.IsolatedStartSkewMs,
-			p.ReleaseLagMs, p.PostMs, p.QueueMs, p.OverlappedPatterns,
-		} {
-			if s != nil && (s.N == 0 || s.N != len(s.Samples)) {
-				return fmt.Errorf("the report is damaged: a figure of pattern %q has n = %d and %d samples",
-					p.Name, s.N, len(s.Samples))
-			}
-		}
 	}
 	return nil
 }

@@ -1,0 +1,240 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ctperf/ctperf/internal/text"
+)
+
+const (
+	// largestWorld is the most ranks that a workload can have.
+	largestWorld = 1 << 20
+	// largestSeconds bounds times and Unix instants, so that the sum of two
+	// still fits a time.Duration.
+	largestSeconds = 1 << 32
+	largestMs      = largestSeconds * 1e3
+)
+
+// checkConsistency refuses contents that no run gives, finished or not, so that
+// those who draw or judge a report can index by rank and by pattern.
+func (r *Report) checkConsistency() error {
+	for _, check := range []func() error{
+		r.checkPatterns, r.checkRanks, r.checkIterations, r.checkTimeline, r.checkBudgetList, r.checkVerdict,
+	} {
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// allWithin reports whether each figure that was measured is from 0 to highest.
+func allWithin(highest float64, figures ...*float64) bool {
+	return !slices.ContainsFunc(figures, func(f *float64) bool { return f != nil && (*f < 0 || *f > highest) })
+}
+
+func (r *Report) checkPatterns() error {
+	named := make(map[string]bool, len(r.Patterns))
+	for i := range r.Patterns {
+		p := &r.Patterns[i]
+		if named[p.Name] {
+			return fmt.Errorf("two patterns are named %q", p.Name)
+		}
+		named[p.Name] = true
+		for _, check := range []func() error{p.checkStats, p.checkTotals, p.checkFlows} {
+			if err := check(); err != nil {
+				return fmt.Errorf("pattern %q has %w", p.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Pattern) checkStats() error {
+	for _, figure := range []struct {
+		field  string
+		stat   *Stat
+		lowest float64
+	}{
+		{"latency_ms", p.LatencyMs, 0},
+		{"isolated_latency_ms", p.IsolatedLatencyMs, 0},
+		{"start_skew_ms", p.StartSkewMs, 0},
+		{"isolated_start_skew_ms", p.IsolatedStartSkewMs, 0},
+		{"post_ms", p.PostMs, 0},
+		{"overlapped_patterns", p.OverlappedPatterns, 0},
+		// These two compare different ranks' clocks, and so can be below zero.
+		{"release_lag_ms", p.ReleaseLagMs, -largestMs},
+		{"queue_ms", p.QueueMs, -largestMs},
+	} {
+		if err := figure.stat.checkSamples(figure.lowest); err != nil {
+			return fmt.Errorf("%w in %s", err, figure.field)
+		}
+	}
+	return nil
+}
+
+func (s *Stat) checkSamples(lowest float64) error {
+	if s == nil {
+		return nil
+	}
+	if s.N == 0 || s.N != len(s.Samples) {
+		return fmt.Errorf("n = %d and %d samples", s.N, len(s.Samples))
+	}
+	least, most := slices.Min(s.Samples), slices.Max(s.Samples)
+	switch {
+	case least < lowest:
+		return fmt.Errorf("the impossible sample %g", least)
+	case most > largestMs:
+		return fmt.Errorf("the impossible sample %g", most)
+	case s.Min != least || s.Max != most:
+		return errors.New("a min or max that is not that of the samples")
+	case !slices.IsSorted([]float64{s.Min, s.P50, s.P95, s.P99, s.Max}) || s.Mean < s.Min || s.Mean > s.Max:
+		return errors.New("a mean or a percentile that the samples cannot give")
+	}
+	return nil
+}
+
+func (p *Pattern) checkTotals() error {
+	// A byte count over the clock's smallest step is below this.
+	const largestRatio = 1e19
+	switch {
+	case p.Bytes < 0 || p.NumSenders < 0:
+		return fmt.Errorf("%d bytes from %d senders", p.Bytes, p.NumSenders)
+	case !allWithin(largestRatio, p.BandwidthGBps, p.Congestion.P50, p.Congestion.P99):
+		return errors.New("an impossible bandwidth or congestion")
+	}
+	return nil
+}
+
+func (p *Pattern) checkFlows() error {
+	listed := make(map[[2]int]bool, len(p.Flows))
+	left := p.Bytes
+	for _, f := range p.Flows {
+		pair := [2]int{f.Src, f.Dst}
+		switch {
+		case listed[pair]:
+			return fmt.Errorf("two flows from rank %d to rank %d", f.Src, f.Dst)
+		case f.Bytes <= 0:
+			return fmt.Errorf("a flow of %d bytes from rank %d to rank %d", f.Bytes, f.Src, f.Dst)
+		case f.Bytes > left:
+			return fmt.Errorf("more bytes in its flows than its %d", p.Bytes)
+		case !allWithin(largestMs, f.LatencyMs, f.IsolatedLatencyMs):
+			return fmt.Errorf("an impossible latency from rank %d to rank %d", f.Src, f.Dst)
+		}
+		listed[pair], left = true, left-f.Bytes
+	}
+	if left > 0 && len(p.Flows) > 0 {
+		return fmt.Errorf("fewer bytes in its flows than its %d", p.Bytes)
+	}
+	return nil
+}
+
+func (r *Report) checkRanks() error {
+	if r.WorldSize < 1 || r.WorldSize > largestWorld {
+		return fmt.Errorf("its world_size is %d, not from 1 to %d", r.WorldSize, largestWorld)
+	}
+	outside := func(rank int) bool { return rank < 0 || rank >= r.WorldSize }
+	world := "a world of " + text.Count(r.WorldSize, "rank")
+	for i := range r.Patterns {
+		for _, f := range r.Patterns[i].Flows {
+			if outside(f.Src) || outside(f.Dst) {
+				return fmt.Errorf("pattern %q has a flow from rank %d to rank %d, in %s", r.Patterns[i].Name, f.Src, f.Dst, world)
+			}
+		}
+	}
+	listed := make(map[int]bool, len(r.Ranks))
+	for i := range r.Ranks {
+		rank := r.Ranks[i].Rank
+		if outside(rank) {
+			return fmt.Errorf("it lists rank %d, in %s", rank, world)
+		} else if listed[rank] {
+			return fmt.Errorf("it lists rank %d twice", rank)
+		}
+		listed[rank] = true
+	}
+	for _, m := range r.Verification.Mismatches {
+		if outside(m.Src) || outside(m.Dst) {
+			return fmt.Errorf("it has a mismatch from rank %d to rank %d, in %s", m.Src, m.Dst, world)
+		}
+	}
+	for _, c := range r.Warmup.FirstContacts {
+		if outside(c.Src) || outside(c.Dst) {
+			return fmt.Errorf("it has a first contact from rank %d to rank %d, in %s", c.Src, c.Dst, world)
+		}
+	}
+	return nil
+}
+
+func (r *Report) checkIterations() error {
+	for n, results := range r.IterationsResults {
+		if len(results) != len(r.Patterns) {
+			return fmt.Errorf("iterations_results[%d] has %s for %s", n, text.Count(len(results), "result"), text.Count(len(r.Patterns), "pattern"))
+		}
+		for i, result := range results {
+			switch {
+			case (result.Start == nil) != (result.End == nil):
+				return fmt.Errorf("iterations_results[%d][%d] has only one of min_start_ts and max_end_ts", n, i)
+			case result.Start != nil && *result.End < *result.Start:
+				return fmt.Errorf("iterations_results[%d][%d] ends before it starts", n, i)
+			case !allWithin(largestSeconds, result.Start, result.End), !allWithin(largestMs, result.LatencyMs, result.IsolatedLatencyMs):
+				return fmt.Errorf("iterations_results[%d][%d] has an impossible time", n, i)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Report) checkTimeline() error {
+	m := &r.Metadata
+	if !allWithin(largestSeconds, m.Start, m.PrepareSec, m.IsolatedStart, m.IsolatedDone, m.Finished) {
+		return errors.New("its metadata has an impossible time")
+	}
+	for n, it := range m.Iterations {
+		if len(it.PatternStarts) != len(r.Patterns) || len(it.PatternEnds) != len(r.Patterns) {
+			return fmt.Errorf("metadata.iters[%d] does not have a start and an end for each of %s", n, text.Count(len(r.Patterns), "pattern"))
+		}
+		if !allWithin(largestSeconds, slices.Concat(it.PatternStarts, it.PatternEnds, []*float64{&it.Start})...) {
+			return fmt.Errorf("metadata.iters[%d] has an impossible time", n)
+		}
+	}
+	return nil
+}
+
+func (r *Report) checkBudgetList() error {
+	kindsByPattern := make(map[string][]BudgetKind, len(r.Patterns))
+	for i := range r.Patterns {
+		kindsByPattern[r.Patterns[i].Name] = nil
+	}
+	for _, b := range r.Budgets {
+		kinds, known := kindsByPattern[b.Pattern]
+		if !known {
+			return fmt.Errorf("it has a budget for %q, and no such pattern", b.Pattern)
+		} else if slices.Contains(kinds, b.Kind) {
+			return fmt.Errorf("pattern %q has the budget %q twice", b.Pattern, b.Kind)
+		}
+		kindsByPattern[b.Pattern] = append(kinds, b.Kind)
+	}
+	return nil
+}
+
+// checkVerdict lets a reader trust a status of ok.
+func (r *Report) checkVerdict() error {
+	v := r.Verification
+	switch {
+	case v.BytesMoved < 0 || v.BytesChecked < 0 || v.MismatchCount < 0:
+		return errors.New("its verification has a negative count")
+	case r.Status != StatusOK:
+		return nil
+	case v.MismatchCount > 0 || len(v.Mismatches) > 0:
+		return errors.New("its status is ok, yet it has mismatches")
+	case r.Error != "":
+		return errors.New("its status is ok, yet it has an error")
+	case r.PathCheck.Err() != nil:
+		return errors.New("its status is ok, yet flows missed the required path")
+	case slices.ContainsFunc(r.Budgets, func(b BudgetCheck) bool { return !b.Met }):
+		return errors.New("its status is ok, yet a budget was missed")
+	}
+	return nil
+}
