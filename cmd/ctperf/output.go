@@ -12,6 +12,8 @@ import (
 	"syscall"
 )
 
+var errOutputIsInput = errors.New("it is the config, or a file that the config names")
+
 // An outputFile is a place for a result that was found writable before the run.
 type outputFile struct {
 	path string
@@ -34,7 +36,7 @@ func checkOutput(path string, inputs []string) (*outputFile, error) {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
 		}
-		return nil, fmt.Errorf("cannot write the report to %q: %w; give --json-output-path a file in a writable folder", path, err)
+		return nil, fmt.Errorf("cannot write the report to %q: %w; name another file, in a writable folder", path, err)
 	}
 	return output, nil
 }
@@ -54,7 +56,7 @@ func (o *outputFile) check(inputs []string) error {
 		o.stream = true
 		return nil
 	case slices.ContainsFunc(inputs, func(input string) bool { return isFile(existing, input) }):
-		return errors.New("it is the config, or a file that the config names")
+		return errOutputIsInput
 	default:
 		file, err := os.OpenFile(o.path, os.O_WRONLY, 0)
 		if err != nil {

@@ -1,0 +1,124 @@
+package export
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
+)
+
+// CSV writes a header and a row a pattern. The columns are the same for every
+// report, and a cell is empty where nothing was measured.
+func CSV(w io.Writer, r *report.Report) error {
+	budgets := make(map[string]report.BudgetChecks)
+	for _, b := range r.Budgets {
+		budgets[b.Pattern] = append(budgets[b.Pattern], b)
+	}
+	var header []string
+	for _, c := range csvRow(r, &report.Pattern{}, nil) {
+		header = append(header, c.column)
+	}
+	records := [][]string{header}
+	for i := range r.Patterns {
+		var record []string
+		for _, c := range csvRow(r, &r.Patterns[i], budgets[r.Patterns[i].Name]) {
+			record = append(record, c.value)
+		}
+		records = append(records, record)
+	}
+	if err := csv.NewWriter(w).WriteAll(records); err != nil {
+		return fmt.Errorf("writing the CSV: %w", err)
+	}
+	return nil
+}
+
+type cell struct{ column, value string }
+
+// csvRow defines the columns. Scripts count on their order: add at the end.
+func csvRow(r *report.Report, p *report.Pattern, budgets report.BudgetChecks) []cell {
+	return slices.Concat(
+		[]cell{
+			{"name", textCell(p.Name)},
+			{"status", textCell(string(r.Status))},
+			{"bytes", strconv.FormatInt(p.Bytes, 10)},
+			{"num_senders", strconv.Itoa(p.NumSenders)},
+		},
+		statCells("latency", p.LatencyMs),
+		statCells("isolated_latency", p.IsolatedLatencyMs),
+		[]cell{
+			{"congestion_p50", numberCell(p.Congestion.P50)},
+			{"congestion_p99", numberCell(p.Congestion.P99)},
+			{"overlapped_patterns_p50", numberCell(median(p.OverlappedPatterns))},
+			{"bandwidth_GBps", numberCell(p.BandwidthGBps)},
+			{"start_skew_p50_ms", numberCell(median(p.StartSkewMs))},
+			{"release_lag_p50_ms", numberCell(median(p.ReleaseLagMs))},
+			{"post_p50_ms", numberCell(median(p.PostMs))},
+			{"queue_p50_ms", numberCell(median(p.QueueMs))},
+			{"budget", budgetCell(budgets)},
+			{"xfer_op", textCell(p.Op)},
+			{"src_mem_type", textCell(p.SrcMemory)},
+			{"dst_mem_type", textCell(p.DstMemory)},
+			{"paths", setCell(p.Flows, func(f report.Flow) string { return f.Path })},
+			{"mode", textCell(string(r.Mode))},
+			{"transport", textCell(r.Transport)},
+			{"world_size", strconv.Itoa(r.WorldSize)},
+			{"verification_enabled", strconv.FormatBool(r.Verification.Enabled)},
+			{"warnings", setCell(r.Warnings, func(w report.Warning) string { return w.Code })},
+			// Escaped, a semicolon needs no apostrophe, which would change the value.
+			{"metadata", textCell(strings.ReplaceAll(printableJSON(p.Metadata), ";", `\u003b`))},
+		})
+}
+
+func statCells(figure string, s *report.Stat) []cell {
+	var count string
+	var values [6]*float64
+	if s != nil {
+		count, values = strconv.Itoa(s.N), [6]*float64{&s.Min, &s.P50, &s.Mean, &s.P95, &s.P99, &s.Max}
+	}
+	cells := []cell{{figure + "_n", count}}
+	for i, name := range [6]string{"min", "p50", "mean", "p95", "p99", "max"} {
+		cells = append(cells, cell{figure + "_" + name + "_ms", numberCell(values[i])})
+	}
+	return cells
+}
+
+func numberCell(value *float64) string {
+	if value == nil {
+		return ""
+	}
+	return strconv.FormatFloat(*value, 'f', -1, 64)
+}
+
+func budgetCell(budgets report.BudgetChecks) string {
+	switch {
+	case len(budgets) == 0:
+		return ""
+	case slices.ContainsFunc(budgets, func(b report.BudgetCheck) bool { return !b.Met }):
+		return "missed"
+	}
+	return "met"
+}
+
+// setCell lists the items' distinct names.
+func setCell[T any](items []T, name func(T) string) string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = name(item)
+	}
+	slices.Sort(names)
+	return textCell(strings.Join(slices.Compact(names), " "))
+}
+
+// formulaStart also looks after a semicolon, since that is where spreadsheets
+// in much of Europe begin a new cell.
+var formulaStart = regexp.MustCompile(`(^|;)([\pZ"]*[-=+@＝＋－＠])`)
+
+func textCell(value string) string {
+	return formulaStart.ReplaceAllString(text.Printable(value), "$1'$2")
+}

@@ -1,0 +1,44 @@
+// Package export writes a report in other programs' formats: CSV for
+// spreadsheets, trace events for Perfetto, and Prometheus's text.
+//
+// It expects a report that a run wrote or that report.Read returned. What was
+// not measured is left out, and names and metadata stay text.
+package export
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
+)
+
+// printableJSON returns the same value on one line, with JSON's own escapes for
+// whatever a terminal would obey.
+func printableJSON(value json.RawMessage) string {
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, value); err != nil {
+		return text.Printable(string(value))
+	}
+	var b strings.Builder
+	for _, r := range compact.String() {
+		if character := string(r); text.Printable(character) == character {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
+}
+
+func median(s *report.Stat) *float64 {
+	if s == nil {
+		return nil
+	}
+	return &s.P50
+}

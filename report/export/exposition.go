@@ -1,0 +1,80 @@
+package export
+
+import (
+	"bufio"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
+)
+
+// An exposition writes the syntax of Prometheus's text format. Its writer keeps
+// the first error for Flush.
+type exposition struct{ out *bufio.Writer }
+
+// A family is the series of one metric. One with no series writes nothing.
+type family struct {
+	out              *bufio.Writer
+	name, kind, help string
+	announced        bool
+}
+
+type label struct{ name, value string }
+
+func (e exposition) gauge(name, help string) *family {
+	return &family{out: e.out, name: "ctperf_" + name, kind: "gauge", help: help}
+}
+
+func (e exposition) summary(name, help string) *family {
+	return &family{out: e.out, name: "ctperf_" + name, kind: "summary", help: help}
+}
+
+func (f *family) set(value float64, labels ...label) { f.sample("", value, labels...) }
+
+func (f *family) setMeasured(value *float64, scale float64, labels ...label) {
+	if value != nil {
+		f.set(*value*scale, labels...)
+	}
+}
+
+// setTimes writes a stat of milliseconds as a summary of seconds.
+func (f *family) setTimes(ms *report.Stat, owner label) {
+	if ms == nil {
+		return
+	}
+	f.set(seconds(ms.Min), owner, label{"quantile", "0"})
+	f.set(seconds(ms.P50), owner, label{"quantile", "0.5"})
+	f.set(seconds(ms.P95), owner, label{"quantile", "0.95"})
+	f.set(seconds(ms.P99), owner, label{"quantile", "0.99"})
+	f.set(seconds(ms.Max), owner, label{"quantile", "1"})
+	f.sample("_sum", seconds(ms.Mean*float64(ms.N)), owner)
+	f.sample("_count", float64(ms.N), owner)
+}
+
+func (f *family) sample(suffix string, value float64, labels ...label) {
+	if !f.announced {
+		fmt.Fprintf(f.out, "# HELP %s %s\n# TYPE %s %s\n", f.name, f.help, f.name, f.kind)
+		f.announced = true
+	}
+	series := f.name + suffix
+	if len(labels) > 0 {
+		pairs := make([]string, len(labels))
+		for i, l := range labels {
+			pairs[i] = l.String()
+		}
+		series += "{" + strings.Join(pairs, ",") + "}"
+	}
+	fmt.Fprintln(f.out, series, strconv.FormatFloat(value, 'f', -1, 64))
+}
+
+var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// String spells out control characters, for which the format has no escapes. It
+// doubles backslashes first, or a name with a tab and a name with \t would
+// become one series.
+func (l label) String() string {
+	spelled := text.Printable(strings.ReplaceAll(l.value, `\`, `\\`))
+	return l.name + `="` + labelEscapes.Replace(spelled) + `"`
+}
