@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ctperf/ctperf/report"
@@ -24,8 +26,9 @@ type figures struct {
 	SenderAlone bool      `json:"senderAlone"`
 	Patterns    []pattern `json:"patterns"`
 	// Iterations holds, for each, the patterns that ran in it.
-	Iterations [][]span `json:"iterations"`
-	Ranks      []rank   `json:"ranks"`
+	Iterations [][]span    `json:"iterations"`
+	Ranks      []rank      `json:"ranks"`
+	Ports      []portPhase `json:"ports"`
 }
 
 type pattern struct {
@@ -82,6 +85,14 @@ type rank struct {
 	ClockUncertainty *float64 `json:"clockUncertainty"`
 }
 
+// A portPhase is what an RDMA port counted in one phase.
+type portPhase struct {
+	Port     string       `json:"port"`
+	RateGbps *float64     `json:"rate"`
+	Phase    report.Phase `json:"phase"`
+	*report.RDMACounters
+}
+
 func newFigures(r *report.Report) figures {
 	f := figures{
 		WorldSize:   r.WorldSize,
@@ -89,6 +100,7 @@ func newFigures(r *report.Report) figures {
 		Patterns:    make([]pattern, len(r.Patterns)),
 		Iterations:  make([][]span, len(r.IterationsResults)),
 		Ranks:       make([]rank, len(r.Ranks)),
+		Ports:       newPortPhases(r.RDMA),
 	}
 	for i := range r.Patterns {
 		f.Patterns[i] = newPattern(r, &r.Patterns[i])
@@ -193,4 +205,15 @@ func newRank(r *report.Rank) rank {
 		row.GPU = text.Printable(strings.TrimSpace(r.GPU.Name + " " + r.GPU.PCIAddress))
 	}
 	return row
+}
+
+func newPortPhases(ports []report.RDMAPort) []portPhase {
+	rows := []portPhase{}
+	for _, p := range ports {
+		name := text.Printable(fmt.Sprintf("%s %s:%d", p.Host, p.Device, p.Port))
+		rows = append(rows,
+			portPhase{name, p.RateGbps, report.PhaseIsolated, p.Isolated},
+			portPhase{name, p.RateGbps, report.PhaseWorkload, p.Workload})
+	}
+	return slices.DeleteFunc(rows, func(row portPhase) bool { return row.RDMACounters == nil })
 }

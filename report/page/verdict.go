@@ -42,6 +42,9 @@ func newVerdict(r *report.Report) verdict {
 	if r.PathCheck != nil {
 		v.Checks = append(v.Checks, pathCheck(r.PathCheck))
 	}
+	if len(r.Budgets) > 0 {
+		v.Checks = append(v.Checks, budgetCheck(r))
+	}
 	for _, w := range r.Warnings {
 		v.Warnings = append(v.Warnings, report.Warning{Code: text.Printable(w.Code), Message: text.Printable(w.Message)})
 	}
@@ -57,6 +60,8 @@ func (v verdict) conclude(status report.Status) (tone, string) {
 		return bad, "Verification failed"
 	case report.StatusPathFailed:
 		return bad, "A required path was not taken"
+	case report.StatusBudgetFailed:
+		return bad, "A budget was missed"
 	case report.StatusInterrupted:
 		return bad, "Run interrupted: the figures are partial"
 	case report.StatusFailed:
@@ -129,4 +134,34 @@ func pathCheck(c *report.PathCheck) check {
 		return check{Tone: bad, Summary: "Path check failed: " + err.Error() + "."}
 	}
 	return check{Tone: good, Summary: "Path check passed: every flow's path is " + text.Printable(strings.Join(c.Required, " or ")) + "."}
+}
+
+func budgetCheck(r *report.Report) check {
+	missed, limits := r.Budgets.Missed(), text.Count(len(r.Budgets), "limit")
+	c := check{Tone: good, Summary: "Budget passed: " + limits + " met."}
+	if len(missed) > 0 {
+		c = check{Tone: bad, Summary: fmt.Sprintf("Budget failed: %d of %s missed.", len(missed), limits)}
+	}
+	for _, miss := range missed {
+		c.Details = append(c.Details, miss.String())
+	}
+	if alone := uncontestedCongestionLimits(r); alone > 0 {
+		c.Details = append(c.Details, "max_congestion says little about "+text.Count(alone, "pattern")+" with nothing else in flight.")
+	}
+	return c
+}
+
+func uncontestedCongestionLimits(r *report.Report) (count int) {
+	limited := make(map[string]bool)
+	for _, c := range r.Budgets {
+		if c.Kind == report.MaxCongestion && c.Measured != nil {
+			limited[c.Pattern] = true
+		}
+	}
+	for i := range r.Patterns {
+		if p := &r.Patterns[i]; limited[p.Name] && !contested(r, p) {
+			count++
+		}
+	}
+	return count
 }

@@ -36,3 +36,22 @@ const rankColumns = [
   figureColumn("GPU buffer", r => (r.gpu ? r.gpuBuffer : null), formatBytes, { optional: true }),
   figureColumn("Clock uncertainty", r => r.clockUncertainty, formatMs),
 ];
+
+const counterColumn = (title, key, format = orDash(String)) => figureColumn(title, port => port[key], format, { optional: true });
+
+const portColumns = [
+  textColumn("Port", port => port.port),
+  textColumn("Phase", port => port.phase),
+  counterColumn("Gb/s", "rate"),
+  counterColumn("TX", "tx_bytes", formatBytes),
+  counterColumn("RX", "rx_bytes", formatBytes),
+  counterColumn("TX packets", "tx_packets"),
+  counterColumn("RX packets", "rx_packets"),
+  counterColumn("Retransmits", "retransmits"),
+  counterColumn("ECN", "ecn_marks"),
+  counterColumn("CNP TX", "cnps_sent"),
+  counterColumn("CNP RX", "cnps_handled"),
+  counterColumn("TX wait", "tx_wait_ticks"),
+  counterColumn("TX drop", "tx_discards"),
+  counterColumn("RX drop", "rx_discards"),
+];

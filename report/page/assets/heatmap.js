@@ -82,7 +82,7 @@ class HeatMap extends Chart {
     const plot = { x: 56, y: 38, w: this.width - 64, h: this.height - 42 };
     this.columns.layOut(plot.x, plot.w);
     this.rows.layOut(plot.y, plot.h);
-    this.fill(palette.well, plot);
+    this.paintGround(plot);
     this.label("Receiver", plot.x + plot.w / 2, 8);
     this.uprightLabel("Sender", 8, plot.y + plot.h / 2);
     for (const { rank, at } of this.columns.ticks(this.figures.worldSize > 100 ? 44 : 22)) this.label(rank, at, plot.y - 10);
@@ -91,6 +91,18 @@ class HeatMap extends Chart {
     const scale = colourScale(this.pairs, this.metric);
     this.paintCells(scale);
     this.explain(this.legend(scale), this.note());
+  }
+
+  paintGround(plot) {
+    const { rows, columns } = this;
+    this.fill(palette.well, plot);
+    if (!this.gap) return;
+    for (let row = 1; row <= rows.cells; row++) this.fill(palette.card, { ...plot, y: rows.edge(row) - this.gap, h: this.gap });
+    for (let column = 1; column <= columns.cells; column++) this.fill(palette.card, { ...plot, x: columns.edge(column) - this.gap, w: this.gap });
+  }
+
+  get gap() {
+    return Math.min(2, Math.floor(Math.min(this.rows.size, this.columns.size) / 10));
   }
 
   // A shared cell shows its worst pair: an average would hide the one bad link.
@@ -110,7 +122,7 @@ class HeatMap extends Chart {
   paintCells(scale) {
     const { format, ramp } = METRICS[this.metric];
     const shades = rampShades(ramp), unmeasured = { fill: stripes(this.context) };
-    const roomForText = this.columns.size >= 68 && this.rows.size >= 20;
+    const roomForText = this.columns.size >= 62 && this.rows.size >= 20;
     for (const cell of this.cells.values()) {
       const value = cell.pair[this.metric], box = this.boxOf(cell);
       const shade = value == null || !scale ? unmeasured : shades[Math.round(scale.place(value) * (shades.length - 1))];
@@ -128,7 +140,7 @@ class HeatMap extends Chart {
 
   note() {
     const { meaning, worst } = METRICS[this.metric], { rows, columns } = this, sentences = [meaning, "Blank is no traffic."];
-    if (rows.perCell * columns.perCell > 1) sentences.push(`A cell covers ${rows.perCell} × ${columns.perCell} ranks and shows its ${worst} pair.`);
+    if (rows.perCell * columns.perCell > 1) sentences.push(`A cell covers ${count(rows.perCell, "sender")} by ${count(columns.perCell, "receiver")}, and shows its ${worst} pair.`);
     if (this.metric === "slowdown" && this.pattern?.total && !this.pattern.contested) sentences.push("Nothing overlapped this pattern, so this is not congestion.");
     return [...sentences, "Drag to zoom."].join(" ");
   }
@@ -151,8 +163,7 @@ class HeatMap extends Chart {
   }
 
   boxOf({ row, column }) {
-    const { rows, columns } = this, x = columns.edge(column), y = rows.edge(row);
-    const gap = Math.min(rows.size, columns.size) >= 10 ? 1 : 0;
+    const { rows, columns, gap } = this, x = columns.edge(column), y = rows.edge(row);
     return { x, y, w: columns.edge(column + 1) - x - gap, h: rows.edge(row + 1) - y - gap };
   }
 
@@ -169,7 +180,7 @@ class HeatMap extends Chart {
         ["Slowdown", formatRatio(pair.slowdown)],
         ["Latency", pair.flows === 1 && formatMs(pair.timedFlows ? pair.timedMs : null)],
         ["Isolated", pair.flows === 1 && pair.slowdown != null && formatMs(pair.isolatedMs)],
-        ["Flows", pair.flows > 1 && `${pair.flows}, of which ${pair.timedFlows} measured`],
+        ["Flows", pair.timedFlows < pair.flows ? `${pair.timedFlows} of ${pair.flows} measured` : String(pair.flows)],
         ["Path", pair.paths.join(", ")],
         ["Hosts", hosts.every(Boolean) && hosts.map(host => shorten(host, 60)).join(" → ")],
       ],

@@ -24,6 +24,8 @@ function drawPage(figures) {
     find("#heatmap").scrollIntoView({ block: "nearest" });
   }));
   new Table(find("#ranks"), figures.ranks, rankColumns);
+  new Table(find("#ports"), figures.ports, portColumns);
+  find("#ports").hidden = !figures.ports.length;
 
   // The charts have no width yet, so selecting draws nothing: the theme draws them, once.
   select(undefined);

@@ -62,11 +62,11 @@ const METRICS = {
   },
   bandwidth: {
     format: formatBandwidth, ramp: "amount", sign: -1, worst: "slowest",
-    meaning: "A pair's bytes ÷ its flows' median latencies, each from its pattern's start.",
+    meaning: "A pair's bytes ÷ the sum of its flows' median latencies, each from its pattern's start.",
   },
   slowdown: {
     format: formatRatio, ramp: "ratio", sign: 1, worst: "most slowed",
-    meaning: "A pair's median flow latencies ÷ the same in isolation. 1× is no interference.",
+    meaning: "The sum of a pair's median flow latencies ÷ the same in isolation. 1× is no interference.",
   },
 };
 

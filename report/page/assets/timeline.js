@@ -2,7 +2,8 @@
 
 const MAX_NAMED_LANES = 24;
 const LANE = 22;
-const MAX_LANES_HEIGHT = MAX_NAMED_LANES * LANE;
+const PACKED_LANE = 12;
+const MAX_PACKED_HEIGHT = 420;
 const LOAD_HEIGHT = 40;
 
 const overlaps = (a, b) => a !== b && a.start < b.end && b.start < a.end;
@@ -53,7 +54,7 @@ class Timeline extends Chart {
     this.named = spans.length <= MAX_NAMED_LANES;
     if (this.named) spans.forEach((span, lane) => (span.lane = lane));
     const lanes = this.named ? spans.length : packLanes(this.spans);
-    this.lanesHeight = Math.min(lanes * LANE, MAX_LANES_HEIGHT);
+    this.lanesHeight = this.named ? lanes * LANE : Math.min(lanes * PACKED_LANE, MAX_PACKED_HEIGHT);
     this.laneHeight = this.lanesHeight / lanes;
     markOverlaps(this.spans);
     this.steps = loadSteps(spans);

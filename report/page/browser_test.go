@@ -1,0 +1,167 @@
+package page
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/ctperf/ctperf/report"
+)
+
+const (
+	heatMap  = "#heatmap canvas"
+	timeline = "#timeline canvas"
+	scatter  = "#latency canvas"
+	tooltip  = "#tooltip"
+	firstRow = "#patterns tbody tr"
+)
+
+func TestInABrowser(t *testing.T) {
+	browser := startBrowser(t)
+	for _, test := range []struct {
+		name  string
+		run   *report.Report
+		check func(tab)
+	}{
+		{"heat map", smallRun(), checkHeatMap},
+		{"timeline and latency", smallRun(), checkTimelineAndLatency},
+		{"table", smallRun(), checkTable},
+		{"dark mode", smallRun(), checkDarkMode},
+		{"nothing measured", unmeasuredRun(), checkUnmeasured},
+		{"empty", &report.Report{}, checkEmpty},
+		{"hostile names", hostileRun(), checkHostile},
+		{"864 ranks", largeRun(864), checkLarge},
+		{"16384 ranks", largeRun(16384), checkHuge},
+	} {
+		t.Run(test.name, func(t *testing.T) { test.check(openTab(browser, t, test.run)) })
+	}
+}
+
+func checkHeatMap(p tab) {
+	busiest, lighter, blank := p.pixel(heatMap, 0.6, 0.12), p.pixel(heatMap, 0.6, 0.35), p.pixel(heatMap, 0.6, 0.9)
+	if busiest[0] >= lighter[0] || lighter[0] >= blank[0] {
+		p.Errorf("more bytes should be darker: 80 MiB is %v, 16 MiB %v and none %v", busiest, lighter, blank)
+	}
+	p.hover(heatMap, 0.6, 0.12)
+	p.shows(tooltip, "rank 0 → rank 2", "Bytes 80 MiB", "Bandwidth 8.39 GB/s", "Slowdown 2.00×", "Flows 2")
+	p.photograph("small")
+	p.press(heatMap, kb.ArrowDown)
+	p.shows(tooltip, "rank 1 → rank 2", "Slowdown 3.00×", "Latency 3.00 ms", "Isolated 1.00 ms")
+	p.press(heatMap, kb.ArrowLeft)
+	p.shows(tooltip, "rank 1 → rank 1 Traffic none")
+
+	p.click("#metric [value=bandwidth]")
+	p.shows("#heatmap .legend", "8.39 GB/s")
+	p.click(firstRow + " button")
+	p.hover(heatMap, 0.6, 0.12)
+	p.shows(tooltip, "rank 0 → rank 2", "Bytes 64 MiB")
+}
+
+func checkTimelineAndLatency(p tab) {
+	p.press(timeline, kb.ArrowRight)
+	p.shows(tooltip, "long", "Latency 8.00 ms", "Overlapped short")
+	p.press(timeline, kb.ArrowRight, kb.ArrowRight)
+	p.shows(tooltip, "late", "Start 20.0 ms", "Overlapped nothing")
+	p.press("#iteration", kb.ArrowDown)
+	p.press(timeline, kb.ArrowRight)
+	p.shows(tooltip, "long", "Latency 7.20 ms")
+
+	p.press(scatter, kb.ArrowRight, kb.Enter)
+	p.shows(tooltip, "short", "Total 3.00 ms (2.70 ms to 3.30 ms, n = 3)", "Isolated 1.00 ms (900 µs to 1.10 ms", "Congestion 3.00×")
+	if got := evaluate[string](p, query("#pattern")+".value"); got != "short" {
+		p.Errorf("Enter selected %q, want short", got)
+	}
+	p.shows("#latency p", "want of a latency: 1 pattern")
+}
+
+func checkTable(p tab) {
+	p.shows("#patterns tbody", `long WRITE 64 MiB 1 8.00 ms 8.80 ms 4.00 ms 2.00× 1 8.39 – {"isl":512}`, "(2.00×)", "idle WRITE 0 B 0 – – – – – – –")
+	p.shows("#patterns thead", "P50 Max")
+	for _, first := range []string{"long", "late"} {
+		p.click("#patterns th:nth-child(5) button")
+		p.shows(firstRow, first)
+		p.shows(firstRow+":last-child", "idle")
+	}
+	p.press("#patterns input", "ISL")
+	p.shows(firstRow+":only-child", "long")
+}
+
+func checkDarkMode(p tab) {
+	isDark := func(want bool) {
+		p.Helper()
+		ink := evaluate[int](p, `Number(getComputedStyle(document.body).color.match(/\d+/))`)
+		if blank := p.pixel(heatMap, 0.6, 0.9); (ink > 128) != want || (blank[0] < 128) != want {
+			p.Errorf("dark should be %v, but the ink's red is %d and the map's ground %v", want, ink, blank)
+		}
+	}
+	isDark(false)
+	p.do(systemTheme("dark"))
+	p.await(query("#theme") + `.textContent === "Light mode"`)
+	isDark(true)
+	p.photograph("small-dark")
+	p.click("#theme")
+	isDark(false)
+}
+
+func checkUnmeasured(p tab) {
+	p.shows("#verdict", "Run failed", "rank 1 was lost", "nothing was checked")
+	p.shows(firstRow, "lost READ 4 KiB 1 – – – – – – –")
+	p.click("#metric [value=slowdown]")
+	p.shows("#heatmap .legend", "Not measured")
+	p.press(heatMap, kb.ArrowRight)
+	p.shows(tooltip, "Bytes 4 KiB Bandwidth – Slowdown – Latency –")
+	p.photograph("unmeasured")
+}
+
+func checkEmpty(p tab) {
+	p.press(heatMap, kb.ArrowRight, "+")
+	p.shows("#patterns .pager", "None.")
+}
+
+func checkHostile(p tab) {
+	for _, place := range []string{"h1", "#verdict", firstRow, "#ranks tbody", "#environment"} {
+		p.shows(place, hostile)
+	}
+	p.shows("#ports tbody tr:only-child", hostile+" mlx5_0:1 workload 2 KiB 0")
+	p.shows("#patterns tbody", `\x1b[2J\u202e`)
+	for _, chart := range []string{heatMap, timeline, scatter} {
+		p.press(chart, kb.ArrowRight)
+		p.shows(tooltip, hostile)
+		if made := evaluate[int](p, `document.querySelectorAll("img, b, script:not([type=module])").length`); made != 0 {
+			p.Errorf("names made %d elements", made)
+		}
+	}
+	if title := evaluate[string](p, "document.title"); !strings.Contains(title, hostile) {
+		p.Errorf("the title is %q", title)
+	}
+	p.photograph("hostile")
+}
+
+func checkLarge(p tab) {
+	p.photograph("large")
+	p.click("#theme")
+	checkHuge(p)
+	p.photograph("large-dark")
+	p.click("#heatmap .zoom [value='0']")
+	p.drag(heatMap, 0.9, 0.05, 0.999, 0.2)
+	if note := p.text("#heatmap p"); strings.Contains(note, "A cell covers") {
+		p.Errorf("after zooming, the note is %q", note)
+	}
+	p.press(heatMap, kb.ArrowRight)
+	p.shows(tooltip, "Latency")
+	p.click("#patterns .pager [value='1']")
+	p.shows("#patterns .pager", "21 to 40 of 1000")
+}
+
+// checkHuge looks for the one slow receiver, in a cell that it shares with sound ones.
+func checkHuge(p tab) {
+	p.click("#metric [value=slowdown]")
+	p.shows("#heatmap p", "shows its most slowed pair")
+	const topRightAcross, topRightDown = 0.983, 0.099
+	p.hover(heatMap, topRightAcross, topRightDown)
+	p.shows(tooltip, "the most slowed of", "Slowdown 4.00×")
+	if size := evaluate[int](p, "document.documentElement.outerHTML.length"); size > 2<<20 {
+		p.Errorf("the page takes %d bytes", size)
+	}
+}
