@@ -138,9 +138,9 @@ func (r *Report) congestionCell(p *Pattern) string {
 	case p.Congestion.P50 == nil:
 		return notMeasured
 	case r.contested(p):
-		return formatRatio(*p.Congestion.P50)
+		return text.Ratio(*p.Congestion.P50)
 	default:
-		return "(" + formatRatio(*p.Congestion.P50) + ")"
+		return "(" + text.Ratio(*p.Congestion.P50) + ")"
 	}
 }
 
@@ -162,21 +162,21 @@ func medianCell(ms *Stat) string {
 	if ms == nil {
 		return notMeasured
 	}
-	return formatMs(ms.P50)
+	return text.Milliseconds(ms.P50)
 }
 
 func p99Cell(p *Pattern) string {
 	if !p.hasP99() {
 		return notMeasured
 	}
-	return formatMs(p.LatencyMs.P99)
+	return text.Milliseconds(p.LatencyMs.P99)
 }
 
 func bandwidthCell(p *Pattern) string {
 	if p.BandwidthGBps == nil {
 		return notMeasured
 	}
-	return formatNumber(*p.BandwidthGBps)
+	return text.Number(*p.BandwidthGBps)
 }
 
 func (p *Pattern) hasTraffic() bool { return p.Bytes > 0 }

@@ -72,11 +72,11 @@ func spreadGrid(measured, contested []*Pattern) text.Grid {
 	}
 	return text.Grid{
 		{"", "PATTERNS", "MIN", "MEDIAN", "MAX"},
-		spreadRow("Latency (p50)", latency, formatMs),
-		spreadRow("Isolated", isolated, formatMs),
-		spreadRow("Congestion, with overlap", congestion, formatRatio),
-		spreadRow("GB/s", bandwidth, formatNumber),
-		spreadRow("Skew", skew, formatMs),
+		spreadRow("Latency (p50)", latency, text.Milliseconds),
+		spreadRow("Isolated", isolated, text.Milliseconds),
+		spreadRow("Congestion, with overlap", congestion, text.Ratio),
+		spreadRow("GB/s", bandwidth, text.Number),
+		spreadRow("Skew", skew, text.Milliseconds),
 	}
 }
 

@@ -15,7 +15,7 @@ const shownContacts = 3
 func (r *Report) startUpLines() (lines []string) {
 	w := r.Warmup
 	if w.RegisterMs != nil && w.ConnectMs != nil {
-		lines = append(lines, fmt.Sprintf("Start-up: %s to register, %s to connect.", formatMs(*w.RegisterMs), formatMs(*w.ConnectMs)))
+		lines = append(lines, fmt.Sprintf("Start-up: %s to register, %s to connect.", text.Milliseconds(*w.RegisterMs), text.Milliseconds(*w.ConnectMs)))
 	}
 	if w.Cold {
 		return append(lines, "COLD run: no warm-up, and the workload ran first, so its first iteration holds every first contact.")
@@ -25,9 +25,9 @@ func (r *Report) startUpLines() (lines []string) {
 		if i == 0 {
 			lines = append(lines, fmt.Sprintf("Slowest first contacts, of %d:", len(slowest)))
 		}
-		line := fmt.Sprintf("  %d to %d by %s: %s", c.Src, c.Dst, text.Printable(c.Op), formatMs(c.LatencyMs))
+		line := fmt.Sprintf("  %d to %d by %s: %s", c.Src, c.Dst, text.Printable(c.Op), text.Milliseconds(c.LatencyMs))
 		if c.WarmLatencyMs != nil {
-			line += ", against " + formatMs(*c.WarmLatencyMs) + " warm"
+			line += ", against " + text.Milliseconds(*c.WarmLatencyMs) + " warm"
 		}
 		lines = append(lines, line)
 	}

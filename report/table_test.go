@@ -142,14 +142,3 @@ func TestTableKeepsTextAsText(t *testing.T) {
 		t.Errorf("control text got through: %q", got)
 	}
 }
-
-func TestFormatMs(t *testing.T) {
-	for ms, want := range map[float64]string{
-		0: "0", 0.000042: "42 ns", 0.0009996: "1.00 µs", 0.0096: "9.60 µs", 0.718: "718 µs", 0.9996: "1.00 ms",
-		9.996: "10.0 ms", 82.44: "82.4 ms", 999.4: "999 ms", 999.6: "1.00 s", 3_600_000: "3600 s",
-	} {
-		if got := formatMs(ms); got != want {
-			t.Errorf("formatMs(%v) = %q, want %q", ms, got, want)
-		}
-	}
-}

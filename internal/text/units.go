@@ -1,4 +1,4 @@
-package report
+package text
 
 import (
 	"fmt"
@@ -6,8 +6,8 @@ import (
 	"strconv"
 )
 
-// formatNumber gives three significant digits, and every whole digit.
-func formatNumber(v float64) string {
+// Number gives three significant digits, and every whole digit.
+func Number(v float64) string {
 	decimals := 2
 	if v != 0 {
 		// Round first, or 9.996 would print as 10.00.
@@ -17,7 +17,8 @@ func formatNumber(v float64) string {
 	return strconv.FormatFloat(v, 'f', decimals, 64)
 }
 
-func formatMs(ms float64) string {
+// Milliseconds writes a time in the unit that suits it.
+func Milliseconds(ms float64) string {
 	// Each limit is where three digits round up into the next unit.
 	switch size := math.Abs(ms); {
 	case size == 0:
@@ -25,17 +26,18 @@ func formatMs(ms float64) string {
 	case size < 0.9995e-3:
 		return fmt.Sprintf("%.0f ns", ms*1e6)
 	case size < 0.9995:
-		return formatNumber(ms*1e3) + " µs"
+		return Number(ms*1e3) + " µs"
 	case size < 999.5:
-		return formatNumber(ms) + " ms"
+		return Number(ms) + " ms"
 	default:
-		return formatNumber(ms/1e3) + " s"
+		return Number(ms/1e3) + " s"
 	}
 }
 
-func formatRatio(ratio float64) string {
+// Ratio writes a factor, such as 1.25x.
+func Ratio(ratio float64) string {
 	if ratio < 1 {
 		return fmt.Sprintf("%.2fx", ratio)
 	}
-	return formatNumber(ratio) + "x"
+	return Number(ratio) + "x"
 }
