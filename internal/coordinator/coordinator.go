@@ -217,7 +217,7 @@ func (c *Coordinator) conclude(err error, interrupted bool) *report.Report {
 	r.Verification.Enabled, r.Warmup.Iters, r.Warmup.Cold = !c.options.NoVerify, w.WarmupIters, c.options.Cold
 	e := &r.Environment
 	e.Version, e.GoVersion, e.OS, e.Arch = version.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH
-	e.WorkloadDigest, e.BufferBudgetBytes = c.terms.Workload, c.options.Budget
+	e.WorkloadDigest, e.BufferBudgetBytes = cmp.Or(e.WorkloadDigest, c.terms.Workload), c.options.Budget
 	e.Iters, e.WarmupIters, e.IsolationIters = w.Iters, w.WarmupIters, w.IsolationIters
 	for _, m := range c.members {
 		if m != nil {

@@ -116,5 +116,7 @@ func (c *Coordinator) settleMemory() error {
 			}
 		}
 	}
+	// Runs in the same memory compare, whether it was stated or chosen.
+	c.result.Environment.WorkloadDigest = c.workload.Digest()
 	return nil
 }
