@@ -1,0 +1,131 @@
+// Package compare judges a run against one or more baselines: whether it is
+// slower, and which ranks are to blame.
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ctperf/ctperf/report"
+)
+
+// DefaultThreshold is the slowdown, as a fraction, that is usually let pass.
+const DefaultThreshold = 0.05
+
+// A Run is a report, and the name by which messages refer to it.
+type Run struct {
+	Name   string
+	Report *report.Report
+}
+
+// A Verdict is the outcome of a comparison, or of one Check in it.
+type Verdict string
+
+const (
+	// Pass means that no slowdown was both above the threshold and beyond noise.
+	Pass Verdict = "pass"
+	// Regression means that one was, or that the Result has Problems.
+	Regression Verdict = "regression"
+	// Inconclusive means that there are too few samples to show a slowdown.
+	Inconclusive Verdict = "inconclusive"
+)
+
+// A Result is a comparison. Its JSON is that of "ctperf compare --format json".
+type Result struct {
+	Verdict   Verdict  `json:"verdict"`
+	Baselines []string `json:"baselines"`
+	New       string   `json:"new"`
+	// Threshold is a fraction.
+	Threshold   float64      `json:"threshold"`
+	Differences []Difference `json:"differences"`
+	// Problems fail the new run whatever its figures are.
+	Problems []report.Warning `json:"problems"`
+	Warnings []report.Warning `json:"warnings"`
+	// Suspects explain a regression, the most likely first.
+	Suspects []Suspect `json:"suspects"`
+	// CommonSlowdown is the ratio by which nearly every flow is slower, where
+	// no one suspect carries them all. Suspects are then slower still.
+	CommonSlowdown *float64 `json:"common_slowdown,omitempty"`
+	// SamplesNeeded is how many samples in each run would settle every
+	// inconclusive check.
+	SamplesNeeded int     `json:"samples_needed,omitempty"`
+	Checks        []Check `json:"checks"`
+}
+
+// A Check is the judgement of one figure of one pattern.
+type Check struct {
+	Pattern string  `json:"pattern"`
+	Metric  Metric  `json:"metric"`
+	Verdict Verdict `json:"verdict"`
+	// Reason says why a check that is above the threshold passed, or why one
+	// is inconclusive.
+	Reason string `json:"reason,omitempty"`
+	// Base and New are medians: milliseconds, or a ratio for Congestion. With
+	// several baselines, Base is the median of their medians.
+	Base  float64 `json:"base"`
+	New   float64 `json:"new"`
+	Ratio float64 `json:"ratio"`
+	// BaseSamples counts over all baselines.
+	BaseSamples int `json:"base_samples"`
+	NewSamples  int `json:"new_samples"`
+	// PValue is the chance of samples this much slower had nothing changed,
+	// before any allowance for the number of checks. It is nil within the
+	// threshold.
+	PValue *float64 `json:"p_value"`
+	// NoiseLimit is the highest Ratio that the spread between the baselines
+	// explains. It is nil with one baseline.
+	NoiseLimit    *float64 `json:"noise_limit"`
+	SamplesNeeded int      `json:"samples_needed,omitempty"`
+}
+
+// Runs judges next against the baselines. A slowdown must be larger than
+// threshold, a fraction, to count. The error is for runs that cannot be
+// compared, such as those of different workloads.
+func Runs(baselines []Run, next Run, threshold float64) (*Result, error) {
+	if len(baselines) == 0 {
+		return nil, errors.New("there is no baseline to compare with")
+	}
+	if !(threshold >= 0) || math.IsInf(threshold, 0) {
+		return nil, fmt.Errorf("the threshold is %v, and must be zero or more", threshold)
+	}
+	pairing, err := pairRuns(baselines, next)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{
+		New: next.Name, Threshold: threshold, Suspects: []Suspect{},
+		Differences: pairing.differences(), Problems: pairing.problems(), Warnings: pairing.warnings(),
+	}
+	for _, base := range baselines {
+		result.Baselines = append(result.Baselines, base.Name)
+	}
+	result.Checks = judge(pairing.trials(), threshold)
+	if len(result.Checks) == 0 && len(result.Problems) == 0 {
+		return nil, fmt.Errorf("%q and its baseline have no measured figure in common", next.Name)
+	}
+	result.conclude()
+	if result.Verdict == Regression {
+		result.Suspects, result.CommonSlowdown = pairing.suspects(result.Checks, threshold)
+	}
+	return result, nil
+}
+
+func (r *Result) conclude() {
+	for _, check := range r.Checks {
+		r.SamplesNeeded = max(r.SamplesNeeded, check.SamplesNeeded)
+	}
+	switch {
+	case len(r.Problems) > 0 || len(r.checksThatAre(Regression)) > 0:
+		r.Verdict = Regression
+	case r.SamplesNeeded > 0:
+		r.Verdict = Inconclusive
+	default:
+		r.Verdict = Pass
+	}
+}
+
+func (r *Result) checksThatAre(verdict Verdict) []Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.Verdict != verdict })
+}

@@ -1,0 +1,153 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ctperf/ctperf/report"
+)
+
+// A Difference is a way in which the new run was set up unlike a baseline.
+type Difference struct {
+	// Kind is transport, path, memory, placement, version or variable.
+	Kind string `json:"kind"`
+	// What names the setting, and the first place where it differs.
+	What string `json:"what"`
+	Base string `json:"base"`
+	New  string `json:"new"`
+	// Places counts the ranks, patterns or flows in which the setting differs.
+	Places int `json:"places"`
+}
+
+// A survey gathers differences, one a setting.
+type survey struct {
+	found []Difference
+	index map[string]int
+}
+
+func (s *survey) note(kind, setting string, place func() string, base, next string) {
+	if base == next {
+		return
+	}
+	if i, seen := s.index[setting]; seen {
+		s.found[i].Places++
+		return
+	}
+	s.index[setting] = len(s.found)
+	s.found = append(s.found, Difference{kind, setting + place(), cmp.Or(base, "none"), cmp.Or(next, "none"), 1})
+}
+
+func wholeRun() string { return "" }
+
+// differences takes each setting from the first baseline that differs in it.
+func (p *pairing) differences() []Difference {
+	all, seen := []Difference{}, make(map[string]bool)
+	for i, base := range p.baselines {
+		s := &survey{index: make(map[string]int)}
+		s.note("transport", "transport", wholeRun, base.Report.Transport, p.next.Report.Transport)
+		if !base.isKVBench() && !p.next.isKVBench() && p.next.Report.Transport != "" {
+			for _, m := range p.matches {
+				s.patterns(m.base[i], m.next)
+			}
+			s.ranks(base.Report.Ranks, p.next.Report.Ranks)
+			s.environments(base.Report.Environment, p.next.Report.Environment)
+		}
+		for _, setting := range s.settings() {
+			if !seen[setting] {
+				all, seen[setting] = append(all, s.found[s.index[setting]]), true
+			}
+		}
+	}
+	return all
+}
+
+// settings are in the order in which they were found.
+func (s *survey) settings() []string {
+	settings := make([]string, len(s.found))
+	for setting, i := range s.index {
+		settings[i] = setting
+	}
+	return settings
+}
+
+func memoryOf(p *report.Pattern) string {
+	if p.SrcMemory == p.DstMemory {
+		return p.SrcMemory
+	}
+	return p.SrcMemory + " to " + p.DstMemory
+}
+
+func (s *survey) patterns(base, next *report.Pattern) {
+	for i, flow := range next.Flows {
+		place := func() string { return fmt.Sprintf(" from rank %d to rank %d", flow.Src, flow.Dst) }
+		s.note("path", "path", place, base.Flows[i].Path, flow.Path)
+	}
+	s.note("memory", "memory", func() string { return fmt.Sprintf(" of pattern %q", next.Name) }, memoryOf(base), memoryOf(next))
+}
+
+func (s *survey) ranks(base, next []report.Rank) {
+	for i := range min(len(base), len(next)) {
+		place := func() string { return fmt.Sprint(" of rank ", next[i].Rank) }
+		for _, aspect := range rankAspects {
+			s.note("placement", aspect.setting, place, aspect.of(&base[i]), aspect.of(&next[i]))
+		}
+	}
+}
+
+var rankAspects = []struct {
+	setting string
+	of      func(*report.Rank) string
+}{
+	{"host", func(r *report.Rank) string { return r.Host }},
+	{"cores", func(r *report.Rank) string { return strconv.Itoa(r.CPUs) }},
+	{"GPU allocator", func(r *report.Rank) string { return r.GPUAlloc }},
+	{"GPU", func(r *report.Rank) string {
+		if r.GPU == nil {
+			return ""
+		}
+		return strings.TrimSpace(r.GPU.Name + " " + r.GPU.PCIAddress)
+	}},
+	{"NUMA node", func(r *report.Rank) string {
+		if r.NUMANode == nil {
+			return ""
+		}
+		return strconv.Itoa(*r.NUMANode)
+	}},
+	{"NICs", func(r *report.Rank) string {
+		names := make([]string, len(r.NICs))
+		for i, nic := range r.NICs {
+			if names[i] = nic.Name; nic.RateGbps != nil {
+				names[i] += fmt.Sprintf(" at %g Gb/s", *nic.RateGbps)
+			}
+		}
+		return strings.Join(names, ", ")
+	}},
+}
+
+func (s *survey) environments(base, next report.Environment) {
+	s.note("placement", "NIC affinity", wholeRun, base.NICAffinity, next.NICAffinity)
+	s.note("memory", "buffer budget", wholeRun, strconv.FormatInt(base.BufferBudgetBytes, 10), strconv.FormatInt(next.BufferBudgetBytes, 10))
+	s.note("version", "ctperf version", wholeRun, base.Version, next.Version)
+	s.note("version", "Go version", wholeRun, base.GoVersion, next.GoVersion)
+	s.note("version", "system", wholeRun, base.OS+"/"+base.Arch, next.OS+"/"+next.Arch)
+	s.note("version", "UCX version", wholeRun, base.UCXVersion, next.UCXVersion)
+	s.note("version", "CUDA driver version", wholeRun, base.CUDADriverVersion, next.CUDADriverVersion)
+	var names []string
+	for _, variable := range slices.Concat(base.Variables, next.Variables) {
+		names = append(names, variable.Name)
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		s.note("variable", "$"+name, wholeRun, valueOf(base.Variables, name), valueOf(next.Variables, name))
+	}
+}
+
+func valueOf(variables []report.Variable, name string) string {
+	if i := slices.IndexFunc(variables, func(v report.Variable) bool { return v.Name == name }); i >= 0 {
+		return strconv.Quote(variables[i].Value)
+	}
+	return "unset"
+}

@@ -1,0 +1,111 @@
+package compare_test
+
+import (
+	"encoding/xml"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/ctperf/ctperf/report/compare"
+)
+
+func written(t *testing.T, write func(io.Writer) error) string {
+	t.Helper()
+	var output strings.Builder
+	if err := write(&output); err != nil {
+		t.Fatal(err)
+	}
+	return output.String()
+}
+
+func TestTextPutsCausesBeforeFigures(t *testing.T) {
+	l := newLab()
+	l.within, l.patterns = 0, 1
+	next := l.run(slowedIf(3.9, func(_, _, dst int) bool { return dst == 3 }))
+	next.Report.Environment.UCXVersion = "1.19"
+	const want = `run.json against 2 baselines
+
+Differences in set-up:
+  UCX version: 1.18, now 1.19
+
+Suspects, most likely first:
+  everything into rank 3 is 3.90 times slower
+
+PATTERN      FIGURE     BASE      NEW   CHANGE     VERDICT
+p0          latency  20.0 ms  78.0 ms  +290.0%  REGRESSION
+p0         isolated  10.0 ms  39.0 ms  +290.0%  REGRESSION
+p0       congestion    2.00x    2.00x    +0.0%          ok
+
+REGRESSION: slower by more than 5%, and beyond noise, in 2 of 3 checks.
+`
+	if got := written(t, judge(t, l.baselines(2), next).WriteText); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestManyPatternsShowTheWorst(t *testing.T) {
+	l := newLab()
+	l.ranks, l.patterns = 2, 200
+	result := judge(t, l.baselines(1), l.run(slowedIf(2, func(pattern, _, _ int) bool { return pattern == 177 })))
+	for _, got := range []string{written(t, result.WriteText), written(t, result.WriteMarkdown)} {
+		if strings.Count(got, "\n") > 60 || !strings.Contains(got, "p177") || !strings.Contains(got, "of 600 checks") {
+			t.Errorf("got:\n%s", got)
+		}
+	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	const name = "<b>|[x](y)\x1b[2J\n@z"
+	l := newLab()
+	base, next := l.baselines(1), l.run(everything(2))
+	base[0].Report.Patterns[0].Name, next.Report.Patterns[0].Name = name, name
+	next.Name, next.Report.Ranks[0].Host, next.Report.Transport = name, name, name
+	result := judge(t, base, next)
+	markdown, junit := written(t, result.WriteMarkdown), written(t, result.WriteJUnit)
+	for _, got := range []string{written(t, result.WriteText), markdown, junit} {
+		if strings.Contains(got, "\x1b") || strings.Contains(got, "\n@z") {
+			t.Errorf("a control code got through:\n%q", got)
+		}
+	}
+	for _, markup := range []string{"<b>", ";|[", "[x](", "@z"} {
+		if strings.Contains(markdown, markup) {
+			t.Errorf("%q got through:\n%s", markup, markdown)
+		}
+	}
+	if got := parseJUnit(t, junit).Cases[0].Name; got != `<b>|[x](y)\x1b[2J\n@z` {
+		t.Errorf("the first case is named %q", got)
+	}
+}
+
+type suite struct {
+	Tests    int `xml:"tests,attr"`
+	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"`
+	Cases    []struct {
+		Name string `xml:"name,attr"`
+	} `xml:"testcase"`
+}
+
+func parseJUnit(t *testing.T, document string) suite {
+	t.Helper()
+	var suites struct {
+		Suite suite `xml:"testsuite"`
+	}
+	if err := xml.Unmarshal([]byte(document), &suites); err != nil {
+		t.Fatal(err)
+	}
+	return suites.Suite
+}
+
+func TestJUnitCountsEveryWayNotToPass(t *testing.T) {
+	l := newLab()
+	next := l.run(slowedIf(2, func(pattern, _, _ int) bool { return pattern == 0 }))
+	l.iters = 1
+	next.Report.Patterns[1].IsolatedLatencyMs, next.Report.Verification.Enabled = l.stat(10), false
+	l.iters = 10
+	result := judge(t, l.baselines(1), next)
+	got := parseJUnit(t, written(t, result.WriteJUnit))
+	if result.Verdict != compare.Regression || got.Tests != 10 || len(got.Cases) != 10 || got.Failures != 3 || got.Errors != 1 {
+		t.Errorf("%s with %+v", result.Verdict, got)
+	}
+}

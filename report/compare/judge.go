@@ -1,0 +1,130 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ctperf/ctperf/internal/text"
+)
+
+// falseAlarmRate is the chance, over all checks together, that noise is taken
+// for a regression. It is well under 1 in 100, and the default 10 samples
+// still reach it with 1,000 patterns.
+const falseAlarmRate = 0.006
+
+// A court judges the trials of one comparison, which share its false alarms.
+type court struct {
+	threshold float64
+	ranks     rankTest
+	// level is the p-value that supports a slowdown that no other check shows.
+	level float64
+	// patternLevel supports one that shows in every metric of one pattern.
+	patternLevel float64
+}
+
+func judge(trials []trial, threshold float64) []Check {
+	patterns, alarms := make(map[string]bool), 0
+	for _, t := range trials {
+		if patterns[t.pattern] = true; t.gauge.follows == "" {
+			alarms++
+		}
+	}
+	c := &court{
+		threshold: threshold, ranks: make(rankTest),
+		level: falseAlarmRate / float64(alarms), patternLevel: falseAlarmRate / float64(len(patterns)),
+	}
+	checks := make([]Check, len(trials))
+	for i, limit := range noiseLimits(trials, c.level) {
+		checks[i] = c.measure(trials[i], limit)
+	}
+	supported := c.supportedUpTo(checks)
+	for i := range checks {
+		if checks[i].Verdict = Pass; !c.plainlyFaster(trials[i]) {
+			c.decide(&checks[i], supported)
+		}
+	}
+	holdFollowers(checks)
+	return checks
+}
+
+func (c *court) measure(t trial, noiseLimit *float64) Check {
+	pooled := slices.Concat(t.base...)
+	check := Check{
+		Pattern: t.pattern, Metric: t.gauge.metric, Base: median(t.baseMedians()), New: median(t.next),
+		BaseSamples: len(pooled), NewSamples: len(t.next), NoiseLimit: noiseLimit,
+	}
+	if check.Ratio = check.New / check.Base; check.Ratio > 1+c.threshold {
+		check.PValue = new(chanceOfSlower(pooled, t.next))
+	}
+	return check
+}
+
+// supportedUpTo returns the highest p-value that counts, by Benjamini and
+// Hochberg's rule. Unchanged runs pass it as often as they do Bonferroni's,
+// and the many patterns that one bad link slows support each other.
+func (c *court) supportedUpTo(checks []Check) float64 {
+	var chances []float64
+	for _, check := range checks {
+		if check.PValue != nil && gaugeOf(check.Metric).follows == "" {
+			chances = append(chances, *check.PValue)
+		}
+	}
+	slices.Sort(chances)
+	supported := c.level
+	for i, chance := range chances {
+		if limit := c.level * float64(i+1); chance <= limit {
+			supported = limit
+		}
+	}
+	return supported
+}
+
+// plainlyFaster lets a few samples pass, if the slowest beats the baseline's best.
+func (c *court) plainlyFaster(t trial) bool {
+	const fewest = 3
+	pooled := slices.Concat(t.base...)
+	return min(len(pooled), len(t.next)) >= fewest && slices.Max(t.next)*(1+c.threshold) < slices.Min(pooled)
+}
+
+func (c *court) decide(check *Check, supported float64) {
+	least := c.ranks.leastChance(check.BaseSamples, check.NewSamples)
+	slower := check.PValue != nil
+	noisy := slower && check.NoiseLimit != nil && check.Ratio <= *check.NoiseLimit
+	allSlower := slower && !noisy && *check.PValue <= least
+	switch {
+	case slower && !noisy && *check.PValue <= supported:
+		check.Verdict = Regression
+	case (least > c.patternLevel || allSlower) && gaugeOf(check.Metric).follows == "":
+		check.Verdict, check.SamplesNeeded = Inconclusive, c.ranks.samplesFor(c.level)
+		check.Reason = fmt.Sprintf("%s against %d are too few; %d in each run would do",
+			text.Count(check.NewSamples, "sample"), check.BaseSamples, check.SamplesNeeded)
+	case noisy:
+		check.Reason = "within the noise between baselines, up to " + text.Ratio(*check.NoiseLimit)
+	case slower:
+		check.Reason = "within the noise of its samples"
+	}
+}
+
+// holdFollowers keeps a faster isolated run from failing as more congestion.
+func holdFollowers(checks []Check) {
+	type figure struct {
+		pattern string
+		metric  Metric
+	}
+	regressed := make(map[figure]bool)
+	for _, check := range checks {
+		regressed[figure{check.Pattern, check.Metric}] = check.Verdict == Regression
+	}
+	for i, check := range checks {
+		leader := gaugeOf(check.Metric).follows
+		if leader != "" && check.Verdict == Regression && !regressed[figure{check.Pattern, leader}] {
+			checks[i].Verdict, checks[i].Reason = Pass, gaugeOf(leader).title+" did not regress"
+		}
+	}
+}
+
+func worstFirst(a, b Check) int {
+	order := []Verdict{Regression, Inconclusive, Pass}
+	return cmp.Or(cmp.Compare(slices.Index(order, a.Verdict), slices.Index(order, b.Verdict)), cmp.Compare(b.Ratio, a.Ratio))
+}

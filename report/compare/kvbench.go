@@ -1,0 +1,52 @@
+package compare
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/ctperf/ctperf/internal/lines"
+	"github.com/ctperf/ctperf/report"
+)
+
+const kvbenchTransport = "NIXL (KVBench)"
+
+func (r Run) isKVBench() bool { return r.Report.Transport == kvbenchTransport }
+
+// readKVBench keeps only sizes and latencies. KVBench repeats one isolated
+// figure in every iteration, which must not pass for many samples.
+func readKVBench(source io.Reader) (*report.Report, error) {
+	var results struct {
+		Iterations [][]report.KVBenchResult `json:"iterations_results"`
+	}
+	if err := json.NewDecoder(lines.AsUTF8(source)).Decode(&results); err != nil {
+		return nil, fmt.Errorf("KVBench's results are damaged: %w", err)
+	}
+	if len(results.Iterations) == 0 || len(results.Iterations[0]) == 0 {
+		return nil, errors.New("KVBench's results hold no iteration of any pattern")
+	}
+	r := &report.Report{Mode: report.Sequential, Status: report.StatusOK, Transport: kvbenchTransport}
+	for place, first := range results.Iterations[0] {
+		var samples []float64
+		for i, iteration := range results.Iterations {
+			if len(iteration) != len(results.Iterations[0]) {
+				return nil, fmt.Errorf("KVBench's results are damaged: iteration %d has %d patterns, and the first has %d",
+					i, len(iteration), len(results.Iterations[0]))
+			}
+			switch latency := iteration[place].LatencyMs; {
+			case latency == nil || first.SizeGB == 0:
+			case *latency <= 0:
+				return nil, fmt.Errorf("KVBench's results give pattern %d a latency of %v ms in iteration %d; its hosts' clocks may disagree", place, *latency, i)
+			default:
+				samples = append(samples, *latency)
+			}
+		}
+		r.Patterns = append(r.Patterns, report.Pattern{
+			Name: fmt.Sprint("pattern_", place), Bytes: int64(math.Round(first.SizeGB * 1e9)), NumSenders: first.NumSenders,
+			LatencyMs: report.NewStat(samples),
+		})
+	}
+	return r, nil
+}

@@ -1,0 +1,62 @@
+package compare
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ctperf/ctperf/report"
+)
+
+// Load reads a ctperf report or KVBench's results.json.
+func Load(path string) (Run, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Run{}, err
+	}
+	loaded, err := report.Read(bytes.NewReader(data))
+	if errors.Is(err, report.ErrKVBench) {
+		loaded, err = readKVBench(bytes.NewReader(data))
+	}
+	if err != nil {
+		return Run{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return Run{path, loaded}, nil
+}
+
+// LoadBaselines reads one file as Load does, or every .json file in a folder.
+func LoadBaselines(path string) ([]Run, error) {
+	paths := []string{path}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if paths, err = reportsIn(path); err != nil {
+			return nil, err
+		}
+	}
+	runs := make([]Run, len(paths))
+	for i, path := range paths {
+		var err error
+		if runs[i], err = Load(path); err != nil {
+			return nil, err
+		}
+	}
+	return runs, nil
+}
+
+func reportsIn(folder string) (paths []string, err error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); !entry.IsDir() && !strings.HasPrefix(name, ".") && strings.EqualFold(filepath.Ext(name), ".json") {
+			paths = append(paths, filepath.Join(folder, name))
+		}
+	}
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("the folder %q holds no .json file; save baselines there with --json-output-path", folder)
+	}
+	return paths, nil
+}

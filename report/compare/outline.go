@@ -1,0 +1,140 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
+)
+
+// mostRows keeps a comparison of 1,000 patterns readable.
+const mostRows = 30
+
+// A section is a titled list, for people. Its items are not yet safe to print.
+type section struct {
+	title string
+	items []string
+}
+
+// sections puts the differences first, since they are often the cause.
+func (r *Result) sections() []section {
+	all := []section{
+		{"Differences in set-up", describeEach(r.Differences, Difference.describe)},
+		{"Problems", describeEach(r.Problems, describeNotice)},
+		{"Suspects, most likely first", r.blame()},
+		{"Warnings", describeEach(r.Warnings, describeNotice)},
+	}
+	return slices.DeleteFunc(all, func(s section) bool { return len(s.items) == 0 })
+}
+
+func (r *Result) blame() []string {
+	lines := describeEach(r.Suspects, func(s Suspect) string { return s.Message })
+	if r.CommonSlowdown != nil {
+		lines = append(lines, "something that all ranks share: flows in general are "+text.Number(*r.CommonSlowdown)+" times slower")
+	}
+	return lines
+}
+
+func describeEach[T any](things []T, describe func(T) string) (items []string) {
+	for _, thing := range things {
+		items = append(items, describe(thing))
+	}
+	return items
+}
+
+func describeNotice(w report.Warning) string { return w.Message + " (" + w.Code + ")" }
+
+func (d Difference) describe() string {
+	line := fmt.Sprintf("%s: %s, now %s", d.What, d.Base, d.New)
+	if d.Places > 1 {
+		line += fmt.Sprintf(" (and %d more)", d.Places-1)
+	}
+	return line
+}
+
+func (r *Result) title() string {
+	if len(r.Baselines) == 1 {
+		return r.New + " against " + r.Baselines[0]
+	}
+	return r.New + " against " + text.Count(len(r.Baselines), "baseline")
+}
+
+// summary is the verdict in a sentence.
+func (r *Result) summary() string {
+	threshold := strconv.FormatFloat(r.Threshold*100, 'g', 6, 64) + "%"
+	checks := text.Count(len(r.Checks), "check")
+	switch regressed := len(r.checksThatAre(Regression)); {
+	case regressed > 0:
+		return fmt.Sprintf("REGRESSION: slower by more than %s, and beyond noise, in %d of %s.", threshold, regressed, checks)
+	case len(r.Problems) > 0:
+		return "REGRESSION: " + r.Problems[0].Message + "."
+	case r.Verdict == Inconclusive:
+		return fmt.Sprintf("INCONCLUSIVE: too few samples in %d of %s. Make both runs with %s, or more.",
+			len(r.checksThatAre(Inconclusive)), checks, r.flagsNeeded())
+	default:
+		return fmt.Sprintf("PASS: none of %s is slower by more than %s and beyond noise.%s", checks, threshold, r.doubt())
+	}
+}
+
+// doubt keeps a pass on a noisy system from looking like a clean one.
+func (r *Result) doubt() string {
+	noisy := slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.mark() != markNoise })
+	if len(noisy) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" Noise hides whether %d did slow down, by up to %s.", len(noisy), slices.MinFunc(noisy, worstFirst).change())
+}
+
+func (r *Result) flagsNeeded() string {
+	var flags []string
+	for _, check := range r.checksThatAre(Inconclusive) {
+		if flag := fmt.Sprint(gaugeOf(check.Metric).flag, " ", r.SamplesNeeded); !slices.Contains(flags, flag) {
+			flags = append(flags, flag)
+		}
+	}
+	return strings.Join(flags, " ")
+}
+
+var heading = []string{"PATTERN", "FIGURE", "BASE", "NEW", "CHANGE", "VERDICT"}
+
+// table has every check in order, or the worst of many, and a line about the rest.
+func (r *Result) table() (rows [][]string, rest string) {
+	checks := r.Checks
+	if len(checks) > mostRows {
+		checks = slices.SortedStableFunc(slices.Values(checks), worstFirst)[:mostRows]
+		rest = fmt.Sprintf("These are the worst %d of %d checks; --format json has them all.", mostRows, len(r.Checks))
+	}
+	for _, c := range checks {
+		rows = append(rows, []string{c.Pattern, gaugeOf(c.Metric).title, c.figure(c.Base), c.figure(c.New), c.change(), c.mark()})
+	}
+	return rows, rest
+}
+
+func (c Check) figure(value float64) string {
+	if gaugeOf(c.Metric).follows != "" {
+		return text.Ratio(value)
+	}
+	return text.Milliseconds(value)
+}
+
+func (c Check) change() string { return fmt.Sprintf("%+.1f%%", (c.Ratio-1)*100) }
+
+const markNoise = "noise"
+
+func (c Check) mark() string {
+	switch {
+	case c.Verdict == Regression:
+		return "REGRESSION"
+	case c.Verdict == Inconclusive:
+		return "too few"
+	case c.Reason == "":
+		return "ok"
+	case gaugeOf(c.Metric).follows != "":
+		return "not counted"
+	default:
+		return markNoise
+	}
+}

@@ -1,0 +1,161 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
+)
+
+// A pairing lines up the patterns of a new run with those of its baselines.
+type pairing struct {
+	baselines []Run
+	next      Run
+	matches   []match
+	// vanished names the patterns that only the baselines have.
+	vanished []string
+}
+
+// A match is one pattern in every run.
+type match struct {
+	name string
+	// base is indexed by baseline.
+	base []*report.Pattern
+	next *report.Pattern
+}
+
+func pairRuns(baselines []Run, next Run) (*pairing, error) {
+	first := baselines[0]
+	for _, base := range baselines {
+		if err := checkBaseline(base, first); err != nil {
+			return nil, err
+		}
+	}
+	places, err := placesIn(first, next)
+	if err != nil {
+		return nil, err
+	}
+	p := &pairing{baselines: baselines, next: next}
+	kept := make([]bool, len(first.Report.Patterns))
+	for i, place := range places {
+		m := match{name: next.Report.Patterns[i].Name, next: &next.Report.Patterns[i]}
+		if next.isKVBench() {
+			m.name = first.Report.Patterns[place].Name
+		}
+		for _, base := range baselines {
+			m.base = append(m.base, &base.Report.Patterns[place])
+		}
+		p.matches, kept[place] = append(p.matches, m), true
+	}
+	for place, pattern := range first.Report.Patterns {
+		if !kept[place] {
+			p.vanished = append(p.vanished, pattern.Name)
+		}
+	}
+	return p, nil
+}
+
+func checkBaseline(base, first Run) error {
+	switch status := base.Report.Status; status {
+	case report.StatusFailed, report.StatusInterrupted, report.StatusVerifyFailed:
+		return fmt.Errorf("the baseline %q ended with the status %s; use a run that finished", base.Name, status)
+	default:
+	}
+	places, err := placesIn(first, base)
+	if err == nil && len(places) != len(first.Report.Patterns) {
+		err = differ(first, base, countsDiffer(first, base))
+	}
+	return err
+}
+
+func differ(a, b Run, how string) error {
+	return fmt.Errorf("%q and %q ran different workloads: %s; compare runs of one config with the same flags", a.Name, b.Name, how)
+}
+
+func countsDiffer(a, b Run) string {
+	return fmt.Sprintf("%s against %d", text.Count(len(a.Report.Patterns), "pattern"), len(b.Report.Patterns))
+}
+
+// placesIn finds each pattern of next in base. It fails unless next ran the
+// same workload, or a part of it.
+func placesIn(base, next Run) ([]int, error) {
+	before, after := base.Report, next.Report
+	switch {
+	case before.Mode != after.Mode:
+		return nil, fmt.Errorf("%q and %q ran in different modes, %s and %s, whose figures mean different things",
+			base.Name, next.Name, before.Mode, after.Mode)
+	case base.isKVBench() || next.isKVBench():
+		return placesByOrder(base, next)
+	case before.WorldSize != after.WorldSize:
+		return nil, differ(base, next, fmt.Sprintf("%s against %d", text.Count(before.WorldSize, "rank"), after.WorldSize))
+	}
+	named := make(map[string]int)
+	for place, p := range before.Patterns {
+		named[p.Name] = place
+	}
+	var places []int
+	// The digest covers memory too, which may differ.
+	digestsApply := len(before.Patterns) == len(after.Patterns)
+	for i := range after.Patterns {
+		p := &after.Patterns[i]
+		place, found := named[p.Name]
+		if !found {
+			return nil, differ(base, next, fmt.Sprintf("only the second has the pattern %q", p.Name))
+		}
+		if how := contrast(&before.Patterns[place], p); how != "" {
+			return nil, differ(base, next, fmt.Sprintf("pattern %q has %s", p.Name, how))
+		}
+		digestsApply = digestsApply && memoryOf(p) == memoryOf(&before.Patterns[place])
+		places = append(places, place)
+	}
+	switch {
+	case !slices.IsSorted(places):
+		return nil, differ(base, next, "the patterns are in another order")
+	case digestsApply && before.Environment.WorkloadDigest != after.Environment.WorkloadDigest:
+		return nil, differ(base, next, "their digests differ")
+	}
+	return places, nil
+}
+
+// placesByOrder serves KVBench's results, which have no names or flows.
+func placesByOrder(base, next Run) (places []int, err error) {
+	if len(base.Report.Patterns) != len(next.Report.Patterns) {
+		return nil, differ(base, next, countsDiffer(base, next))
+	}
+	for i, after := range next.Report.Patterns {
+		if before := base.Report.Patterns[i]; before.Bytes != after.Bytes || before.NumSenders != after.NumSenders {
+			return nil, differ(base, next, fmt.Sprintf("pattern %d has %d bytes from %s against %d from %d",
+				i, before.Bytes, text.Count(before.NumSenders, "sender"), after.Bytes, after.NumSenders))
+		}
+		places = append(places, i)
+	}
+	return places, nil
+}
+
+// contrast describes the first way in which two patterns are not the same work.
+func contrast(a, b *report.Pattern) string {
+	sameCell := func(f, g report.Flow) bool { return f.Src == g.Src && f.Dst == g.Dst && f.Bytes == g.Bytes }
+	for _, how := range []string{
+		against("bytes", a.Bytes, b.Bytes), against("xfer_op", a.Op, b.Op), against("shards", a.Shards, b.Shards),
+		against("block_size", a.BlockSize, b.BlockSize), against("bounce_size", a.BounceSize, b.BounceSize),
+		against("start_sec", a.StartSec, b.StartSec),
+		against("sleep_before_launch_sec", a.SleepBeforeLaunchSec, b.SleepBeforeLaunchSec),
+		against("sleep_after_launch_sec", a.SleepAfterLaunchSec, b.SleepAfterLaunchSec),
+	} {
+		if how != "" {
+			return how
+		}
+	}
+	if !slices.EqualFunc(a.Flows, b.Flows, sameCell) {
+		return "another matrix"
+	}
+	return ""
+}
+
+func against[T comparable](key string, a, b T) string {
+	if a == b {
+		return ""
+	}
+	return fmt.Sprintf("%s %v against %v", key, a, b)
+}

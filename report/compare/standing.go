@@ -1,0 +1,86 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
+)
+
+func notice(code, message string) report.Warning { return report.Warning{Code: code, Message: message} }
+
+// problems finds what fails the new run, however fast it was.
+func (p *pairing) problems() []report.Warning {
+	problems, next := []report.Warning{}, p.next.Report
+	if next.Status != report.StatusOK {
+		message := "the new run ended with the status " + string(next.Status)
+		if next.Error != "" {
+			message += ": " + next.Error
+		}
+		problems = append(problems, notice("run-failed", message))
+	} else if p.droppedVerification() {
+		problems = append(problems, notice("unverified", "the new run did not verify its buffers, and the baseline did; run it without --no-verify-buffers"))
+	}
+	if len(p.vanished) > 0 {
+		problems = append(problems, notice("pattern-vanished", fmt.Sprintf("the new run lacks %s of the baseline, such as %q",
+			text.Count(len(p.vanished), "pattern"), p.vanished[0])))
+	}
+	if count, first := p.unmeasured(Latency, lostByNext); count > 0 && next.Status == report.StatusOK {
+		problems = append(problems, notice("not-measured", fmt.Sprintf("the new run has no latency for %s, such as %q",
+			text.Count(count, "pattern"), first)))
+	}
+	return problems
+}
+
+func (p *pairing) droppedVerification() bool {
+	return !p.next.Report.Verification.Enabled && !p.next.isKVBench() &&
+		slices.ContainsFunc(p.baselines, func(base Run) bool { return base.Report.Verification.Enabled })
+}
+
+func lostByNext(inBase, inNext bool) bool { return inBase && !inNext }
+func onOneSide(inBase, inNext bool) bool  { return inBase != inNext }
+
+// unmeasured counts the patterns whose metric is missing in the given way.
+func (p *pairing) unmeasured(metric Metric, missing func(inBase, inNext bool) bool) (count int, first string) {
+	has := func(pattern *report.Pattern) bool { return len(gaugeOf(metric).samples(pattern)) > 0 }
+	for _, m := range p.matches {
+		if missing(slices.ContainsFunc(m.base, has), has(m.next)) {
+			if count++; count == 1 {
+				first = m.name
+			}
+		}
+	}
+	return count, first
+}
+
+// warnings finds what weakens the verdict.
+func (p *pairing) warnings() []report.Warning {
+	warnings, next := []report.Warning{}, p.next.Report
+	if !next.Verification.Enabled && !p.droppedVerification() {
+		warnings = append(warnings, notice("unverified", "the new run is unverified: nothing shows that its bytes arrived"))
+	}
+	if p.next.isKVBench() || slices.ContainsFunc(p.baselines, Run.isKVBench) {
+		warnings = append(warnings, notice("kvbench",
+			"KVBench's results have no isolated samples and no flows, so only latency is judged and there are no suspects"))
+	} else if count, first := p.unmeasured(IsolatedLatency, onOneSide); count > 0 {
+		warnings = append(warnings, notice("not-measured", fmt.Sprintf(
+			"isolated latency and congestion are not judged for %s, such as %q, that only one side ran alone", text.Count(count, "pattern"), first)))
+	}
+	if len(p.baselines) == 1 {
+		warnings = append(warnings, notice("one-baseline",
+			"one baseline does not show how much runs vary; a folder of five keeps a noisy system from raising false alarms"))
+	}
+	for _, base := range p.baselines {
+		if status := base.Report.Status; status != report.StatusOK {
+			warnings = append(warnings, notice("baseline-failed", fmt.Sprintf("the baseline %q ended with the status %s", base.Name, status)))
+		}
+	}
+	for _, warning := range next.Warnings {
+		sameCode := func(w report.Warning) bool { return w.Code == warning.Code }
+		if !slices.ContainsFunc(p.baselines, func(base Run) bool { return base.isKVBench() || slices.ContainsFunc(base.Report.Warnings, sameCode) }) {
+			warnings = append(warnings, notice(warning.Code, "only the new run warned: "+warning.Message))
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,58 @@
+package compare_test
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestSuspectsAreTheFewestCauses(t *testing.T) {
+	for name, c := range map[string]struct {
+		slow slowness
+		want []string
+	}{
+		"receiver": {slowedIf(4, func(_, _, dst int) bool { return dst == 3 }), []string{"receiver 3 x4"}},
+		"sender":   {slowedIf(2, func(_, src, _ int) bool { return src == 1 }), []string{"sender 1 x2"}},
+		"pair":     {slowedIf(3, func(_, src, dst int) bool { return src == 5 && dst == 2 }), []string{"pair 5 x3"}},
+		"host":     {slowedIf(2, func(_, src, dst int) bool { return src/2 == 2 || dst/2 == 2 }), []string{"host 4 x2"}},
+		"one pattern's receiver": {
+			slowedIf(2, func(pattern, _, dst int) bool { return pattern == 2 && dst == 0 }), []string{"receiver 0 x2"},
+		},
+		"two pairs into one rank": {
+			func(_, src, dst int) float64 {
+				return max(1, map[[2]int]float64{{0, 7}: 3, {1, 7}: 2}[[2]int{src, dst}])
+			},
+			[]string{"pair 0 x3", "pair 1 x2"},
+		},
+		"a receiver and a lesser sender": {
+			func(_, src, dst int) float64 { return max(1, map[int]float64{6: 5}[dst], map[int]float64{1: 2}[src]) },
+			[]string{"receiver 6 x5", "sender 1 x2"},
+		},
+		"nobody": {unchanged, nil},
+	} {
+		l := newLab()
+		l.ranks = 8
+		var got []string
+		for _, s := range judge(t, l.baselines(1), l.run(c.slow)).Suspects {
+			got = append(got, fmt.Sprintf("%s %d x%v", s.Kind, s.Rank, math.Round(s.Slowdown)))
+		}
+		if diff := cmp.Diff(c.want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestNobodyIsBlamedForWhatSlowsEveryone(t *testing.T) {
+	l := newLab()
+	l.ranks = 8
+	result := judge(t, l.baselines(1), l.run(everything(2)))
+	if len(result.Suspects) != 0 || result.CommonSlowdown == nil || math.Abs(*result.CommonSlowdown-2) > 0.1 {
+		t.Errorf("suspects %+v, and in common %v", result.Suspects, result.CommonSlowdown)
+	}
+	result = judge(t, l.baselines(1), l.run(func(_, _, dst int) float64 { return max(2, map[int]float64{3: 6}[dst]) }))
+	if len(result.Suspects) != 1 || result.Suspects[0].Rank != 3 || math.Abs(result.Suspects[0].Slowdown-6) > 0.2 {
+		t.Errorf("suspects %+v", result.Suspects)
+	}
+}

@@ -1,0 +1,37 @@
+package compare
+
+import (
+	"io"
+	"strings"
+
+	"github.com/ctperf/ctperf/internal/text"
+)
+
+// WriteText writes the result for a terminal.
+func (r *Result) WriteText(w io.Writer) error {
+	lines := []string{text.Printable(r.title()), ""}
+	for _, s := range r.sections() {
+		lines = append(lines, s.title+":")
+		for _, item := range s.items {
+			lines = append(lines, "  "+text.Printable(item))
+		}
+		lines = append(lines, "")
+	}
+	rows, rest := r.table()
+	if len(rows) > 0 {
+		grid := text.Grid{heading}
+		for _, row := range rows {
+			grid = append(grid, describeEach(row, text.Printable))
+		}
+		lines = append(append(lines, grid.Lines()...), "")
+	}
+	if rest != "" {
+		lines = append(lines, rest, "")
+	}
+	return writeLines(w, append(lines, text.Printable(r.summary())))
+}
+
+func writeLines(w io.Writer, lines []string) error {
+	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
+	return err
+}
