@@ -23,8 +23,13 @@ type outputFile struct {
 
 func (o *outputFile) isStdout() bool { return o.path == "-" }
 
-// checkOutput returns nil for an empty path. It changes nothing.
+// checkOutput checks the place for a run's JSON report.
 func checkOutput(path string, inputs []string) (*outputFile, error) {
+	return checkOutputFlag("--json-output-path", path, inputs)
+}
+
+// checkOutputFlag returns nil for an empty path. It changes nothing.
+func checkOutputFlag(flag, path string, inputs []string) (*outputFile, error) {
 	if path == "" {
 		return nil, nil
 	}
@@ -36,7 +41,7 @@ func checkOutput(path string, inputs []string) (*outputFile, error) {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
 		}
-		return nil, fmt.Errorf("cannot write the report to %q: %w; name another file, in a writable folder", path, err)
+		return nil, fmt.Errorf("cannot write the report to %q: %w; give %s a file in a writable folder", path, err, flag)
 	}
 	return output, nil
 }

@@ -1,0 +1,67 @@
+package export
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const csvHeader = "name,status,bytes,num_senders," +
+	"latency_n,latency_min_ms,latency_p50_ms,latency_mean_ms,latency_p95_ms,latency_p99_ms,latency_max_ms," +
+	"isolated_latency_n,isolated_latency_min_ms,isolated_latency_p50_ms,isolated_latency_mean_ms," +
+	"isolated_latency_p95_ms,isolated_latency_p99_ms,isolated_latency_max_ms," +
+	"congestion_p50,congestion_p99,overlapped_patterns_p50,bandwidth_GBps," +
+	"start_skew_p50_ms,release_lag_p50_ms,post_p50_ms,queue_p50_ms,budget,xfer_op,src_mem_type,dst_mem_type,paths," +
+	"mode,transport,world_size,verification_enabled,warnings,metadata\n"
+
+func TestCSV(t *testing.T) {
+	const want = csvHeader +
+		`a,budget_failed,8000000,1,2,3,4,4,4.9,4.98,5,1,2,2,2,2,2,2,2,2.49,1,2,0,,,,missed,WRITE,cpu,cuda,memfd,sequential,ipc,4,true,slow-path,"{""isl"":8000,""tag"":""x""}"
+b,budget_failed,8000000,1,2,3,4,4,4.9,4.98,5,1,2,2,2,2,2,2,2,2.49,1,2,0,,,,met,WRITE,cpu,cuda,memfd,sequential,ipc,4,true,slow-path,
+idle,budget_failed,0,0,,,,,,,,,,,,,,,,,,,,,,,,WRITE,,,,sequential,ipc,4,true,slow-path,
+`
+	if diff := cmp.Diff(want, render(t, CSV, incast())); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestCSVOfAFailedRunHasTheSameColumns(t *testing.T) {
+	want := csvHeader + "a,failed,8,1" + strings.Repeat(",", 28) + "single,,2,true,,\n"
+	if got := render(t, CSV, stillborn()); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestCSVHoldsNoFormula(t *testing.T) {
+	output := render(t, CSV, hostile(t))
+	for _, separator := range ",;" {
+		reader := csv.NewReader(strings.NewReader(output))
+		reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord = separator, true, -1
+		records, err := reader.ReadAll()
+		must(t, err)
+		for _, value := range slices.Concat(records...) {
+			if strings.IndexAny(strings.TrimLeft(value, ` "`), "=+-@＝\t\r") == 0 {
+				t.Errorf("split at %q, a cell is %q", separator, value)
+			}
+		}
+	}
+}
+
+func TestCSVKeepsHostileMetadataWhole(t *testing.T) {
+	r := hostile(t)
+	records, err := csv.NewReader(strings.NewReader(render(t, CSV, r))).ReadAll()
+	must(t, err)
+	if len(records) != 1+len(r.Patterns) || records[1][0] != "'=1+1" {
+		t.Fatalf("%d records, the first named %q", len(records), records[1][0])
+	}
+	var want, got map[string]string
+	must(t, json.Unmarshal(r.Patterns[0].Metadata, &want))
+	must(t, json.Unmarshal([]byte(records[1][len(records[1])-1]), &got))
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
