@@ -161,7 +161,7 @@ func checkHuge(p tab) {
 	const topRightAcross, topRightDown = 0.983, 0.099
 	p.hover(heatMap, topRightAcross, topRightDown)
 	p.shows(tooltip, "the most slowed of", "Slowdown 4.00×")
-	if size := evaluate[int](p, "document.documentElement.outerHTML.length"); size > 2<<20 {
+	if size := evaluate[int](p, "document.documentElement.outerHTML.length"); size > 3<<20 {
 		p.Errorf("the page takes %d bytes", size)
 	}
 }

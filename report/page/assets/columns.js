@@ -32,7 +32,8 @@ const rankColumns = [
   textColumn("NICs", r => r.nics, { optional: true }),
   { title: "NUMA node", value: r => r.numaNode, optional: true },
   { title: "Cores", value: r => r.cpus || null },
-  figureColumn("Host buffer", r => r.hostBuffer, formatBytes),
+  // A rank with no buffer at all may have been lost before it said.
+  figureColumn("Host buffer", r => (r.hostBuffer || r.gpuBuffer ? r.hostBuffer : null), formatBytes),
   figureColumn("GPU buffer", r => (r.gpu ? r.gpuBuffer : null), formatBytes, { optional: true }),
   figureColumn("Clock uncertainty", r => r.clockUncertainty, formatMs),
 ];

@@ -104,6 +104,7 @@ class LatencyChart extends Chart {
       const free = corners.find(box => box.x > this.plot.x && box.x + w < this.width && !taken.some(other => boxesMeet(box, other)));
       if (!free) continue;
       taken.push(free);
+      this.fill(palette.card, free);
       this.label(name, free.x, free.y + 7, "left", palette.ink);
     }
   }

@@ -58,7 +58,7 @@ function sumPairs(patterns) {
 const METRICS = {
   bytes: {
     format: formatBytes, ramp: "amount", sign: 1, worst: "largest",
-    meaning: "Bytes sent in an iteration.",
+    meaning: "The bytes that one iteration sends.",
   },
   bandwidth: {
     format: formatBandwidth, ramp: "amount", sign: -1, worst: "slowest",
