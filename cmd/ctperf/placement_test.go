@@ -83,27 +83,25 @@ func TestPlacementOnASimulatedHost(t *testing.T) {
 	}
 }
 
-func TestBindingCoversEveryThreadAndCountsForSpinning(t *testing.T) {
+func TestBindingCoversEveryThread(t *testing.T) {
 	env, cpus := twoSockets(t)
-	p := start(t, env, exchange(t, "--transport=ucx", "--nics=sim4,sim5", "--iters=1000000", "--debug")...)
+	p := start(t, env, exchange(t, "--transport=ucx", "--nics=sim0,sim5", "--iters=1000000", "--debug")...)
 	p.reaches("ranks are connected")
-	var threads []string
-	for _, pid := range p.rankPIDs() {
-		found, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", pid))
-		threads = append(threads, found...)
-	}
-	if len(threads) < 4 {
-		t.Errorf("found the threads %v", threads)
-	}
-	for _, thread := range threads {
-		if status, err := os.ReadFile(thread); err == nil && !strings.Contains(string(status), fmt.Sprintf("Cpus_allowed_list:\t%d\n", cpus[1])) {
-			t.Errorf("%s is not bound to core %d", thread, cpus[1])
+	for rank, cpu := range cpus {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", p.rankPIDs()[rank]))
+		if len(threads) < 2 {
+			t.Errorf("rank %d has the threads %v", rank, threads)
+		}
+		for _, thread := range threads {
+			if status, err := os.ReadFile(thread); err == nil && !strings.Contains(string(status), fmt.Sprintf("Cpus_allowed_list:\t%d\n", cpu)) {
+				t.Errorf("%s is not bound to core %d", thread, cpu)
+			}
 		}
 	}
 	must(t, p.command.Process.Signal(syscall.SIGINT))
 	r := p.exits(130).report()
-	if !warned(r, "cpu-oversubscribed") || r.Ranks[0].CPUs != 1 {
-		t.Errorf("two ranks on one core give %+v and %v", r.Ranks, r.Warnings)
+	if warned(r, "cpu-oversubscribed") || r.Ranks[0].CPUs != 1 {
+		t.Errorf("a core for each rank gives %+v and %v", r.Ranks, r.Warnings)
 	}
 	// Where node 1 exists only in the simulation, the buffers cannot be on it.
 	if stderr := p.stderr.String(); len(topology.Nodes()) == 1 && !strings.Contains(stderr, "memory policy") {
@@ -135,9 +133,9 @@ func TestPlacementFlagsAreNeverIgnored(t *testing.T) {
 
 func TestUsersOwnDevicesAreRespected(t *testing.T) {
 	env, _ := twoSockets(t)
-	p := start(t, append(env, "UCX_NET_DEVICES=lo,sim5:1"), exchange(t, "--transport=ucx")...).exits(0, "'sim5:1'")
+	p := start(t, append(env, "UCX_NET_DEVICES=lo,sim5:1"), exchange(t, "--transport=ucx")...).exits(0, "'sim5:1'", "left unbound, since NUMA node 1 has fewer of its cores than ranks")
 	for _, rank := range p.report().Ranks {
-		if len(rank.NICs) != 1 || rank.NICs[0].Name != "sim5:1" || *rank.NUMANode != 1 {
+		if len(rank.NICs) != 1 || rank.NICs[0].Name != "sim5:1" || rank.NUMANode != nil {
 			t.Errorf("%+v", rank)
 		}
 	}
