@@ -59,6 +59,10 @@ func checkHeatMap(p tab) {
 }
 
 func checkTimelineAndLatency(p tab) {
+	const red, blue = 0, 2
+	if overlapped, alone := p.pixel(timeline, 0.2, 0.09), p.pixel(timeline, 0.93, 0.39); overlapped[red] <= overlapped[blue] || alone[blue] <= alone[red] {
+		p.Errorf("want an orange bar and a blue one, got %v and %v", overlapped, alone)
+	}
 	p.press(timeline, kb.ArrowRight)
 	p.shows(tooltip, "long", "Latency 8.00 ms", "Overlapped short")
 	p.press(timeline, kb.ArrowRight, kb.ArrowRight)
