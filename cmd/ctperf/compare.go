@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -57,10 +55,6 @@ func compareFiles(basePath, newPath string, threshold float64) (*compare.Result,
 	next, err := compare.Load(newPath)
 	if err != nil {
 		return nil, err
-	}
-	// Saved among its baselines, a slow run would widen the noise to cover itself.
-	if saved, err := os.Stat(newPath); err == nil && len(baselines) > 1 {
-		baselines = slices.DeleteFunc(baselines, func(base compare.Run) bool { return isFile(saved, base.Name) })
 	}
 	return compare.Runs(baselines, next, threshold)
 }

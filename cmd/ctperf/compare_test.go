@@ -102,6 +102,7 @@ func TestCompareWithKVBenchOnEitherSide(t *testing.T) {
 	if len(got.Checks) != 2 || got.Checks[1].Pattern != "back" || got.Differences[0].Kind != "transport" || got.Warnings[0].Code != "unverified" {
 		t.Errorf("got %+v", got)
 	}
+	ctperf(t, "compare", folder, saveText(t, filepath.Join(t.TempDir(), "new.json"), kvbenchResults(2, 65536e-9))).exits(2, "only one is KVBench's")
 	ctperf(t, "compare", saveText(t, theirs, kvbenchResults(3, 1)), ours).exits(2, "different workloads", "pattern 0")
 	ctperf(t, "compare", saveText(t, theirs, kvbenchResults(-3, 1)), ours).exits(2, "results.json", "clocks")
 	ctperf(t, "compare", saveText(t, theirs, `{"iterations_results": []}`), ours).exits(2, "no iteration")

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ctperf/ctperf/internal/control"
+	"github.com/ctperf/ctperf/internal/text"
 )
 
 // formatFlag defines --format. The first format is the default.
@@ -37,8 +38,13 @@ func (a *app) print(write func(io.Writer) error) error {
 }
 
 func writeJSON[T any](w io.Writer, document T) error {
-	encoder := json.NewEncoder(w)
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(document)
+	if err := encoder.Encode(document); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, text.PrintableJSON(encoded.String()))
+	return err
 }

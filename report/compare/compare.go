@@ -28,7 +28,8 @@ const (
 	Pass Verdict = "pass"
 	// Regression means that one was, or that the Result has Problems.
 	Regression Verdict = "regression"
-	// Inconclusive means that there are too few samples to show a slowdown.
+	// Inconclusive means that there are too few samples, or steady baselines,
+	// to show a slowdown.
 	Inconclusive Verdict = "inconclusive"
 )
 
@@ -90,6 +91,7 @@ func Runs(baselines []Run, next Run, threshold float64) (*Result, error) {
 	if !(threshold >= 0) || math.IsInf(threshold, 0) {
 		return nil, fmt.Errorf("the threshold is %v, and must be zero or more", threshold)
 	}
+	baselines = without(baselines, next)
 	pairing, err := pairRuns(baselines, next)
 	if err != nil {
 		return nil, err
@@ -112,14 +114,30 @@ func Runs(baselines []Run, next Run, threshold float64) (*Result, error) {
 	return result, nil
 }
 
+// without leaves out copies of a run, unless nothing else is left. Saved among
+// its baselines, a slow run would widen the noise to cover itself.
+func without(baselines []Run, next Run) []Run {
+	sameSamples := func(a, b report.Pattern) bool { return slices.Equal(samplesOf(a.LatencyMs), samplesOf(b.LatencyMs)) }
+	others := slices.DeleteFunc(slices.Clone(baselines), func(base Run) bool {
+		return slices.EqualFunc(base.Report.Patterns, next.Report.Patterns, sameSamples)
+	})
+	if len(others) == 0 {
+		return baselines
+	}
+	return others
+}
+
 func (r *Result) conclude() {
 	for _, check := range r.Checks {
 		r.SamplesNeeded = max(r.SamplesNeeded, check.SamplesNeeded)
 	}
+	if doubt := r.doubt(); doubt != "" {
+		r.Warnings = append(r.Warnings, notice("noisy", doubt))
+	}
 	switch {
 	case len(r.Problems) > 0 || len(r.checksThatAre(Regression)) > 0:
 		r.Verdict = Regression
-	case r.SamplesNeeded > 0:
+	case len(r.checksThatAre(Inconclusive)) > 0:
 		r.Verdict = Inconclusive
 	default:
 		r.Verdict = Pass

@@ -82,6 +82,10 @@ func memoryOf(p *report.Pattern) string {
 
 func (s *survey) patterns(base, next *report.Pattern) {
 	for i, flow := range next.Flows {
+		// A run that ended early has not learnt its paths.
+		if next.LatencyMs == nil {
+			break
+		}
 		place := func() string { return fmt.Sprintf(" from rank %d to rank %d", flow.Src, flow.Dst) }
 		s.note("path", "path", place, base.Flows[i].Path, flow.Path)
 	}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ctperf/ctperf/report"
 )
 
@@ -20,6 +22,8 @@ type clue struct {
 	weight float64
 	// regressed is whether the flows belong to patterns that regressed.
 	regressed bool
+	// spared is whether another pattern took the route with no slowdown.
+	spared bool
 }
 
 // leastSpread keeps routes that are all but steady at one weight.
@@ -32,49 +36,68 @@ type tally struct {
 	regressed bool
 }
 
-// clues prefers the isolated runs, where a flow is not slowed by other patterns.
-func (p *pairing) clues(checks []Check) []clue {
-	if patterns := regressedIn(checks, IsolatedLatency); len(patterns) > 0 {
-		return p.cluesFrom(patterns, func(f report.Flow) *float64 { return f.IsolatedLatencyMs })
-	}
-	return p.cluesFrom(regressedIn(checks, Latency), func(f report.Flow) *float64 { return f.LatencyMs })
+// A witness is how one pattern's flows are read.
+type witness struct {
+	regressed bool
+	// loaded is whether to read them under the workload, and not alone.
+	loaded bool
 }
 
-func regressedIn(checks []Check, metric Metric) map[string]bool {
-	patterns := make(map[string]bool)
+func (w witness) latency(f report.Flow) *float64 {
+	if w.loaded {
+		return f.LatencyMs
+	}
+	return f.IsolatedLatencyMs
+}
+
+// witnessesOf prefers the isolated runs, where no other pattern slows a flow,
+// if they show at least half of a pattern's slowdown.
+func witnessesOf(checks []Check) (byPattern map[string]witness, others witness) {
+	total, alone := make(map[string]float64), make(map[string]float64)
 	for _, check := range checks {
-		if check.Metric == metric && check.Verdict == Regression {
-			patterns[check.Pattern] = true
+		switch {
+		case check.Verdict != Regression:
+		case check.Metric == Latency:
+			total[check.Pattern] = check.Ratio
+		case check.Metric == IsolatedLatency:
+			alone[check.Pattern] = check.Ratio
 		}
 	}
-	return patterns
+	byPattern = make(map[string]witness)
+	for pattern := range alone {
+		byPattern[pattern] = witness{regressed: true}
+	}
+	for pattern, ratio := range total {
+		byPattern[pattern] = witness{regressed: true, loaded: alone[pattern] < math.Sqrt(ratio)}
+	}
+	return byPattern, witness{loaded: len(alone) == 0}
 }
 
-// cluesFrom judges a route by the regressed patterns, if any use it.
-func (p *pairing) cluesFrom(regressed map[string]bool, latency func(report.Flow) *float64) (clues []clue) {
-	tallies := make(map[route]*tally)
+// clues judges a route by the regressed patterns, if any use it.
+func (p *pairing) clues(checks []Check, threshold float64) (clues []clue) {
+	byPattern, others := witnessesOf(checks)
+	tallies, spared := make(map[route]*tally), make(map[route]bool)
 	for _, m := range p.matches {
+		w := cmp.Or(byPattern[m.name], others)
 		for i, flow := range m.next.Flows {
-			base, next := m.flowLatencies(i, latency)
-			way := route{flow.Src, flow.Dst}
-			t := tallies[way]
-			if base == nil || (t != nil && t.regressed && !regressed[m.name]) {
+			base, next := m.flowLatencies(i, w.latency)
+			if base == nil {
 				continue
 			}
-			if t == nil || t.regressed != regressed[m.name] {
-				t = &tally{base: make([]float64, len(base)), regressed: regressed[m.name]}
-				tallies[way] = t
-			}
-			t.next += next
-			for run := range base {
-				t.base[run] += base[run]
+			way := route{flow.Src, flow.Dst}
+			spared[way] = spared[way] || !w.regressed && next <= median(base)*(1+threshold)
+			if t := tallies[way]; t == nil || w.regressed && !t.regressed {
+				tallies[way] = &tally{base, next, w.regressed}
+			} else if t.regressed == w.regressed {
+				floats.Add(t.base, base)
+				t.next += next
 			}
 		}
 	}
 	for _, way := range slices.SortedFunc(maps.Keys(tallies), compareRoutes) {
 		t := tallies[way]
 		noise := max(spread(t.base), leastSpread)
-		clues = append(clues, clue{way, math.Log(t.next / median(t.base)), 1 / (noise * noise), t.regressed})
+		clues = append(clues, clue{way, math.Log(t.next / median(t.base)), 1 / (noise * noise), t.regressed, spared[way]})
 	}
 	return clues
 }
@@ -90,7 +113,7 @@ func (m match) flowLatencies(flow int, latency func(report.Flow) *float64) (base
 			return nil, 0
 		}
 		ms := latency(pattern.Flows[flow])
-		if ms == nil || *ms <= 0 {
+		if ms == nil || !plausible(*ms) {
 			return nil, 0
 		}
 		base = append(base, *ms)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
 )
 
 // falseAlarmRate is the chance, over all checks together, that noise is taken
@@ -41,7 +42,7 @@ func judge(trials []trial, threshold float64) []Check {
 	supported := c.supportedUpTo(checks)
 	for i := range checks {
 		if checks[i].Verdict = Pass; !c.plainlyFaster(trials[i]) {
-			c.decide(&checks[i], supported)
+			c.decide(&checks[i], trials[i], supported)
 		}
 	}
 	holdFollowers(checks)
@@ -87,23 +88,39 @@ func (c *court) plainlyFaster(t trial) bool {
 	return min(len(pooled), len(t.next)) >= fewest && slices.Max(t.next)*(1+c.threshold) < slices.Min(pooled)
 }
 
-func (c *court) decide(check *Check, supported float64) {
+// glaring is whether most new samples are half as slow again as most of every
+// baseline's. That may be unproven, but must not pass.
+func (t trial) glaring() bool {
+	const factor = 1.5
+	usual := report.NewStat(t.next).Percentile(25)
+	return !slices.ContainsFunc(t.base, func(base []float64) bool { return usual <= factor*report.NewStat(base).Percentile(75) })
+}
+
+func (c *court) decide(check *Check, t trial, supported float64) {
 	least := c.ranks.leastChance(check.BaseSamples, check.NewSamples)
 	slower := check.PValue != nil
 	noisy := slower && check.NoiseLimit != nil && check.Ratio <= *check.NoiseLimit
 	allSlower := slower && !noisy && *check.PValue <= least
+	alarms := t.gauge.follows == ""
 	switch {
 	case slower && !noisy && *check.PValue <= supported:
 		check.Verdict = Regression
-	case (least > c.patternLevel || allSlower) && gaugeOf(check.Metric).follows == "":
-		check.Verdict, check.SamplesNeeded = Inconclusive, c.ranks.samplesFor(c.level)
-		check.Reason = fmt.Sprintf("%s against %d are too few; %d in each run would do",
-			text.Count(check.NewSamples, "sample"), check.BaseSamples, check.SamplesNeeded)
+	case alarms && (least > c.patternLevel || allSlower):
+		check.askFor(c.ranks.samplesFor(c.level))
+	case alarms && noisy && t.glaring():
+		check.Verdict, check.Reason = Inconclusive, "slower than every baseline, but they differ too much to be sure"
+	case alarms && slower && t.glaring():
+		check.askFor(samplesToShow(slices.Concat(t.base...), t.next, c.level))
 	case noisy:
 		check.Reason = "within the noise between baselines, up to " + text.Ratio(*check.NoiseLimit)
 	case slower:
 		check.Reason = "within the noise of its samples"
 	}
+}
+
+func (c *Check) askFor(samples int) {
+	c.Verdict, c.SamplesNeeded = Inconclusive, samples
+	c.Reason = fmt.Sprintf("%s against %d are too few; %d in each run would do", text.Count(c.NewSamples, "sample"), c.BaseSamples, samples)
 }
 
 // holdFollowers keeps a faster isolated run from failing as more congestion.

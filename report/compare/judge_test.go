@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ctperf/ctperf/report"
 	"github.com/ctperf/ctperf/report/compare"
 )
 
@@ -41,7 +42,7 @@ func TestRatesOfAlarm(t *testing.T) {
 			l, alarms := c.lab, 0
 			l.random, l.ranks, l.iters = newLab().random, 4, 10
 			for range hundreds * 100 {
-				if judge(t, l.baselines(c.baselines), l.run(c.slow)).Verdict == compare.Regression {
+				if judge(t, l.baselines(c.baselines), l.run(c.slow)).Verdict != compare.Pass {
 					alarms++
 				}
 			}
@@ -128,5 +129,24 @@ func TestFewSamplesPassOnlyIfPlainlyFaster(t *testing.T) {
 		if got := judge(t, l.baselines(1), l.run(everything(factor))).Verdict; got != want {
 			t.Errorf("a factor of %v: %s", factor, got)
 		}
+	}
+}
+
+func TestAGlaringSlowdownNeverPasses(t *testing.T) {
+	l := newLab()
+	odd := append(l.baselines(4), l.run(everything(2)))
+	if got := judge(t, odd, l.run(everything(4))); got.Verdict == compare.Pass {
+		t.Errorf("one odd baseline hid it: %+v", got.Checks[0])
+	}
+	slow := l.run(everything(3))
+	if got := judge(t, append(l.baselines(4), slow), slow); got.Verdict != compare.Regression || len(got.Baselines) != 4 {
+		t.Errorf("its own copy hid it: %s", got.Verdict)
+	}
+	l.patterns = 20
+	base, next := l.baselines(1), l.run(unchanged)
+	base[0].Report.Patterns[0].LatencyMs = report.NewStat(append(l.stat(20).Samples[1:], 80))
+	next.Report.Patterns[0].LatencyMs = l.stat(60)
+	if got := judge(t, base, next); got.Verdict != compare.Inconclusive || got.SamplesNeeded != 20 {
+		t.Errorf("one outlier gave %s, and asks for %d samples", got.Verdict, got.SamplesNeeded)
 	}
 }

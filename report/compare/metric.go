@@ -43,8 +43,11 @@ func gaugeOf(metric Metric) gauge {
 	return gauge{metric: metric, title: string(metric)}
 }
 
+// plausible keeps the ratio of two times finite.
+func plausible(ms float64) bool { return ms >= 1e-9 && ms <= 1e15 }
+
 func samplesOf(stat *report.Stat) []float64 {
-	if stat == nil || stat.P50 <= 0 {
+	if stat == nil || !plausible(stat.P50) {
 		return nil
 	}
 	return stat.Samples

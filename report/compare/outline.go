@@ -71,11 +71,14 @@ func (r *Result) summary() string {
 		return fmt.Sprintf("REGRESSION: slower by more than %s, and beyond noise, in %d of %s.", threshold, regressed, checks)
 	case len(r.Problems) > 0:
 		return "REGRESSION: " + r.Problems[0].Message + "."
+	case r.Verdict == Inconclusive && r.SamplesNeeded == 0:
+		return fmt.Sprintf("INCONCLUSIVE: far slower in %d of %s, but the baselines differ too much to be sure. Replace an odd one, or add more.",
+			len(r.checksThatAre(Inconclusive)), checks)
 	case r.Verdict == Inconclusive:
 		return fmt.Sprintf("INCONCLUSIVE: too few samples in %d of %s. Make both runs with %s, or more.",
 			len(r.checksThatAre(Inconclusive)), checks, r.flagsNeeded())
 	default:
-		return fmt.Sprintf("PASS: none of %s is slower by more than %s and beyond noise.%s", checks, threshold, r.doubt())
+		return fmt.Sprintf("PASS: none of %s is slower by more than %s and beyond noise.", checks, threshold)
 	}
 }
 
@@ -85,13 +88,14 @@ func (r *Result) doubt() string {
 	if len(noisy) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" Noise hides whether %d did slow down, by up to %s.", len(noisy), slices.MinFunc(noisy, worstFirst).change())
+	return fmt.Sprintf("noise hides whether %s slowed down, by up to %s; more iterations or a quieter system would tell",
+		text.Count(len(noisy), "figure"), slices.MinFunc(noisy, worstFirst).change())
 }
 
 func (r *Result) flagsNeeded() string {
 	var flags []string
 	for _, check := range r.checksThatAre(Inconclusive) {
-		if flag := fmt.Sprint(gaugeOf(check.Metric).flag, " ", r.SamplesNeeded); !slices.Contains(flags, flag) {
+		if flag := fmt.Sprint(gaugeOf(check.Metric).flag, " ", r.SamplesNeeded); check.SamplesNeeded > 0 && !slices.Contains(flags, flag) {
 			flags = append(flags, flag)
 		}
 	}
@@ -129,7 +133,7 @@ func (c Check) mark() string {
 	case c.Verdict == Regression:
 		return "REGRESSION"
 	case c.Verdict == Inconclusive:
-		return "too few"
+		return "unsure"
 	case c.Reason == "":
 		return "ok"
 	case gaugeOf(c.Metric).follows != "":

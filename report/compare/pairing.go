@@ -62,6 +62,9 @@ func checkBaseline(base, first Run) error {
 		return fmt.Errorf("the baseline %q ended with the status %s; use a run that finished", base.Name, status)
 	default:
 	}
+	if base.isKVBench() != first.isKVBench() {
+		return fmt.Errorf("of the baselines %q and %q only one is KVBench's; keep them in separate folders", first.Name, base.Name)
+	}
 	places, err := placesIn(first, base)
 	if err == nil && len(places) != len(first.Report.Patterns) {
 		err = differ(first, base, countsDiffer(first, base))
@@ -104,6 +107,9 @@ func placesIn(base, next Run) ([]int, error) {
 			return nil, differ(base, next, fmt.Sprintf("only the second has the pattern %q", p.Name))
 		}
 		if how := contrast(&before.Patterns[place], p); how != "" {
+			if len(before.Patterns) != len(after.Patterns) {
+				how += ", and there are " + countsDiffer(base, next)
+			}
 			return nil, differ(base, next, fmt.Sprintf("pattern %q has %s", p.Name, how))
 		}
 		digestsApply = digestsApply && memoryOf(p) == memoryOf(&before.Patterns[place])

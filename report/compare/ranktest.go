@@ -4,36 +4,43 @@ import (
 	"slices"
 
 	"golang.org/x/perf/benchmath"
+	"gonum.org/v1/gonum/stat"
 )
 
 // chanceOfSlower is the one-sided p-value of the Mann-Whitney test. Latencies
 // have outliers and several modes, so no distribution is assumed.
 func chanceOfSlower(base, next []float64) float64 {
-	// NewSample sorts what it is given.
-	before := benchmath.NewSample(slices.Clone(base), &benchmath.DefaultThresholds)
-	after := benchmath.NewSample(slices.Clone(next), &benchmath.DefaultThresholds)
-	half := min(benchmath.AssumeNothing.Compare(before, after).P, 1) / 2
-	if !mostlyAbove(before.Values, after.Values) {
+	before, after := untiedRanks(base, next)
+	half := min(benchmath.AssumeNothing.Compare(
+		benchmath.NewSample(before, &benchmath.DefaultThresholds), benchmath.NewSample(after, &benchmath.DefaultThresholds)).P, 1) / 2
+	if stat.Mean(after, nil) <= stat.Mean(before, nil) {
 		return 1 - half
 	}
 	return half
 }
 
-// mostlyAbove is whether next's is the larger in most pairs of samples, which
-// the medians do not always tell. base is sorted.
-func mostlyAbove(base, next []float64) bool {
-	balance := 0
-	for _, sample := range next {
-		below, _ := slices.BinarySearch(base, sample)
-		notAbove, _ := slices.BinarySearchFunc(base, sample, func(a, b float64) int {
-			if a <= b {
-				return -1
-			}
-			return 1
-		})
-		balance += below - (len(base) - notAbove)
+// untiedRanks breaks each tie against a slowdown. The exact test takes far
+// longer with ties.
+func untiedRanks(base, next []float64) (before, after []float64) {
+	base, next = slices.Sorted(slices.Values(base)), slices.Sorted(slices.Values(next))
+	for rank := range len(base) + len(next) {
+		if len(after) < len(next) && (len(before) == len(base) || next[len(after)] <= base[len(before)]) {
+			after = append(after, float64(rank))
+		} else {
+			before = append(before, float64(rank))
+		}
 	}
-	return balance > 0
+	return before, after
+}
+
+// samplesToShow is about how many samples like these would reach a level.
+func samplesToShow(base, next []float64, level float64) int {
+	const mostRepeats = 64
+	repeats := 2
+	for repeats < mostRepeats && chanceOfSlower(slices.Repeat(base, repeats), slices.Repeat(next, repeats)) > level {
+		repeats *= 2
+	}
+	return repeats * len(next)
 }
 
 // A rankTest remembers the least p-value for each pair of sample counts.

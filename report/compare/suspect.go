@@ -69,7 +69,7 @@ type inquiry struct {
 }
 
 func (p *pairing) suspects(checks []Check, threshold float64) (suspects []Suspect, common *float64) {
-	q := &inquiry{clues: p.clues(checks), slow: math.Log1p(threshold), hosts: make([]string, p.next.Report.WorldSize)}
+	q := &inquiry{clues: p.clues(checks, threshold), slow: math.Log1p(threshold), hosts: make([]string, p.next.Report.WorldSize)}
 	q.explained = make([]bool, len(q.clues))
 	for _, rank := range p.next.Report.Ranks {
 		if rank.Rank >= 0 && rank.Rank < len(q.hosts) {
@@ -91,19 +91,26 @@ func (p *pairing) suspects(checks []Check, threshold float64) (suspects []Suspec
 		if firstGain = cmp.Or(firstGain, bestGain); bestGain <= firstGain*leastGainShare {
 			break
 		}
-		suspects = append(suspects, q.accuse(best, candidates))
+		suspects = append(suspects, q.accuse(q.orItsReceiver(best, candidates), candidates))
+	}
+	if i := slices.IndexFunc(candidates, q.touchesAll); common != nil && i >= 0 && slices.Contains(q.explained, false) {
+		// One host has every route, so it is what they have in common.
+		q.slow -= q.common
+		return append(suspects, q.accuse(candidates[i], candidates)), nil
 	}
 	return suspects, common
 }
 
+func (q *inquiry) touchesAll(c candidate) bool { return len(c.clues) == len(q.clues) }
+
 // commonChange is the median change if nearly all routes are slow and no one
-// cause touches them all. Blaming each host in turn would explain nothing.
+// rank has them all. Blaming each host in turn would explain nothing.
 func (q *inquiry) commonChange(candidates []candidate) float64 {
 	var changes []float64
 	for _, clue := range q.clues {
 		changes = append(changes, clue.change)
 	}
-	if len(changes) == 0 || slices.ContainsFunc(candidates, func(c candidate) bool { return len(c.clues) == len(changes) }) {
+	if len(changes) == 0 || slices.ContainsFunc(candidates, func(c candidate) bool { return c.kind != Host && q.touchesAll(c) }) {
 		return 0
 	}
 	// One sick host of two or three touches most routes, so the rest must be slow too.
@@ -112,6 +119,16 @@ func (q *inquiry) commonChange(candidates []candidate) float64 {
 		return stat.P50
 	}
 	return 0
+}
+
+// orItsReceiver puts a rank's receiving before its sending if that explains
+// nearly as much: acknowledgements wait in a slow port's queue too.
+func (q *inquiry) orItsReceiver(best candidate, candidates []candidate) candidate {
+	i := slices.IndexFunc(candidates, func(c candidate) bool { return c.kind == Receiver && c.rank == best.rank })
+	if best.kind == Sender && i >= 0 && q.gain(candidates[i]) >= q.gain(best)/2 {
+		return candidates[i]
+	}
+	return best
 }
 
 func (q *inquiry) hostOf(rank int) string {
@@ -127,15 +144,16 @@ func (q *inquiry) candidates() (candidates []candidate) {
 		kind      SuspectKind
 		rank, dst int
 	}
-	lowestRank := make(map[string]int)
+	lowestRank, ranks := make(map[string]int), make(map[string]int)
 	for rank, host := range slices.Backward(q.hosts) {
-		lowestRank[host] = rank
+		lowestRank[host], ranks[host] = rank, ranks[host]+1
 	}
 	touched := make(map[cause][]int)
 	for i, c := range q.clues {
 		causes := []cause{{Receiver, c.dst, 0}, {Sender, c.src, 0}, {Pair, c.src, c.dst}}
 		for _, host := range slices.Compact([]string{q.hostOf(c.src), q.hostOf(c.dst)}) {
-			if host != "" {
+			// Of a host with one rank, its sending and receiving say more.
+			if host != "" && ranks[host] > 1 {
 				causes = append(causes, cause{Host, lowestRank[host], 0})
 			}
 		}
@@ -176,8 +194,10 @@ func (q *inquiry) accuse(c candidate, all []candidate) Suspect {
 		s.Src, s.Dst = new(c.rank), new(c.dst)
 	}
 	var changes []float64
+	spared := false
 	for _, i := range c.clues {
 		if !q.explained[i] {
+			spared = spared || q.clues[i].spared
 			changes, q.explained[i] = append(changes, q.clues[i].change), true
 			if s.Routes++; q.clues[i].change > q.slow {
 				s.SlowRoutes++
@@ -186,8 +206,8 @@ func (q *inquiry) accuse(c candidate, all []candidate) Suspect {
 	}
 	s.Slowdown = math.Exp(median(changes))
 	share := "everything"
-	if s.SlowRoutes < s.Routes {
-		share = "most traffic"
+	if s.SlowRoutes < s.Routes || spared {
+		share = "some traffic"
 	} else if s.Routes < len(c.clues) {
 		share = "everything else"
 	}

@@ -56,3 +56,42 @@ func TestNobodyIsBlamedForWhatSlowsEveryone(t *testing.T) {
 		t.Errorf("suspects %+v", result.Suspects)
 	}
 }
+
+func TestAPortThatDelaysAcknowledgementsIsStillAReceiver(t *testing.T) {
+	l := newLab()
+	next := l.run(func(_, src, dst int) float64 { return max(1, map[int]float64{3: 2}[dst], map[int]float64{3: 2.1}[src]) })
+	for i := range next.Report.Ranks {
+		next.Report.Ranks[i].Host = fmt.Sprint("own", i)
+	}
+	got := judge(t, l.baselines(1), next).Suspects
+	if len(got) != 2 || got[0].Kind != "receiver" || got[1].Kind != "sender" || got[0].Rank != 3 || got[1].Rank != 3 {
+		t.Errorf("suspects %+v", got)
+	}
+}
+
+func TestAHostThatHasEveryRankComesAfterWhatStandsOut(t *testing.T) {
+	l := newLab()
+	next := l.run(func(_, _, dst int) float64 { return max(2, map[int]float64{3: 4}[dst]) })
+	for i := range next.Report.Ranks {
+		next.Report.Ranks[i].Host = "only"
+	}
+	got := judge(t, l.baselines(1), next).Suspects
+	if len(got) != 2 || got[0].Kind != "receiver" || got[1].Host != "only" || math.Abs(got[1].Slowdown-2) > 0.1 {
+		t.Errorf("suspects %+v", got)
+	}
+}
+
+func TestASlowdownUnderLoadIsNotHiddenByASmallOneAlone(t *testing.T) {
+	l := newLab()
+	next := l.run(slowedIf(1.1, func(pattern, src, dst int) bool { return pattern == 0 && src == 0 && dst == 1 }))
+	loaded := l.run(slowedIf(5, func(_, _, dst int) bool { return dst == 3 })).Report.Patterns[1]
+	p := &next.Report.Patterns[1]
+	p.LatencyMs = loaded.LatencyMs
+	for i := range p.Flows {
+		p.Flows[i].LatencyMs = loaded.Flows[i].LatencyMs
+	}
+	got := judge(t, l.baselines(1), next).Suspects
+	if len(got) == 0 || got[0].Message[:24] != "some traffic into rank 3" {
+		t.Errorf("suspects %+v", got)
+	}
+}

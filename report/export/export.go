@@ -8,9 +8,6 @@ package export
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
-	"strings"
-	"unicode/utf16"
 
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/report"
@@ -23,17 +20,7 @@ func printableJSON(value json.RawMessage) string {
 	if err := json.Compact(&compact, value); err != nil {
 		return text.Printable(string(value))
 	}
-	var b strings.Builder
-	for _, r := range compact.String() {
-		if character := string(r); text.Printable(character) == character {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
+	return text.PrintableJSON(compact.String())
 }
 
 func median(s *report.Stat) *float64 {
