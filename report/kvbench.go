@@ -17,6 +17,8 @@ type KVBenchResult struct {
 	IsolatedP99Ms     *float64 `json:"isolated_rdma_p99_ms"`
 	IsolatedMinMs     *float64 `json:"isolated_rdma_min_ms"`
 	IsolatedMaxMs     *float64 `json:"isolated_rdma_max_ms"`
+	// KVBenchStorage is nil throughout a workload without storage.
+	*KVBenchStorage
 }
 
 // KVBenchMetadata is the timeline of a run, under KVBench's names. Instants are

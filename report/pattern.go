@@ -44,12 +44,16 @@ type Pattern struct {
 	// QueueMs is how long after its arrival the pattern waited for its owners.
 	QueueMs *Stat `json:"queue_ms"`
 	// OverlappedPatterns counts, for each iteration, the other patterns that
-	// were in flight at some moment when this one was.
+	// read, sent or wrote at some moment when this one was in flight.
 	OverlappedPatterns *Stat      `json:"overlapped_patterns"`
 	Congestion         Congestion `json:"congestion"`
 	// BandwidthGBps is Bytes over the median latency, in 10⁹ bytes a second.
 	BandwidthGBps *float64 `json:"bandwidth_GBps"`
 	Flows         []Flow   `json:"flows"`
+
+	// StorageRead and StorageWrite are nil for a pattern with none.
+	StorageRead  *Storage `json:"storage_read,omitempty"`
+	StorageWrite *Storage `json:"storage_write,omitempty"`
 }
 
 // Congestion is latency divided by isolated latency, at two percentiles.

@@ -27,9 +27,11 @@ type Report struct {
 	Warmup       Warmup       `json:"warmup"`
 	Ranks        []Rank       `json:"ranks"`
 	RDMA         []RDMAPort   `json:"rdma,omitempty"`
-	Environment  Environment  `json:"environment"`
-	Warnings     []Warning    `json:"warnings"`
-	Received     []Received   `json:"received,omitempty"`
+	// Storage is nil for a run that opened no files.
+	Storage     *StorageSetUp `json:"storage,omitempty"`
+	Environment Environment   `json:"environment"`
+	Warnings    []Warning     `json:"warnings"`
+	Received    []Received    `json:"received,omitempty"`
 
 	// IterationsResults is indexed by iteration, then by pattern. It and
 	// Metadata are there for programs that read KVBench's results.

@@ -38,6 +38,9 @@ type Mismatch struct {
 	Iteration int `json:"iteration"`
 	Src       int `json:"src"`
 	Dst       int `json:"dst"`
+	// Storage is "read" or "write" if the bytes came from, or went to, the file
+	// of the rank that is both Src and Dst.
+	Storage string `json:"storage,omitempty"`
 	// Offset is that of the first bad byte, from the start of the flow.
 	Offset int64 `json:"offset"`
 	// PastEnd means that a byte after the flow's end was written.
@@ -53,6 +56,10 @@ func (m Mismatch) String() string {
 	if m.PastEnd {
 		where += " (past the flow's end)"
 	}
-	return fmt.Sprintf("pattern %q, %s iteration %d, rank %d -> rank %d: %s holds 0x%02x, want 0x%02x",
-		m.Pattern, text.Printable(string(m.Phase)), m.Iteration, m.Src, m.Dst, where, m.Got, m.Want)
+	way := fmt.Sprintf("rank %d -> rank %d", m.Src, m.Dst)
+	if m.Storage != "" {
+		way = fmt.Sprintf("storage %s of rank %d", text.Printable(m.Storage), m.Dst)
+	}
+	return fmt.Sprintf("pattern %q, %s iteration %d, %s: %s holds 0x%02x, want 0x%02x",
+		m.Pattern, text.Printable(string(m.Phase)), m.Iteration, way, where, m.Got, m.Want)
 }

@@ -1,0 +1,75 @@
+// Package storage moves bytes between a rank's memory and its files, by POSIX
+// calls or by GPUDirect Storage.
+package storage
+
+import (
+	"time"
+
+	"github.com/ctperf/ctperf/internal/cuda"
+	"github.com/ctperf/ctperf/internal/memory"
+)
+
+// Alignment is what direct I/O needs of every offset, address and length.
+const Alignment = 4096
+
+// A Direction is the way that bytes go, and so which of a rank's two files.
+type Direction uint8
+
+// The directions. Directions is their number.
+const (
+	Read Direction = iota
+	Write
+	Directions
+)
+
+func (d Direction) String() string {
+	if d == Write {
+		return "write"
+	}
+	return "read"
+}
+
+// A Job is one read or write of a range.
+type Job struct {
+	Direction Direction
+	Kind      memory.Kind
+	// Offset is in the buffer of that kind, and FileOffset in the direction's
+	// file. Both are multiples of Alignment.
+	Offset, FileOffset int64
+	// Bytes is rounded up to Alignment where the I/O is direct.
+	Bytes int64
+}
+
+// Config is what a rank's Store is opened with.
+type Config struct {
+	// Options must have been through Resolve.
+	Options
+	Folder Folder
+	Rank   int
+	// Buffers and Files are sizes, in multiples of Alignment. Any may be zero.
+	Buffers memory.Sizes
+	Files   [Directions]int64
+	// GPU is the caller's context on Device, if there is a GPU buffer.
+	GPU    cuda.Context
+	Device int
+	// Wake is called from another thread when a job has ended.
+	Wake func()
+}
+
+// Facts say how a Store does its work.
+type Facts struct {
+	// API is "aio", "uring", "threads" or "cufile".
+	API string
+	// Depth is the most requests in flight, and RequestBytes the largest one.
+	Depth        int
+	RequestBytes int64
+	// Staged is whether GPU memory goes through pinned host buffers.
+	Staged bool
+	// Compatibility is whether libcufile runs without GPUDirect.
+	Compatibility bool
+	Library       string
+}
+
+// A Span is when a job's first request was made and its last one had ended,
+// by clock.Now.
+type Span struct{ Begin, End time.Duration }
