@@ -109,12 +109,17 @@ func typesOf(schema *jsonschema.Schema) []string {
 	return nil
 }
 
+// jsonFields puts an embedded struct's fields in its place, as JSON does.
+func jsonFields(goType reflect.Type) []reflect.StructField {
+	return slices.DeleteFunc(reflect.VisibleFields(goType), func(f reflect.StructField) bool { return f.Anonymous })
+}
+
 func checkSchemaOfFields(t *testing.T, path string, goType reflect.Type, schema *jsonschema.Schema) {
 	var names, required []string
-	for field := range goType.Fields() {
+	for _, field := range jsonFields(goType) {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		names = append(names, name)
-		if options != "omitempty" {
+		if promoted := len(field.Index) > 1; options != "omitempty" && !promoted {
 			required = append(required, name)
 		}
 		if property := schema.Properties[name]; property != nil {
@@ -144,7 +149,7 @@ func TestManualNamesEveryField(t *testing.T) {
 		case reflect.Pointer, reflect.Slice:
 			check(goType.Elem())
 		case reflect.Struct:
-			for field := range goType.Fields() {
+			for _, field := range jsonFields(goType) {
 				name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 				if !strings.Contains(string(manual), "`"+name+"`") {
 					t.Errorf("docs/report.md does not mention `%s` of %s", name, goType.Name())
