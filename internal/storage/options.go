@@ -1,5 +1,13 @@
 package storage
 
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
 // A Backend is the library that does the I/O, under KVBench's name.
 type Backend string
 
@@ -22,3 +30,82 @@ type Options struct {
 	// API is "auto", "aio", "uring" or "threads", for POSIX.
 	API string
 }
+
+// The values of Options.API and Facts.API.
+const (
+	apiAuto    = "auto"
+	apiAIO     = "aio"
+	apiUring   = "uring"
+	apiThreads = "threads"
+	apiCuFile  = "cufile"
+)
+
+const (
+	posixBlock = 1 << 20
+	// gdsBlock is the most that libcufile gives its driver at once, by default.
+	gdsBlock = 16 << 20
+	// Linux cuts a request short just below 2 GiB.
+	maxBlock   = 1 << 30
+	maxHandles = 256
+)
+
+// ParseBackend reads a back end's name, in any letter case.
+func ParseBackend(text string) (Backend, error) {
+	backend := Backend(strings.ToUpper(text))
+	if !slices.Contains([]Backend{POSIX, GDS, GDSMT}, backend) {
+		return "", fmt.Errorf("%q is not POSIX, GDS or GDS_MT", text)
+	}
+	return backend, nil
+}
+
+// ParseAPI reads the name of a POSIX interface, in any letter case.
+func ParseAPI(text string) (string, error) {
+	api := strings.ToLower(text)
+	if !slices.Contains([]string{apiAuto, apiAIO, apiUring, apiThreads}, api) {
+		return "", fmt.Errorf("%q is not auto, aio, uring or threads", text)
+	}
+	return api, nil
+}
+
+// Resolve fills in the defaults, and refuses what cannot be honoured.
+func (o Options) Resolve() (Options, error) {
+	var err error
+	if o.Backend, err = ParseBackend(string(cmp.Or(o.Backend, POSIX))); err != nil {
+		return Options{}, fmt.Errorf("--storage-backend: %w", err)
+	}
+	if o.API, err = ParseAPI(cmp.Or(o.API, apiAuto)); err != nil {
+		return Options{}, fmt.Errorf("--storage-posix-api: %w", err)
+	}
+	direct, block := false, int64(posixBlock)
+	if o.Backend != POSIX {
+		direct, block = true, gdsBlock
+	}
+	if o.Direct != nil {
+		direct = *o.Direct
+	}
+	o.Direct, o.BlockSize, o.Handles = &direct, cmp.Or(o.BlockSize, block), cmp.Or(o.Handles, 1)
+	if err := o.check(); err != nil {
+		return Options{}, err
+	}
+	return o, nil
+}
+
+func (o Options) check() error {
+	switch {
+	case o.Direct == nil:
+		return errors.New("the storage options were not resolved")
+	case o.Backend != POSIX && !*o.Direct:
+		return fmt.Errorf("--no-storage-direct-io cannot be honoured: %s always uses direct I/O (--storage-direct-io); POSIX can use the page cache", o.Backend)
+	case o.Backend != POSIX && o.API != apiAuto:
+		return fmt.Errorf("--storage-posix-api %s cannot be honoured: it is for --storage-backend POSIX, not %s", o.API, o.Backend)
+	case o.BlockSize < 1 || o.BlockSize > maxBlock:
+		return fmt.Errorf("--storage-block-size must be at most 1G, or 0 to let ctperf choose; it is %d", o.BlockSize)
+	case *o.Direct && o.BlockSize%Alignment != 0:
+		return fmt.Errorf("--storage-block-size %d cannot be honoured: direct I/O needs a multiple of %d, such as %d", o.BlockSize, Alignment, alignUp(o.BlockSize))
+	case o.Handles < 1 || o.Handles > maxHandles:
+		return fmt.Errorf("--storage-num-handles must be from 1 to %d; it is %d", maxHandles, o.Handles)
+	}
+	return nil
+}
+
+func alignUp(bytes int64) int64 { return (bytes + Alignment - 1) &^ (Alignment - 1) }

@@ -67,7 +67,12 @@ type Facts struct {
 	Staged bool
 	// Compatibility is whether libcufile runs without GPUDirect.
 	Compatibility bool
-	Library       string
+	// Evidence says what showed that it does.
+	Evidence string
+	// Unregistered is why libcufile refused to register a buffer, if it did.
+	// It then copies through buffers of its own.
+	Unregistered string
+	Library      string
 }
 
 // A Span is when a job's first request was made and its last one had ended,

@@ -1,0 +1,5 @@
+package storage
+
+import "errors"
+
+func (s *Store) startGDS() error { return errors.New("--storage-backend: GDS is not built yet") }
