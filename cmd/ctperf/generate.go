@@ -35,7 +35,7 @@ The prefill time is a rough estimate, and ignores expert sparsity.`,
 			if len(args) > 0 {
 				return withHelpHint(command, fmt.Errorf("generate takes only flags, and got %q", args[0]))
 			}
-			if err := f.check(); err != nil {
+			if err := f.check(!f.storage.Only); err != nil {
 				return withHelpHint(command, err)
 			}
 			return a.generate(&f)
@@ -64,15 +64,29 @@ func (a *app) generate(f *generateFlags) error {
 	} else if signalled.Err() != nil {
 		return runFailure(context.Cause(signalled))
 	}
-	var bytes int64
-	for _, p := range list {
-		bytes += p.Matrix.Bytes()
-	}
 	return a.print(func(w io.Writer) error {
 		fmt.Fprintf(w, "%s: %s, %s, %s an iteration\n",
-			text.Printable(path), text.Count(c.ranks(), "rank"), text.Count(len(list), "pattern"), matrix.FormatSize(bytes))
+			text.Printable(path), text.Count(c.ranks(), "rank"), text.Count(len(list), "pattern"), volume(list))
 		return nil
 	})
+}
+
+// volume says how much the patterns move.
+func volume(list []patterns.Pattern) string {
+	var sent, read, written int64
+	for _, p := range list {
+		sent += p.Matrix.Bytes()
+		for _, bytes := range p.StorageRead {
+			read += bytes
+		}
+		for _, bytes := range p.StorageWrite {
+			written += bytes
+		}
+	}
+	if read+written == 0 {
+		return matrix.FormatSize(sent)
+	}
+	return fmt.Sprintf("%s sent, %s read and %s written", matrix.FormatSize(sent), matrix.FormatSize(read), matrix.FormatSize(written))
 }
 
 func (a *app) generatePatterns(f *generateFlags) ([]patterns.Pattern, error) {
@@ -86,6 +100,9 @@ func (a *app) generatePatterns(f *generateFlags) ([]patterns.Pattern, error) {
 	}
 	d.Prefill.GPUs, d.Decode.GPUs = f.prefillNodes*f.gpusPerNode, f.decodeNodes*f.gpusPerNode
 	var err error
+	if d.Storage, err = f.chosenStorage(d.Prefill); err != nil {
+		return nil, err
+	}
 	if d.Model, err = f.chosenModel(); err != nil {
 		return nil, err
 	}

@@ -49,7 +49,9 @@ func (c *generatedConfig) ranks() int { return c.patterns[0].Matrix.Ranks() }
 func (c *generatedConfig) files() ([]generatedFile, error) {
 	flows, widest := 0, 0
 	for _, p := range c.patterns {
-		flows, widest = flows+len(p.Matrix.Flows()), max(widest, len(p.Matrix.Flows()))
+		// A storage size costs the loader no more than a flow.
+		entries := len(p.Matrix.Flows()) + len(withoutPadding(p.StorageRead)) + len(withoutPadding(p.StorageWrite))
+		flows, widest = flows+entries, max(widest, entries)
 	}
 	switch {
 	case len(c.patterns) <= maxInlinePatterns && flows <= maxInlineFlows:
@@ -65,7 +67,7 @@ func (c *generatedConfig) files() ([]generatedFile, error) {
 			fmt.Fprintln(w, "  matrix_file:", generatedMatrixName)
 		})}, nil
 	}
-	return nil, fmt.Errorf("a pattern has %d flows, and a config of this size can list %d in one; use fewer ranks", widest, maxLineFlows)
+	return nil, fmt.Errorf("a pattern has %d flows and storage sizes, and a config of this size can list %d in one; use fewer ranks", widest, maxLineFlows)
 }
 
 func (c *generatedConfig) config(writePatterns func(io.Writer)) generatedFile {
@@ -103,6 +105,7 @@ func (c *generatedConfig) keys(p *patterns.Pattern) []patternKey {
 		{"block_size", strconv.FormatInt(p.BlockSize, 10)},
 		{"bounce_size", strconv.FormatInt(p.BounceSize, 10)},
 		{"bounce_min_blocks", strconv.Itoa(p.BounceMinBlocks)},
+		{"storage", storageValue(p)},
 		{"metadata", string(p.Metadata)},
 	} {
 		if key.value != "0" && key.value != "" {
@@ -130,7 +133,9 @@ func (c *generatedConfig) writeInline(w io.Writer) {
 	fmt.Fprintln(w, "traffic_patterns:")
 	for _, p := range c.patterns {
 		c.writeKeys(w, &p)
-		fmt.Fprintln(w, "  flows:")
+		if len(p.Matrix.Flows()) > 0 {
+			fmt.Fprintln(w, "  flows:")
+		}
 		for _, f := range p.Matrix.Flows() {
 			fmt.Fprintf(w, "  - {src: %d, dst: %d, size: %d}\n", f.Src, f.Dst, f.Bytes)
 		}
@@ -139,11 +144,16 @@ func (c *generatedConfig) writeInline(w io.Writer) {
 
 func (c *generatedConfig) writeLines(w io.Writer) error {
 	for _, p := range c.patterns {
-		fmt.Fprint(w, "{")
+		lead := "{"
 		for _, key := range c.keys(&p) {
-			fmt.Fprintf(w, `"%s":%s,`, key.name, key.value)
+			fmt.Fprintf(w, `%s"%s":%s`, lead, key.name, key.value)
+			lead = ","
 		}
-		lead := `"flows":[`
+		if len(p.Matrix.Flows()) == 0 {
+			fmt.Fprintln(w, "}")
+			continue
+		}
+		lead = `,"flows":[`
 		for _, f := range p.Matrix.Flows() {
 			fmt.Fprintf(w, `%s{"src":%d,"dst":%d,"size":%d}`, lead, f.Src, f.Dst, f.Bytes)
 			lead = ","

@@ -25,6 +25,7 @@ type generateFlags struct {
 	model                                  string
 	custom                                 model.Model
 	deployment                             generate.Deployment
+	storage                                generate.Storage
 	prefillNodes, decodeNodes, gpusPerNode int
 
 	prompts generate.Prompts
@@ -49,6 +50,7 @@ func (f *generateFlags) define(flags *pflag.FlagSet) {
 		flags.Var(parsed(&f.prompts.Seed, "number", "", parseSeed), "seed", "the same seed gives the same files (default 0)")
 	})
 	f.group(flags, randomMode|traceMode, f.definePaging)
+	f.group(flags, randomMode|traceMode, f.defineStorage)
 	f.group(flags, shapeMode, f.defineShape)
 	f.group(flags, randomMode|traceMode|shapeMode, f.defineConfig)
 }
@@ -82,7 +84,7 @@ func (f *generateFlags) defineModel(flags *pflag.FlagSet) {
 func (f *generateFlags) defineWorkers(flags *pflag.FlagSet) {
 	d := &f.deployment
 	positiveFlag(flags, &f.prefillNodes, "num-prefill-nodes", 0, "nodes that prefill")
-	positiveFlag(flags, &f.decodeNodes, "num-decode-nodes", 0, "nodes that decode")
+	boundedFlag(flags, &f.decodeNodes, "num-decode-nodes", 0, 0, "nodes that decode; --storage-only needs none")
 	positiveFlag(flags, &f.gpusPerNode, "ppn", 8, "GPUs, and so ranks, a node")
 	definePool(flags, &d.Prefill, "prefill")
 	definePool(flags, &d.Decode, "decode")

@@ -66,7 +66,7 @@ func (g *givenFlags) mode() generateModes {
 }
 
 // check refuses a flag that would have no effect, and asks for those that are missing.
-func (g *givenFlags) check() error {
+func (g *givenFlags) check(needsDecode bool) error {
 	mode := g.mode()
 	for _, flag := range g.given {
 		switch {
@@ -89,6 +89,9 @@ func (g *givenFlags) check() error {
 	}
 	if err := g.checkModel(); err != nil {
 		return err
+	}
+	if !needsDecode {
+		return g.need("a deployment", "num-prefill-nodes")
 	}
 	return g.need("a deployment", "num-prefill-nodes", "num-decode-nodes")
 }

@@ -15,7 +15,9 @@ const (
 	maxRanks    = 1 << 20
 	maxPatterns = 2_000_000
 	maxFlows    = 1 << 24
-	maxTime     = 365 * 24 * time.Hour
+	// maxStorageSizes counts each storage list as long as the world.
+	maxStorageSizes = 1 << 27
+	maxTime         = 365 * 24 * time.Hour
 )
 
 // Pool is the GPUs of one end, one rank each, divided into workers of
@@ -56,7 +58,11 @@ type Deployment struct {
 	// DecodeCompute is the sleep after each batch's transfers.
 	DecodeCompute time.Duration
 	Paging        Paging
+	// Storage is nil for a deployment without any.
+	Storage *Storage
 }
+
+func (d *Deployment) ranks() int { return d.Prefill.GPUs + d.Decode.GPUs }
 
 func (p Pool) workerSize() int { return p.TP * p.PP * p.CP }
 
@@ -66,11 +72,15 @@ func (d *Deployment) validate() error {
 	if err := d.Model.Validate(); err != nil {
 		return err
 	}
-	if err := errors.Join(d.Prefill.validate("prefill", d.Model), d.Decode.validate("decode", d.Model)); err != nil {
+	var decodeErr error
+	if d.transfers() {
+		decodeErr = d.Decode.validate("decode", d.Model)
+	}
+	if err := errors.Join(d.Prefill.validate("prefill", d.Model), decodeErr, d.validateStorage()); err != nil {
 		return err
 	}
 	switch {
-	case d.Prefill.GPUs+d.Decode.GPUs > maxRanks:
+	case d.Decode.GPUs > maxRanks-d.Prefill.GPUs:
 		return fmt.Errorf("%d prefill and %d decode GPUs are more than the %d ranks that a config can have", d.Prefill.GPUs, d.Decode.GPUs, maxRanks)
 	case d.RailOptimized && (d.Prefill.AttentionDP || d.Decode.AttentionDP):
 		return errors.New("the rail-optimized order pairs TP ranks, which attention data parallelism does not do; choose one")
@@ -136,6 +146,9 @@ func (d *Deployment) fullTokenBytes() float64 {
 
 // blockSize is the largest part of a page that is contiguous at both ends.
 func (d *Deployment) blockSize() int64 {
+	if d.Paging.Tokens == 0 {
+		return 0
+	}
 	heads := gcd(d.Prefill.headsPerRank(d.Model), d.Decode.headsPerRank(d.Model))
 	layers := 1
 	if d.Paging.SpansLayers {

@@ -25,7 +25,7 @@ func (d Deployment) Serve(requests []trace.Request) ([]patterns.Pattern, error) 
 	}
 	s := server{Deployment: &d, taken: make(map[int]int), cells: make(map[pair]int64), busyUntil: make(map[int]time.Duration)}
 	served := make([]patterns.Pattern, 0, min(maxPatterns, len(requests)/d.BatchSize+1))
-	flows := 0
+	flows, storageSizes := 0, 0
 	for batch := range d.batches(requests) {
 		p, err := s.pattern(len(served), batch)
 		if err != nil {
@@ -33,6 +33,9 @@ func (d Deployment) Serve(requests []trace.Request) ([]patterns.Pattern, error) 
 		}
 		if flows += len(p.Matrix.Flows()); flows > maxFlows || len(served) == maxPatterns {
 			return nil, fmt.Errorf("the workload has more than %d patterns or %d flows; use fewer requests", maxPatterns, maxFlows)
+		}
+		if storageSizes += len(p.StorageRead) + len(p.StorageWrite); storageSizes > maxStorageSizes {
+			return nil, fmt.Errorf("the storage lists, at %d ranks each, have more than %d sizes in all; use fewer requests", d.ranks(), maxStorageSizes)
 		}
 		served = append(served, p)
 	}
@@ -44,8 +47,12 @@ func (d *Deployment) validateRequests(requests []trace.Request) error {
 		return errors.New("there are no requests")
 	}
 	var latest time.Duration
-	// At worst every decode TP rank gets a copy.
-	room := maxBytes / d.fullTokenBytes() / float64(d.Decode.TP)
+	// At worst every decode TP rank gets a copy, and every prefill rank stores one.
+	copies := d.Decode.TP
+	if d.Storage != nil {
+		copies = max(copies, d.Prefill.GPUs)
+	}
+	room := maxBytes / d.fullTokenBytes() / float64(copies)
 	for i, r := range requests {
 		var problem string
 		switch room -= float64(r.InputTokens); {
@@ -98,15 +105,20 @@ type server struct {
 	busyUntil map[int]time.Duration
 }
 
-// workersFor returns the first ranks of the two workers that serve a batch.
-func (d *Deployment) workersFor(batch int) (prefillRank, decodeRank int) {
+// prefillFor returns the first rank of the prefill worker that serves a batch.
+func (d *Deployment) prefillFor(batch int) int {
+	return batch % d.Prefill.workers() * d.Prefill.workerSize()
+}
+
+// decodeFor returns the first rank of its decode worker.
+func (d *Deployment) decodeFor(batch int) int {
 	prefills, decodes := d.Prefill.workers(), d.Decode.workers()
 	prefill, decode := batch%prefills, batch%decodes
 	if prefills%decodes == 0 {
 		// Fixed partners load the decode workers evenly only in this case.
 		decode = prefill / (prefills / decodes)
 	}
-	return prefill * d.Prefill.workerSize(), d.Prefill.GPUs + decode*d.Decode.workerSize()
+	return d.Prefill.GPUs + decode*d.Decode.workerSize()
 }
 
 func (s *server) admit(pool Pool, firstRank int) place {
@@ -133,41 +145,48 @@ func (s *server) pattern(index int, batch []trace.Request) (p patterns.Pattern, 
 		p.Name, about.Requests = "batch_"+strconv.Itoa(index), len(batch)
 	}
 	var flops float64
-	for _, r := range batch {
+	worker, places := s.prefillFor(index), make([]place, len(batch))
+	for i, r := range batch {
+		places[i] = s.admit(s.Prefill, worker)
 		flops += s.Model.PrefillFLOPs(r.InputTokens)
 		about.InputTokens += r.InputTokens
 		about.OutputTokens += r.OutputTokens
 	}
-	seconds := flops / (s.FLOPsPerGPU * float64(s.Prefill.workerSize()))
+	seconds := flops * s.computedShare() / (s.FLOPsPerGPU * float64(s.Prefill.workerSize()))
 	if seconds > maxTime.Seconds() {
 		return p, fmt.Errorf("prefill would take %.3g s, which is over 365 days; a GPU does about 1e15 FLOPs a second, and %g was given", seconds, s.FLOPsPerGPU)
 	}
 	p.SleepBefore = time.Duration(math.Round(seconds * float64(time.Second)))
 	if s.sendersVary() {
-		worker, _ := s.workersFor(index)
 		if p.Start = max(p.Start, s.busyUntil[worker]); p.Start > maxTime {
 			return p, errors.New("it would wait over 365 days for its prefill worker")
 		}
 		s.busyUntil[worker] = p.Start + p.SleepBefore
 	}
+	if s.Storage != nil {
+		p.StorageRead, p.StorageWrite = s.storageSizes(batch, places)
+	}
 	if p.Metadata, err = json.Marshal(about); err == nil {
-		p.Matrix, err = s.traffic(index, batch)
+		p.Matrix, err = s.traffic(index, batch, places)
 	}
 	return p, err
 }
 
 // sendersVary is whether a prefill worker computes each batch on all its ranks,
 // yet sends it from different ones. Shared senders then do not make its batches
-// take turns, so their start times must.
+// take turns, so their start times must. With storage they share all its ranks.
 func (d *Deployment) sendersVary() bool {
-	return d.Decode.AttentionDP && !d.Prefill.AttentionDP && d.Prefill.TP > d.Model.CacheHeads()
+	return d.Storage == nil && d.Decode.AttentionDP && !d.Prefill.AttentionDP && d.Prefill.TP > d.Model.CacheHeads()
 }
 
-func (s *server) traffic(index int, batch []trace.Request) (matrix.Matrix, error) {
+func (s *server) traffic(index int, batch []trace.Request, places []place) (matrix.Matrix, error) {
+	if !s.transfers() {
+		return matrix.New(s.ranks(), nil)
+	}
 	clear(s.cells)
-	prefillRank, decodeRank := s.workersFor(index)
-	for _, r := range batch {
-		for piece := range s.pieces(r.InputTokens, s.admit(s.Prefill, prefillRank), s.admit(s.Decode, decodeRank)) {
+	decodeRank := s.decodeFor(index)
+	for i, r := range batch {
+		for piece := range s.pieces(r.InputTokens, places[i], s.admit(s.Decode, decodeRank)) {
 			s.cells[pair{piece.src, piece.dst}] += piece.bytes
 		}
 	}
@@ -175,5 +194,5 @@ func (s *server) traffic(index int, batch []trace.Request) (matrix.Matrix, error
 	for cell, bytes := range s.cells {
 		flows = append(flows, matrix.Flow{Src: cell.src, Dst: cell.dst, Bytes: bytes})
 	}
-	return matrix.New(s.Prefill.GPUs+s.Decode.GPUs, flows)
+	return matrix.New(s.ranks(), flows)
 }

@@ -1,0 +1,95 @@
+package generate
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ctperf/ctperf/patterns/trace"
+)
+
+// Storage puts a prefix cache behind the prefill ranks.
+type Storage struct {
+	// HitRate, from 0 to 1, is the share of a rank's cache that it reads. It
+	// computes and writes the rest.
+	HitRate float64
+	// ReadOnly leaves out the writes.
+	ReadOnly bool
+	// Only leaves out the transfers. Of the decode pool only the GPUs then count, and may be 0.
+	Only bool
+	// AllRanks has every prefill rank do each batch's I/O, not only those that serve it.
+	AllRanks bool
+}
+
+func (d *Deployment) transfers() bool { return d.Storage == nil || !d.Storage.Only }
+
+// computedShare is the part of a prefill that no hit saves.
+func (d *Deployment) computedShare() float64 {
+	if d.Storage == nil {
+		return 1
+	}
+	return 1 - d.Storage.HitRate
+}
+
+func (d *Deployment) validateStorage() error {
+	switch s := d.Storage; {
+	case s == nil:
+	case !(s.HitRate >= 0 && s.HitRate <= 1):
+		return fmt.Errorf("the prefix hit rate must be from 0 to 1, not %v", s.HitRate)
+	case s.ReadOnly && s.HitRate == 0:
+		return errors.New("a prefix hit rate of 0 reads nothing, so read-only would leave no storage traffic")
+	case s.Only && (d.RailOptimized || d.Paging != Paging{}):
+		return errors.New("pages and the rail-optimized order shape transfers, and a storage-only workload has none")
+	case s.Only && d.Decode.GPUs < 0:
+		return fmt.Errorf("the decode GPUs cannot be negative (%d)", d.Decode.GPUs)
+	}
+	return nil
+}
+
+// storageSizes returns what each rank reads and writes for a batch, whose
+// requests live at the given places.
+func (d *Deployment) storageSizes(batch []trace.Request, places []place) (reads, writes []int64) {
+	reads, writes = make([]int64, d.ranks()), make([]int64, d.ranks())
+	for rank, bytes := range d.prefillCaches(batch, places) {
+		reads[rank] = min(bytes, int64(math.Round(float64(bytes)*d.Storage.HitRate)))
+		if !d.Storage.ReadOnly {
+			writes[rank] = bytes - reads[rank]
+		}
+	}
+	return nilIfZero(reads), nilIfZero(writes)
+}
+
+// prefillCaches is what each prefill rank holds of a batch. That is not what it
+// sends, since a repeated head may go to several decode ranks or to none.
+func (d *Deployment) prefillCaches(batch []trace.Request, places []place) []int64 {
+	pool := d.Prefill
+	held := make([]int64, pool.GPUs)
+	for i, r := range batch {
+		at, holders := places[i], span{0, pool.TP}
+		if d.Storage.AllRanks {
+			at = place{}
+		} else if pool.AttentionDP {
+			holders = span{at.home, at.home + 1}
+		}
+		for stage := range pool.PP {
+			for context := range pool.CP {
+				head := d.bytesOfAHead(r.InputTokens, part(d.Model.Layers, pool.PP, stage), part(r.InputTokens, pool.CP, context))
+				for tensor := holders.first; tensor < holders.end; tensor++ {
+					held[pool.rank(at, stage, context, tensor)] += head * int64(pool.headsPerRank(d.Model))
+				}
+			}
+		}
+	}
+	if d.Storage.AllRanks {
+		return slices.Repeat(held[:pool.workerSize()], pool.workers())
+	}
+	return held
+}
+
+func nilIfZero(sizes []int64) []int64 {
+	if slices.Max(sizes) == 0 {
+		return nil
+	}
+	return sizes
+}
