@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ctperf/ctperf/internal/nixlbench"
 	"github.com/ctperf/ctperf/internal/sizing"
@@ -24,13 +25,17 @@ func (a *app) planCommand() *cobra.Command {
 		},
 	}
 	f.define(command)
+	defineNixlbench(command.Flags(), settings)
+	return command
+}
+
+func defineNixlbench(flags *pflag.FlagSet, settings nixlbench.Settings) {
 	for _, o := range nixlbench.Options {
 		value := &parsedValue{o.Kind.String(), o.Default, func(typed string) error { return settings.Set(o, typed) }}
-		if flag := command.Flags().VarPF(value, o.Name, "", o.Usage()); o.Kind == nixlbench.Switch {
+		if flag := flags.VarPF(value, o.Name, "", o.Usage()); o.Kind == nixlbench.Switch {
 			flag.NoOptDefVal = "true"
 		}
 	}
-	return command
 }
 
 func (a *app) plan(f *sizingFlags, settings nixlbench.Settings) error {

@@ -12,7 +12,7 @@ import (
 	"github.com/ctperf/ctperf/patterns/model"
 )
 
-// sizingFlags are what kvcache, io-size and plan share.
+// sizingFlags are what kvcache, io-size, plan and profile share.
 type sizingFlags struct {
 	model        string
 	files, globs []string
@@ -21,6 +21,11 @@ type sizingFlags struct {
 }
 
 func (f *sizingFlags) define(command *cobra.Command) {
+	f.defineInput(command)
+	formatFlag(command.Flags(), &f.format, "text", "json", "csv")
+}
+
+func (f *sizingFlags) defineInput(command *cobra.Command) {
 	command.Args = func(command *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			return withHelpHint(command, fmt.Errorf("%s takes only flags, and got %q (a pattern for --model-configs needs quotes)", command.Name(), args[0]))
@@ -41,9 +46,8 @@ func (f *sizingFlags) define(command *cobra.Command) {
 	flags.Var(parsed(&d.Access, "name", "", sizing.ParseAccess), "access-pattern", "block (an I/O has all of a rank's layers) or layer")
 	flags.Var(parsed(&d.Precision, "name", "", sizing.ParsePrecision), "kvcache-quant-mode", "the cache's precision, such as fp8 or bf16")
 	flags.Var(parsed(&d.Precision, "bytes", "", sizing.ParseElementSize), "dtype-size", "the cache's precision as 1 or 2 bytes")
-	flags.Var(parsed(&d.Source, "name", "", sizing.ParsePlace), "source", "for plan, where the cache is: file, memory or gpu")
-	flags.Var(parsed(&d.Destination, "name", "", sizing.ParsePlace), "destination", "for plan, where it goes: file, memory or gpu")
-	formatFlag(flags, &f.format, "text", "json", "csv")
+	flags.Var(parsed(&d.Source, "name", "", sizing.ParsePlace), "source", "for plan and profile, where the cache is: file, memory or gpu")
+	flags.Var(parsed(&d.Destination, "name", "", sizing.ParsePlace), "destination", "for plan and profile, where it goes: file, memory or gpu")
 	command.MarkFlagsMutuallyExclusive("kvcache-quant-mode", "dtype-size")
 }
 

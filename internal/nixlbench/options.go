@@ -46,6 +46,8 @@ type Option struct {
 }
 
 const (
+	defaultBackend = "UCX"
+
 	dram, vram  = "DRAM", "VRAM"
 	read, write = "READ", "WRITE"
 )
@@ -59,7 +61,7 @@ var (
 
 // Options is in the order of every output.
 var Options = []Option{
-	{"backend", Text, "UCX", "the NIXL back end", slices.Concat(networks, storage), nil},
+	{"backend", Text, defaultBackend, "the NIXL back end", slices.Concat(networks, storage), nil},
 	{"benchmark_group", Text, "default", "a name that keeps concurrent runs apart", nil, nil},
 	{"check_consistency", Switch, "false", "check the data", nil, nil},
 	{"device_list", Text, "all", "the devices to use, with commas", nil, nil},

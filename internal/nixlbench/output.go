@@ -35,17 +35,29 @@ func (p Plan) WriteScript(w io.Writer) {
 		fmt.Fprintf(w, "# Model Config: %s\n", text.Printable(s.File))
 	}
 	fmt.Fprintf(w, "# ISL: %d tokens\n# Page Size: %d\n# Requests: %d\n# TP: %d\n# PP: %d\nnixlbench", s.ISL, s.PageSize, s.Requests, s.TP, s.PP)
+	for _, flag := range p.flags() {
+		fmt.Fprintf(w, " \\\n    %s", flag[0])
+		for _, value := range flag[1:] {
+			fmt.Fprint(w, " ", quoteForShell(value))
+		}
+	}
+	fmt.Fprintln(w)
+}
+
+// flags returns the arguments of each option that nixlbench must be told.
+func (p Plan) flags() [][]string {
+	var flags [][]string
 	for _, o := range Options {
 		switch value := p.values[o.Name]; {
 		case value == o.Default && !p.isGiven(o.Name):
 		case o.Kind == Bool || o.Kind == Switch:
 			// After a space, nixlbench would not take the value as the flag's.
-			fmt.Fprintf(w, " \\\n    --%s", strings.TrimSuffix(o.Name+"="+value, "=true"))
+			flags = append(flags, []string{"--" + strings.TrimSuffix(o.Name+"="+value, "=true")})
 		default:
-			fmt.Fprintf(w, " \\\n    --%s %s", o.Name, quoteForShell(value))
+			flags = append(flags, []string{"--" + o.Name, value})
 		}
 	}
-	fmt.Fprintln(w)
+	return flags
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+:,./-]+$`)
