@@ -31,6 +31,9 @@ func (r *Rank) Check() error {
 		if slices.ContainsFunc(s.Flows, func(f Flow) bool { return !s.fits(r.Buffers[s.Local], f.Local, f.LocalStage, f.Bytes) }) {
 			return fmt.Errorf("a flow of step %d is outside the buffer", i)
 		}
+		if s.Storage != nil && !r.Store.holds(s.Storage) {
+			return fmt.Errorf("a job of step %d is outside the buffer or the file", i)
+		}
 	}
 	for i, a := range r.Assists {
 		if a.Kind >= memory.Kinds || !a.fits(r.Buffers[a.Kind], a.Offset, a.Stage, a.Bytes) || !a.Bounced(a.Bytes) {
@@ -51,6 +54,16 @@ func (r *Rank) checkLandings() error {
 		return errors.New("its landings are out of order")
 	}
 	return nil
+}
+
+func (s Store) holds(step *StorageStep) bool {
+	for direction, job := range step.Jobs {
+		if job.Bytes != 0 && (int(job.Direction) != direction || job.Kind >= memory.Kinds ||
+			!memory.Holds(s.Buffers[job.Kind], job.Offset, job.Bytes) || !memory.Holds(s.Files[direction], job.FileOffset, job.Bytes)) {
+			return false
+		}
+	}
+	return s != Store{}
 }
 
 // fits reports whether a flow and its bounce buffer lie within size bytes.

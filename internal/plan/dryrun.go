@@ -29,19 +29,18 @@ func LeastRunTime(w *patterns.Workload) time.Duration {
 // iteration ends.
 func dryRun(w *patterns.Workload) (pauses []time.Duration, end time.Duration) {
 	type owner struct{ sent, free time.Duration }
-	owners := make([]owner, w.WorldSize)
+	ranks := make([]owner, w.WorldSize)
 	pauses = make([]time.Duration, len(w.Patterns))
 	for i, pattern := range w.Patterns {
 		release, lastSent := pattern.Start, time.Duration(0)
-		flows := pattern.Matrix.Flows()
-		for _, flow := range flows {
-			release, lastSent = max(release, owners[flow.Src].free), max(lastSent, owners[flow.Src].sent)
+		for rank := range owners(&pattern) {
+			release, lastSent = max(release, ranks[rank].free), max(lastSent, ranks[rank].sent)
 		}
 		start := min(release, forever) + min(pattern.SleepBefore, forever)
 		free := start + min(pattern.SleepAfter, forever)
 		pauses[i] = max(0, start-lastSent)
-		for _, flow := range flows {
-			owners[flow.Src], end = owner{start, free}, max(end, free)
+		for rank := range owners(&pattern) {
+			ranks[rank], end = owner{start, free}, max(end, free)
 		}
 	}
 	return pauses, end

@@ -1,30 +1,51 @@
 package plan
 
-import "time"
+import (
+	"iter"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/storage"
+)
 
 // longestSettle is about how long caches and cores go on cooling when idle.
 const longestSettle = 25 * time.Millisecond
 
 // cutAtReuse starts a new range at each pattern that lands where an earlier
 // one of the range did.
-func cutAtReuse(places [][]place) []Range {
+func cutAtReuse(places [][]place, stints [][]stint) []Range {
 	var ranges []Range
 	first := 0
 	lastUse := make(map[pair]int)
 	for i, pattern := range places {
 		cut := false
-		for _, at := range pattern {
-			if at.shared {
-				last, used := lastUse[at.pair()]
-				cut = cut || used && last >= first
-				lastUse[at.pair()] = i
-			}
+		for slot := range commonSlots(pattern, stints[i]) {
+			last, used := lastUse[slot]
+			cut = cut || used && last >= first
+			lastUse[slot] = i
 		}
 		if cut {
 			ranges, first = append(ranges, Range{first, i}), i
 		}
 	}
 	return append(ranges, Range{first, len(places)})
+}
+
+// commonSlots yields the slots that a pattern shares with others. Those of
+// storage count as pairs with a sender below zero.
+func commonSlots(places []place, stints []stint) iter.Seq[pair] {
+	return func(yield func(pair) bool) {
+		for _, at := range places {
+			if at.shared && !yield(at.pair()) {
+				return
+			}
+		}
+		for _, s := range stints {
+			if s.shared[storage.Read] && !yield(pair{-1, s.rank, s.jobs[storage.Read].Kind}) ||
+				s.shared[storage.Write] && !yield(pair{src: -2, dst: s.rank}) {
+				return
+			}
+		}
+	}
 }
 
 // chain lets some units run one after another with no word from the
@@ -35,7 +56,7 @@ func (p *Plan) chain(units Range, pauses []time.Duration) {
 	var previous *Step
 	for number := units.First; number < units.End; number++ {
 		unit := p.Units[number]
-		if unit.Bytes == 0 {
+		if len(unit.Actors) == 0 {
 			continue
 		}
 		leader := &p.Ranks[unit.Leader]

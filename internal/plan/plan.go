@@ -23,10 +23,11 @@ type Plan struct {
 }
 
 // A Unit is a set of flows that start together: a pattern, or one sender's
-// row of it.
+// row of it, or one rank's storage work in it.
 type Unit struct {
 	Pattern int
-	Bytes   int64
+	// Bytes counts its flows, and StorageBytes its reads and writes.
+	Bytes, StorageBytes int64
 	// Leader is valid if the unit has traffic.
 	Leader int
 	// Actors are the ranks with a Step in the unit.
@@ -43,7 +44,7 @@ type Rank struct {
 	// Buffers gives the size of its buffer of each kind. The first Sources
 	// bytes are what it sends from; the rest is where flows land, and bounce.
 	Buffers, Sources memory.Sizes
-	// UsesGPU is whether any of its flows has GPU memory at either end.
+	// UsesGPU is whether any of its flows or jobs has GPU memory at either end.
 	UsesGPU bool
 	// Peers are the ranks that it exchanges data or notes with.
 	Peers []int
@@ -51,6 +52,7 @@ type Rank struct {
 	Steps    []Step
 	Landings []Landing
 	Assists  []Assist `json:",omitempty"`
+	Store    Store    `json:",omitzero"`
 }
 
 // A Step is a rank's part in a unit, as owner, issuer or both.
@@ -58,7 +60,8 @@ type Step struct {
 	Unit                           int
 	Start, SleepBefore, SleepAfter time.Duration `json:",omitempty"`
 
-	// Owner is whether the rank sends in this unit, and so is held by it.
+	// Owner is whether the rank sends, reads or writes in this unit, and so is
+	// held by it.
 	Owner bool `json:",omitempty"`
 	// Readers is how many receivers will tell this owner that they have read.
 	Readers int `json:",omitempty"`
@@ -67,6 +70,10 @@ type Step struct {
 	Leader  int
 	Owners  int   `json:",omitempty"`
 	Issuers []int `json:",omitempty"`
+	// The leader also tells the Storers when to begin, and holds the transfers
+	// until the Gates among them have read.
+	Storers []int `json:",omitempty"`
+	Gates   int   `json:",omitempty"`
 	// When units run alone, each leader hands over to the Next, which waits
 	// for that if it Follows one, and then lets the unit Settle.
 	Next    *Handover     `json:",omitempty"`
@@ -78,7 +85,12 @@ type Step struct {
 	Op            transport.Op
 	Local, Remote memory.Kind
 	Cut
+
+	Storage *StorageStep `json:",omitempty"`
 }
+
+// Sends reports whether the rank is the source of any flow in the step.
+func (s *Step) Sends() bool { return s.Readers > 0 || s.Op == transport.Write && len(s.Flows) > 0 }
 
 // A Handover names the next unit with traffic in a range that runs alone.
 type Handover struct{ Unit, Leader int }
@@ -92,6 +104,8 @@ type Flow struct {
 	Bytes         int64
 	// These are the offsets of a bounced flow's buffers.
 	LocalStage, RemoteStage int64 `json:",omitempty"`
+	// Awaited is whether the receiver must be told of its arrival.
+	Awaited bool `json:",omitempty"`
 }
 
 // An Assist is the far end of a bounced flow, where the issuer's peer scatters
@@ -118,7 +132,18 @@ type Landing struct {
 }
 
 // Idle reports whether the rank has no traffic at all.
-func (r *Rank) Idle() bool { return len(r.Peers) == 0 }
+func (r *Rank) Idle() bool { return len(r.Peers) == 0 && len(r.Steps) == 0 }
+
+// Memory returns the size of all its buffers.
+func (r *Rank) Memory() (sizes memory.Sizes) {
+	for kind := range sizes {
+		sizes[kind] = r.Buffers[kind] + r.Store.Buffers[kind]
+	}
+	return sizes
+}
+
+// Stores reports whether the rank reads or writes.
+func (r *Rank) Stores() bool { return r.Store != Store{} }
 
 // StepsIn returns the bounds, in r.Steps, of the steps of some units.
 func (r *Rank) StepsIn(units Range) (first, end int) {

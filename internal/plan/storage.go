@@ -1,0 +1,207 @@
+package plan
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/internal/storage"
+	"github.com/ctperf/ctperf/patterns"
+)
+
+// slides is how many neighbouring jobs of a rank carry different bytes.
+const slides = 256
+
+// A Store is the room that a rank's reads and writes take. Its buffers are apart
+// from those of the transport.
+type Store struct {
+	// The first Sources bytes of each buffer are what is written from.
+	Buffers, Sources memory.Sizes
+	Files            [storage.Directions]int64
+}
+
+// A StorageStep is a rank's read before a unit's transfers and its write after.
+type StorageStep struct {
+	// Jobs has one of no bytes where there is nothing to do.
+	Jobs [storage.Directions]storage.Job
+	// Gate is whether the transfers wait for this read.
+	Gate bool `json:",omitempty"`
+	// Arrivals is how many deliveries the write waits for: one for each flow
+	// that is written to this rank, or one for all that it reads.
+	Arrivals int `json:",omitempty"`
+}
+
+// HasStorage reports whether a pattern reads or writes.
+func HasStorage(p *patterns.Pattern) bool { return p.StorageRead != nil || p.StorageWrite != nil }
+
+// StorageOf returns a pattern's bytes by rank in a direction, and their memory.
+func StorageOf(p *patterns.Pattern, direction storage.Direction) ([]int64, patterns.Memory) {
+	if direction == storage.Write {
+		return p.StorageWrite, p.DstMemory
+	}
+	return p.StorageRead, p.SrcMemory
+}
+
+// Owners returns a pattern's senders and its ranks with storage work, in order.
+func Owners(p *patterns.Pattern) []int { return sortedSet(slices.Collect(owners(p))) }
+
+// owners may yield a rank more than once.
+func owners(p *patterns.Pattern) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for _, flow := range p.Matrix.Flows() {
+			if !yield(flow.Src) {
+				return
+			}
+		}
+		for _, sizes := range [][]int64{p.StorageRead, p.StorageWrite} {
+			for rank, bytes := range sizes {
+				if bytes > 0 && !yield(rank) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A stint is one rank's storage work in one pattern.
+type stint struct {
+	rank int
+	jobs [storage.Directions]storage.Job
+	// shared is whether a job ends in its rank's common slot.
+	shared [storage.Directions]bool
+}
+
+func padded(bytes int64) int64 { return (bytes + storage.Alignment - 1) &^ (storage.Alignment - 1) }
+
+// layOutStorage places every job, by pattern, and sizes the ranks' stores.
+func layOutStorage(w *patterns.Workload, budget int64, unchosen memory.Kind, ranks []Rank) [][]stint {
+	stints, byRank := make([][]stint, len(w.Patterns)), make([][]*stint, len(ranks))
+	for i := range w.Patterns {
+		stints[i] = stintsOf(&w.Patterns[i], unchosen)
+		for j := range stints[i] {
+			s := &stints[i][j]
+			byRank[s.rank] = append(byRank[s.rank], s)
+		}
+	}
+	for rank, own := range byRank {
+		store := &ranks[rank].Store
+		store.placeWrites(withJobs(own, storage.Write), budget)
+		store.placeReads(withJobs(own, storage.Read), budget)
+	}
+	return stints
+}
+
+func stintsOf(p *patterns.Pattern, unchosen memory.Kind) (stints []stint) {
+	for rank := range max(len(p.StorageRead), len(p.StorageWrite)) {
+		s := stint{rank: rank}
+		for direction := range storage.Directions {
+			if sizes, kind := StorageOf(p, direction); sizes != nil && sizes[rank] > 0 {
+				s.jobs[direction] = storage.Job{Direction: direction, Kind: kindOf(kind, unchosen), Bytes: sizes[rank]}
+			}
+		}
+		if s != (stint{rank: rank}) {
+			stints = append(stints, s)
+		}
+	}
+	return stints
+}
+
+func withJobs(stints []*stint, direction storage.Direction) []*stint {
+	return slices.DeleteFunc(slices.Clone(stints), func(s *stint) bool { return s.jobs[direction].Bytes == 0 })
+}
+
+func slide(job int) int64 { return int64(job%slides) * storage.Alignment }
+
+func (s *Store) placeWrites(stints []*stint, budget int64) {
+	var slots []slot
+	slots, s.Files[storage.Write] = allot(stints, storage.Write, budget)
+	for i, at := range stints {
+		job := &at.jobs[storage.Write]
+		job.Offset, job.FileOffset, at.shared[storage.Write] = slide(i), slots[i].offset, slots[i].shared
+		s.Sources[job.Kind] = max(s.Sources[job.Kind], job.Offset+padded(job.Bytes))
+	}
+	s.Buffers = s.Sources
+}
+
+// placeReads lets ranges of the file overlap, since nothing changes it.
+func (s *Store) placeReads(stints []*stint, budget int64) {
+	inFile, _ := allot(stints, storage.Read, budget)
+	for i, at := range stints {
+		job := &at.jobs[storage.Read]
+		if job.FileOffset = inFile[i].offset; inFile[i].shared {
+			job.FileOffset += slide(i)
+		}
+		s.Files[storage.Read] = max(s.Files[storage.Read], job.FileOffset+padded(job.Bytes))
+	}
+	for kind := range memory.Kinds {
+		own := slices.DeleteFunc(slices.Clone(stints), func(at *stint) bool { return at.jobs[storage.Read].Kind != kind })
+		slots, size := allot(own, storage.Read, budget)
+		for i, at := range own {
+			at.jobs[storage.Read].Offset, at.shared[storage.Read] = s.Buffers[kind]+slots[i].offset, slots[i].shared
+		}
+		s.Buffers[kind] += size
+	}
+}
+
+type slot struct {
+	offset int64
+	shared bool
+}
+
+// allot gives each job a slot of its own while the budget lasts, and the rest a
+// common one at the start. A rank's jobs never overlap in time.
+func allot(stints []*stint, direction storage.Direction, budget int64) (slots []slot, end int64) {
+	room := func(s *stint) int64 {
+		if direction == storage.Read {
+			return padded(s.jobs[direction].Bytes) + padded(GuardSize)
+		}
+		return padded(s.jobs[direction].Bytes)
+	}
+	var wanted, largest int64
+	for _, s := range stints {
+		wanted, largest = wanted+room(s), max(largest, room(s))
+	}
+	if wanted > budget {
+		end = largest
+	}
+	for _, s := range stints {
+		if end+room(s) > budget {
+			slots = append(slots, slot{0, true})
+			continue
+		}
+		slots, end = append(slots, slot{end, false}), end+room(s)
+	}
+	return slots, end
+}
+
+// addStorage gives a unit's ranks their jobs, once they have their flows.
+func (b *unitBuilder) addStorage(stints []stint, places []place) {
+	if len(stints) == 0 {
+		return
+	}
+	moves, incoming := make(map[int]bool), make(map[int]int)
+	for _, at := range places {
+		moves[at.Src], moves[at.Dst], incoming[at.Dst] = true, true, incoming[at.Dst]+1
+	}
+	awaiting := make(map[int]bool)
+	for _, s := range stints {
+		step, work := b.stepOf(s.rank), &StorageStep{Jobs: s.jobs}
+		work.Gate = moves[s.rank] && s.jobs[storage.Read].Bytes > 0
+		if s.jobs[storage.Write].Bytes > 0 && incoming[s.rank] > 0 {
+			if work.Arrivals = 1; b.writes() {
+				work.Arrivals, awaiting[s.rank] = incoming[s.rank], true
+			}
+		}
+		step.Owner, step.Storage = true, work
+		for _, job := range s.jobs {
+			b.unit.StorageBytes += job.Bytes
+			b.Ranks[s.rank].UsesGPU = b.Ranks[s.rank].UsesGPU || job.Kind == memory.GPU
+		}
+	}
+	for _, rank := range b.unit.Actors {
+		flows := b.stepOf(rank).Flows
+		for i := range flows {
+			flows[i].Awaited = awaiting[flows[i].Peer]
+		}
+	}
+}

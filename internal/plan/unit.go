@@ -1,0 +1,105 @@
+package plan
+
+import (
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/internal/transport"
+	"github.com/ctperf/ctperf/patterns"
+)
+
+// A unitBuilder adds one unit's steps to the ranks of a plan.
+type unitBuilder struct {
+	*Plan
+	unit Unit
+	// blank is what all its steps have in common.
+	blank    Step
+	src, dst memory.Kind
+}
+
+func (p *Plan) addUnit(index int, pattern *patterns.Pattern, places []place, stints []stint) {
+	b := unitBuilder{Plan: p, unit: Unit{Pattern: index}, src: kindOf(pattern.SrcMemory, memory.Host), dst: kindOf(pattern.DstMemory, memory.Host)}
+	switch {
+	case len(places) > 0:
+		b.unit.Leader = places[0].Src
+	case len(stints) > 0:
+		b.unit.Leader = stints[0].rank
+	default:
+		p.Units = append(p.Units, b.unit)
+		return
+	}
+	b.blank = Step{
+		Unit: len(p.Units), Start: pattern.Start, SleepBefore: pattern.SleepBefore, SleepAfter: pattern.SleepAfter,
+		Leader: b.unit.Leader, Local: b.src, Remote: b.dst, Cut: CutOf(pattern),
+	}
+	if pattern.Op == patterns.Read {
+		b.blank.Op, b.blank.Local, b.blank.Remote = transport.Read, b.dst, b.src
+	}
+	for _, at := range places {
+		b.addFlow(at)
+	}
+	b.addStorage(stints, places)
+	b.unit.Actors, b.unit.Receivers = sortedSet(b.unit.Actors), sortedSet(b.unit.Receivers)
+	b.briefLeader()
+	p.Units = append(p.Units, b.unit)
+}
+
+func (b *unitBuilder) writes() bool { return b.blank.Op == transport.Write }
+
+func (b *unitBuilder) stepOf(rank int) *Step {
+	r := &b.Ranks[rank]
+	if len(r.Steps) == 0 || r.Steps[len(r.Steps)-1].Unit != b.blank.Unit {
+		r.Steps = append(r.Steps, b.blank)
+		b.unit.Actors = append(b.unit.Actors, rank)
+		b.link(rank, b.blank.Leader)
+	}
+	return &r.Steps[len(r.Steps)-1]
+}
+
+func (b *unitBuilder) addFlow(at place) {
+	number, owner := b.blank.Unit, b.stepOf(at.Src)
+	owner.Owner = true
+	issuer, flow := owner, Flow{at.index, at.Dst, at.source, at.landing, at.Bytes, at.sourceStage, at.landingStage, false}
+	assist := Assist{number, at.Src, AtDestination, b.dst, at.landing, at.landingStage, at.Bytes, b.blank.Cut}
+	if !b.writes() {
+		owner.Readers++
+		issuer, flow = b.stepOf(at.Dst), Flow{at.index, at.Src, at.landing, at.source, at.Bytes, at.landingStage, at.sourceStage, false}
+		assist = Assist{number, at.Dst, AtSource, b.src, at.source, at.sourceStage, at.Bytes, b.blank.Cut}
+	}
+	issuer.Flows = append(issuer.Flows, flow)
+	if b.blank.Bounced(at.Bytes) {
+		b.Ranks[flow.Peer].Assists = append(b.Ranks[flow.Peer].Assists, assist)
+	}
+	sender, receiver := &b.Ranks[at.Src], &b.Ranks[at.Dst]
+	receiver.Landings = append(receiver.Landings, Landing{number, at.Src, b.dst, at.landing, at.source, at.Bytes, b.blank.Block})
+	if b.src == memory.GPU || b.dst == memory.GPU {
+		sender.UsesGPU, receiver.UsesGPU = true, true
+	}
+	sender.Peers, receiver.Peers = append(sender.Peers, at.Dst), append(receiver.Peers, at.Src)
+	b.unit.Receivers = append(b.unit.Receivers, at.Dst)
+	b.unit.Bytes += at.Bytes
+}
+
+func (b *unitBuilder) briefLeader() {
+	leader := b.stepOf(b.blank.Leader)
+	for _, rank := range b.unit.Actors {
+		step := b.stepOf(rank)
+		if step.Owner {
+			leader.Owners++
+		}
+		if len(step.Flows) > 0 {
+			leader.Issuers = append(leader.Issuers, rank)
+		}
+		if step.Storage != nil {
+			if leader.Storers = append(leader.Storers, rank); step.Storage.Gate {
+				leader.Gates++
+			}
+		}
+	}
+}
+
+// link lets two ranks exchange notes. A rank's notes to itself stay inside it.
+func (p *Plan) link(a, b int) {
+	if a != b {
+		p.Ranks[a].Peers = append(p.Ranks[a].Peers, b)
+		p.Ranks[b].Peers = append(p.Ranks[b].Peers, a)
+	}
+}
