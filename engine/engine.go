@@ -9,6 +9,7 @@ import (
 	"github.com/ctperf/ctperf/internal/coordinator"
 	"github.com/ctperf/ctperf/internal/local"
 	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/report"
 )
@@ -27,6 +28,10 @@ type Options struct {
 	SkipVerification bool
 	// Timeout limits one transfer. Zero means a minute.
 	Timeout time.Duration
+	// StoragePath is the folder under which a workload that reads or writes
+	// storage makes its files, and DirectIO whether they bypass the page cache.
+	StoragePath string
+	DirectIO    bool
 }
 
 func (o Options) plan() plan.Options {
@@ -42,6 +47,7 @@ func (o Options) plan() plan.Options {
 func Run(ctx context.Context, w *patterns.Workload, options Options) (*report.Report, error) {
 	c, err := coordinator.New(w, coordinator.Options{
 		Options: options.plan(), Transport: options.Transport, NoVerify: options.SkipVerification, Timeout: options.Timeout,
+		Storage: storage.Options{Path: options.StoragePath, Direct: &options.DirectIO},
 	})
 	if err != nil {
 		return nil, err

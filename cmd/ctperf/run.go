@@ -41,6 +41,7 @@ func (a *app) runCommand(single bool, command *cobra.Command) *cobra.Command {
 		"exit 1 unless every flow takes one of these paths, such as rdma,cuda-ipc or fast")
 	flags.Var(parsed(&f.options.Timeout, "time", "60s", parseTimeout), "timeout", "fail if one transfer takes longer")
 	flags.Var(parsed(&f.options.JoinTimeout, "time", "5m", parseTimeout), "join-timeout", "fail if a rank takes longer to arrive")
+	defineStorage(flags, &f.options.Storage)
 	definePlacement(flags, &f.options.Placement)
 	f.cluster.define(flags)
 	command.Args = oneConfig
@@ -77,6 +78,9 @@ func (a *app) prepare(config string, f *runFlags) (*coordinator.Coordinator, *ou
 	}
 	f.options.Budget, f.options.NoVerify = f.budget, !f.verify
 	f.options.Rescaled = rescales(f.overrides.Scale) || rescales(f.overrides.TimeScale)
+	if err := a.settleStorage(&f.options.Storage, config, workload); err != nil {
+		return nil, nil, err
+	}
 	c, err := coordinator.New(workload, f.options)
 	if err != nil {
 		return nil, nil, err

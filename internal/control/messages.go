@@ -8,6 +8,7 @@ import (
 	"github.com/ctperf/ctperf/internal/host"
 	"github.com/ctperf/ctperf/internal/plan"
 	"github.com/ctperf/ctperf/internal/rdmastat"
+	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/report"
 )
 
@@ -28,6 +29,8 @@ type Order struct {
 	Trace     bool     `json:",omitempty"`
 	Dismiss   *Dismiss `json:",omitempty"`
 
+	// SurveyStorage, a path, comes before Open.
+	SurveyStorage string `json:",omitempty"`
 	// ReadCounters comes before and after each measured phase.
 	ReadCounters *ReadCounters `json:",omitempty"`
 }
@@ -53,6 +56,8 @@ type Reply struct {
 	Uncertainty   time.Duration `json:",omitempty"` // SyncClock, Collect
 
 	Counters []rdmastat.Snapshot `json:",omitempty"` // ReadCounters: by port
+	Site     storage.Site        `json:",omitzero"`  // SurveyStorage
+	Storage  storage.Facts       `json:",omitzero"`  // Open
 }
 
 // Hello is a rank's first message.
@@ -116,6 +121,13 @@ type Open struct {
 	Spin bool
 	// Timeout limits one transfer.
 	Timeout time.Duration
+	Storage *Storage `json:",omitempty"`
+}
+
+// Storage says how and where a rank reads and writes.
+type Storage struct {
+	Options storage.Options
+	Folder  storage.Folder
 }
 
 // Connect has a rank connect and prepare its batches.
@@ -159,9 +171,10 @@ type Collect struct {
 // A Timing is one step's instants, on the run's clock.
 type Timing struct {
 	// Release and Due are known to the leader alone.
-	Release, Due       time.Duration   `json:",omitempty"`
-	PostBegin, PostEnd time.Duration   `json:",omitempty"`
-	Done               []time.Duration `json:",omitempty"`
+	Release, Due       time.Duration                    `json:",omitempty"`
+	PostBegin, PostEnd time.Duration                    `json:",omitempty"`
+	Done               []time.Duration                  `json:",omitempty"`
+	Jobs               [storage.Directions]storage.Span `json:",omitzero"`
 }
 
 // An Inspection is what a rank found in its landings.
@@ -176,6 +189,8 @@ type Inspection struct {
 // A Mismatch is the first wrong byte of a flow, or of the guard after it.
 type Mismatch struct {
 	Unit, Src int
+	// Storage is the direction, if it is a job and no flow.
+	Storage   string `json:",omitempty"`
 	Offset    int64
 	PastEnd   bool
 	Want, Got byte

@@ -19,6 +19,7 @@ import (
 	"github.com/ctperf/ctperf/internal/host"
 	"github.com/ctperf/ctperf/internal/placement"
 	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/internal/summary"
 	"github.com/ctperf/ctperf/internal/transport"
 	"github.com/ctperf/ctperf/internal/transport/drivers"
@@ -44,6 +45,8 @@ type Options struct {
 	VirtualGPUMemory bool
 	// Placement is zero for ranks that share a process.
 	Placement placement.Options
+	// Storage needs a Path if the workload reads or writes.
+	Storage storage.Options
 	// KeepHeads puts the first bytes of each received flow into the report.
 	KeepHeads bool
 	// RequiredPaths, if any, fail the run unless every flow takes one of them.
@@ -134,6 +137,10 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 	if err := plan.Feasible(w, options.Options); err != nil {
 		return nil, UsageError{err}
 	}
+	storageTerms, err := c.resolveStorage()
+	if err != nil {
+		return nil, err
+	}
 	c.terms = control.Terms{
 		Version: version.String(), WorldSize: w.WorldSize, Workload: w.Digest(),
 		Settings: fmt.Sprintf("%s, iters %d, warmup-iters %d, isolation-iters %d, transport %s, verify-buffers %t, buffer-budget %d",
@@ -141,7 +148,7 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 	}
 	c.terms.Settings += fmt.Sprintf(", cold %t, vmm %t, require-path %v, %v", options.Cold, options.VirtualGPUMemory, options.RequiredPaths, options.Placement)
 	// Only the coordinator's budgets are checked, so a rank with others must not join.
-	c.terms.Settings += ", budgets " + budget.Digest(w)
+	c.terms.Settings += ", budgets " + budget.Digest(w) + storageTerms
 	c.roster = newRoster(c.terms, options.Timeout)
 	c.epoch, c.recorder = clock.Now(), summary.NewRecorder(c.workload, c.mode(), time.Now())
 	return c, nil

@@ -188,6 +188,9 @@ func (c *Coordinator) addTimings(runs []summary.Run, units plan.Range, rank int,
 		if step.Leader == rank {
 			run.Release, run.Due = timing.Release-c.epoch, timing.Due-c.epoch
 		}
+		if err := c.addJobs(run, rank, step, timing); err != nil {
+			return err
+		}
 		for j, flow := range step.Flows {
 			if timing.Done[j] < timing.PostBegin {
 				return fmt.Errorf("its transfer with rank %d claims to have finished before it began", flow.Peer)
@@ -209,7 +212,7 @@ func (c *Coordinator) recordInspections(units plan.Range, p pass, ranks []int, i
 	timed := p.phase != report.PhaseWarmup
 	if timed {
 		for _, unit := range c.plan.Units[units.First:units.End] {
-			v.BytesMoved += unit.Bytes
+			v.BytesMoved += unit.Bytes + unit.StorageBytes
 		}
 	}
 	var mismatches []report.Mismatch
@@ -221,7 +224,7 @@ func (c *Coordinator) recordInspections(units plan.Range, p pass, ranks []int, i
 		for _, m := range found.Mismatches {
 			mismatches = append(mismatches, report.Mismatch{
 				Pattern: c.patternOf(m.Unit).Name, Phase: p.phase, Iteration: p.iteration,
-				Src: m.Src, Dst: dst, Offset: m.Offset, PastEnd: m.PastEnd, Want: m.Want, Got: m.Got,
+				Src: m.Src, Dst: dst, Storage: m.Storage, Offset: m.Offset, PastEnd: m.PastEnd, Want: m.Want, Got: m.Got,
 			})
 		}
 		for _, head := range found.Heads {

@@ -49,7 +49,7 @@ func (c *Coordinator) claimMemory(ctx context.Context) error {
 	var hostPools, gpuPools pools
 	for _, m := range c.members {
 		share := &c.plan.Ranks[m.Rank]
-		if need := share.Buffers[memory.Host] + share.Overhead(); need > 0 {
+		if need := share.Memory()[memory.Host] + share.Overhead(); need > 0 {
 			for _, limit := range m.Host.FreeMemory {
 				hostPools.draw(m, limit, need)
 			}
@@ -88,7 +88,7 @@ func (c *Coordinator) claimMemory(ctx context.Context) error {
 	for _, rank := range users {
 		m := c.members[rank]
 		limit := host.Limit{ID: m.gpu.UUID, Source: "free on " + m.gpu.UUID, Amount: free[rank]}
-		gpuPools.draw(m, limit, c.plan.Ranks[rank].Buffers[memory.GPU])
+		gpuPools.draw(m, limit, c.plan.Ranks[rank].Memory()[memory.GPU])
 	}
 	if i := slices.IndexFunc(gpuPools.list, func(p *pool) bool { return len(p.users) > 1 }); i >= 0 {
 		c.warn("gpu-shared", "%d ranks use %d GPU(s); %s share %s. Copies stay inside that GPU and its processes take turns, "+

@@ -16,6 +16,7 @@ import (
 	"github.com/ctperf/ctperf/internal/cuda"
 	"github.com/ctperf/ctperf/internal/handshake"
 	"github.com/ctperf/ctperf/internal/placement"
+	"github.com/ctperf/ctperf/internal/storage"
 )
 
 // A member is a rank that has joined.
@@ -37,6 +38,9 @@ type member struct {
 	// These two are valid once synced.
 	roundTrip, uncertainty time.Duration
 	synced                 bool
+	// site and storage are set for a rank that reads or writes.
+	site    storage.Site
+	storage storage.Facts
 }
 
 func (m *member) String() string {

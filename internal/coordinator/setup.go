@@ -11,6 +11,7 @@ import (
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/memory"
 	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/report"
 )
 
@@ -32,7 +33,7 @@ func (c *Coordinator) setUp(ctx context.Context) (err error) {
 		return UsageError{err}
 	}
 	c.debug("compiled the plan, for %s", c.driver.Name)
-	for _, stage := range []func(context.Context) error{c.syncClocks, c.claimMemory, c.connect, c.auditBuffers, c.makeFirstContacts} {
+	for _, stage := range []func(context.Context) error{c.syncClocks, c.claimMemory, c.claimStorage, c.connect, c.auditBuffers, c.makeFirstContacts} {
 		if err := stage(ctx); err != nil {
 			return err
 		}
@@ -49,11 +50,14 @@ func (c *Coordinator) busy() []int {
 // bufferAllowance is how long ranks may take over something that touches all
 // of their buffers.
 func (c *Coordinator) bufferAllowance() time.Duration {
-	var largest int64
+	var largest, files int64
 	for _, r := range c.plan.Ranks {
-		largest = max(largest, r.Buffers[memory.Host]+r.Buffers[memory.GPU])
+		sizes := r.Memory()
+		largest = max(largest, sizes[memory.Host]+sizes[memory.GPU])
+		// All ranks' files may be on one disk.
+		files += r.Store.Files[storage.Read] + r.Store.Files[storage.Write]
 	}
-	return setUpAllowance + time.Duration(largest>>30)*perGiB
+	return setUpAllowance + time.Duration((largest+files)>>30)*perGiB
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
@@ -84,10 +88,11 @@ func (c *Coordinator) connect(ctx context.Context) error {
 			return control.Order{Open: &control.Open{
 				Transport: c.driver.Name, Plan: c.plan.Ranks[rank], IP: ip, NICs: c.members[rank].rails(), Run: c.runID,
 				Verify: !c.options.NoVerify, Cold: c.options.Cold, Spin: spin[rank], Timeout: c.options.Timeout,
+				Storage: c.storageOrder(rank),
 			}}
 		},
 		onReply: func(m *member, reply *control.Reply) error {
-			cards[m.Rank] = reply.Card
+			cards[m.Rank], m.storage = reply.Card, reply.Storage
 			keepLongest(&c.result.Warmup.RegisterMs, reply.Took)
 			return nil
 		},
@@ -95,6 +100,7 @@ func (c *Coordinator) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.describeStorage()
 	c.debug("buffers are registered")
 	return c.ask(ctx, request{
 		doing: "connecting", ranks: c.busy(), allowance: c.bufferAllowance(),
@@ -157,7 +163,7 @@ func (c *Coordinator) describe(m *member) report.Rank {
 	r.GPUAlloc = m.allocator
 	m.describeSeat(&r)
 	if c.plan != nil {
-		buffers := c.plan.Ranks[m.Rank].Buffers
+		buffers := c.plan.Ranks[m.Rank].Memory()
 		r.HostBufferBytes, r.GPUBufferBytes = buffers[memory.Host], buffers[memory.GPU]
 	}
 	if m.synced {

@@ -23,8 +23,12 @@ func (c *Coordinator) everyone() []int {
 // usesMemory reports whether any pattern with traffic has a kind of memory.
 func (c *Coordinator) usesMemory(kind patterns.Memory) bool {
 	return slices.ContainsFunc(c.workload.Patterns, func(p patterns.Pattern) bool {
-		return p.Matrix.Bytes() > 0 && (p.SrcMemory == kind || p.DstMemory == kind)
+		return sends(p, kind) || p.StorageRead != nil && p.SrcMemory == kind || p.StorageWrite != nil && p.DstMemory == kind
 	})
+}
+
+func sends(p patterns.Pattern, kind patterns.Memory) bool {
+	return p.Matrix.Bytes() > 0 && (p.SrcMemory == kind || p.DstMemory == kind)
 }
 
 // find returns the first member that meets a condition, or nil.
@@ -84,7 +88,7 @@ func (c *Coordinator) adopt(driver transport.Driver, passedOver []string) {
 }
 
 func (c *Coordinator) checkCarries(driver transport.Driver) error {
-	if !driver.GPU && c.usesMemory(patterns.GPU) {
+	if !driver.GPU && slices.ContainsFunc(c.workload.Patterns, func(p patterns.Pattern) bool { return sends(p, patterns.GPU) }) {
 		return usagef("%s does not carry GPU memory; use --transport ucx, or --mem-type cpu", driver.Name)
 	}
 	return nil

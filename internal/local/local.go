@@ -36,6 +36,7 @@ func Run(ctx context.Context, c *coordinator.Coordinator, start Starter) (*repor
 		c.Dismiss(control.Dismiss{})
 		stop(10 * time.Second)
 	}
+	c.RemoveFiles()
 	return result, err
 }
 

@@ -18,8 +18,7 @@ const contactSize = 4096
 // await serves the transport until a condition holds or the timeout passes.
 func (r *runner) await(holds func() bool) (inTime bool, err error) {
 	began := clock.Now()
-	offset, _ := r.estimator.Load().Offset(began)
-	r.busyUntil(began + offset)
+	r.busyUntil(r.now())
 	for {
 		if err := r.pump(); err != nil {
 			return false, err
@@ -107,8 +106,8 @@ func (r *runner) calibrate() error {
 	}
 	for i := range r.steps {
 		var sending, slowest time.Duration
-		for _, issuer := range r.steps[i].Issuers {
-			sending, slowest = sending+costs[issuer].send, max(slowest, costs[issuer].roundTrip)
+		for _, rank := range slices.Concat(r.steps[i].Issuers, r.steps[i].Storers) {
+			sending, slowest = sending+costs[rank].send, max(slowest, costs[rank].roundTrip)
 		}
 		// Four times the one-way trip leaves room for a slow one.
 		r.steps[i].lead = sending + 2*slowest

@@ -10,6 +10,7 @@ import (
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/memory"
 	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/internal/transport"
 )
 
@@ -34,6 +35,9 @@ type runner struct {
 	steps []step
 	// primer is nil in a rank with no GPU.
 	primer *primer
+	// store is nil in a rank with no storage work.
+	store *storage.Store
+	disk  diskWork
 
 	// round is valid while running.
 	round   control.Go
@@ -56,11 +60,19 @@ type step struct {
 
 	// The leader counts owners as they become free, and again as they finish.
 	owners, over tally
+	// It also counts the reads that the transfers wait for.
+	gates tally
 	// lead is how long the leader's word takes to spread.
 	lead         time.Duration
 	release, due time.Duration
 	// A READ's owner counts its readers.
 	readers tally
+	// An owner with storage work counts its parts, and times its jobs.
+	parts tally
+	jobs  [storage.Directions]storage.Span
+	// awaited indexes the flows whose receivers must be told, and unannounced
+	// those of them that are still in flight.
+	awaited, unannounced []int
 
 	startAt                      time.Duration
 	localPostBegin, localPostEnd time.Duration
@@ -78,6 +90,12 @@ func newRunner(l *link, rank int, setUp *control.Open, end *bounce.Transport) (*
 		if len(s.Flows) == 0 {
 			continue
 		}
+		for j, flow := range s.Flows {
+			if flow.Awaited {
+				s.awaited = append(s.awaited, j)
+			}
+		}
+		s.unannounced = make([]int, 0, len(s.awaited))
 		var err error
 		if s.batch, err = end.PrepareStep(s.Step); err != nil {
 			return nil, err
@@ -128,13 +146,17 @@ func (r *runner) run(round control.Go) error {
 		if err != nil {
 			return err
 		}
+		next, tended, err := r.tendDisk(now, offset, next)
+		if err != nil {
+			return err
+		}
 		if r.unfinished == 0 {
 			if now >= r.freeAt {
 				return nil
 			}
 			next = r.freeAt
 		}
-		if !finished && !posted {
+		if !finished && !posted && !tended {
 			r.idle(next - now)
 		}
 	}
@@ -183,7 +205,7 @@ func (r *runner) postDue(now, offset, uncertainty time.Duration) (next time.Dura
 		if err != nil {
 			return 0, false, err
 		}
-		s.offset, s.uncertainty = offset, uncertainty
+		s.offset, s.uncertainty, s.unannounced = offset, uncertainty, append(s.unannounced, s.awaited...)
 		r.inFlight, posted = append(r.inFlight, s), true
 		r.busyUntil(now)
 	}
@@ -195,7 +217,11 @@ func (r *runner) postDue(now, offset, uncertainty time.Duration) (next time.Dura
 func (r *runner) reap() (finished bool, err error) {
 	for i := 0; i < len(r.inFlight); {
 		s := r.inFlight[i]
-		if !s.batch.Done() {
+		done := s.batch.Done()
+		if err := r.announce(s); err != nil {
+			return false, err
+		}
+		if !done {
 			i++
 			continue
 		}
@@ -229,7 +255,7 @@ func (r *runner) timedOut(batch transport.Batch, op transport.Op, flows []plan.F
 func (r *runner) idle(remaining time.Duration) {
 	switch {
 	case remaining < finalApproach, r.spin && len(r.inFlight) > 0, r.end.Copying():
-	case r.spin, remaining < wakeEarly:
+	case r.spin && !r.awaitsDisk(), remaining < wakeEarly:
 		clock.Yield()
 	default:
 		r.end.Wait(remaining - wakeEarly)
@@ -249,7 +275,7 @@ func (r *runner) busyUntil(instant time.Duration) {
 func (r *runner) timings(units plan.Range) (timings []control.Timing, uncertainty time.Duration) {
 	first, end := r.plan.StepsIn(units)
 	for _, s := range r.steps[first:end] {
-		timing := control.Timing{Release: s.release, Due: s.due}
+		timing := control.Timing{Release: s.release, Due: s.due, Jobs: s.jobs}
 		if s.batch != nil {
 			timing.PostBegin, timing.PostEnd = s.localPostBegin+s.offset, s.localPostEnd+s.offset
 			for i := range s.Flows {

@@ -17,6 +17,7 @@ import (
 	"github.com/ctperf/ctperf/internal/clock"
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/host"
+	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/internal/transport"
 )
 
@@ -66,6 +67,8 @@ type link struct {
 	// estimator follows the run's clock.
 	estimator atomic.Pointer[clock.Estimator]
 	horizon   atomic.Int64
+	// folder is set before the rank makes any file.
+	folder atomic.Pointer[storage.Folder]
 
 	dismissed atomic.Bool
 	stop      chan struct{}
@@ -111,10 +114,13 @@ func Serve(ctx context.Context, conn net.Conn, config Config) (control.Dismiss, 
 	l.dismissed.Store(true)
 	close(l.stop)
 	l.wakeWorker()
-	patience := cleanUpWait
-	if err != nil || dismissal.ExitCode != 0 {
+	patience, failed := cleanUpWait, err != nil || dismissal.ExitCode != 0
+	if failed {
+		// A launcher may kill this process at any moment now.
+		l.clearFolder(config.Rank, failed)
 		patience = hastyCleanUpWait
 	}
+	defer l.clearFolder(config.Rank, failed)
 	select {
 	case <-finished:
 	case <-time.After(patience):

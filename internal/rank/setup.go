@@ -79,7 +79,10 @@ func (w *worker) open(order *control.Open) (err error) {
 	if err := order.Plan.Check(); err != nil {
 		return fmt.Errorf("the coordinator sent a bad plan: %w", err)
 	}
-	if order.Plan.Buffers[memory.GPU] > 0 && w.gpu == nil {
+	if order.Plan.Stores() != (order.Storage != nil) {
+		return errors.New("the coordinator sent a plan that does not fit its storage order")
+	}
+	if order.Plan.Memory()[memory.GPU] > 0 && w.gpu == nil {
 		return errors.New("the coordinator sent a plan for a GPU, and chose none")
 	}
 	// A key of the run's own keeps a rank of an earlier run off the data ports.
@@ -119,6 +122,9 @@ func (w *worker) connect(cards [][]byte) error {
 		return err
 	}
 	r.spin, w.runner = w.setUp.Spin && w.driver.Polled, r
+	if w.files != nil {
+		r.store = w.files.Store
+	}
 	if w.gpu != nil {
 		r.primer, err = newPrimer(w.gpu)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/cuda"
 	"github.com/ctperf/ctperf/internal/rdmastat"
+	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/internal/transport"
 )
 
@@ -30,6 +31,8 @@ type worker struct {
 	driver  transport.Driver
 	end     *bounce.Transport
 	buffers *buffers
+	// files is nil in a rank with no storage work.
+	files *files
 	// runner is set by the Connect order.
 	runner *runner
 
@@ -98,10 +101,9 @@ func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
 	case order.OpenGPU != nil && w.gpu == nil:
 		reply.FreeGPUMemory, reply.FabricHandles, err = w.openGPU(order.OpenGPU)
 	case order.Open != nil && surveyed && w.end == nil:
-		reply.Took, err = timed(func() error { return w.open(order.Open) })
-		if err == nil {
-			reply.Card = w.end.Card()
-		}
+		reply, err = w.answerOpen(order.Open)
+	case order.SurveyStorage != "":
+		reply.Site, err = storage.Survey(order.SurveyStorage)
 	case order.Connect != nil && w.buffers != nil && !connected:
 		reply.Took, err = timed(func() error { return w.connect(order.Connect.Cards) })
 	case order.Contact && connected:
@@ -132,6 +134,19 @@ func (w *worker) obey(order *control.Order) (reply control.Reply, err error) {
 	return reply, err
 }
 
+// answerOpen leaves the making of files out of the time that it reports.
+func (w *worker) answerOpen(order *control.Open) (reply control.Reply, err error) {
+	if reply.Took, err = timed(func() error { return w.open(order) }); err != nil {
+		return reply, err
+	}
+	if reply.Card = w.end.Card(); order.Storage != nil {
+		if w.files, err = w.openFiles(order); err == nil {
+			reply.Storage = w.files.Facts()
+		}
+	}
+	return reply, err
+}
+
 func timed(work func() error) (time.Duration, error) {
 	began := clock.Now()
 	err := work()
@@ -145,6 +160,11 @@ func (w *worker) arm(order *control.Arm) error {
 	if err := w.buffers.arm(*order); err != nil {
 		return err
 	}
+	if w.files != nil {
+		if err := w.files.arm(*order); err != nil {
+			return err
+		}
+	}
 	pauseCollector()
 	w.armed, w.attentive = order, w.runner.spin
 	return nil
@@ -154,7 +174,9 @@ func (w *worker) collect(order *control.Collect) (reply control.Reply, err error
 	armed := *w.armed
 	w.disarm()
 	reply.Timings, reply.Uncertainty = w.runner.timings(armed.Units)
-	reply.Inspection, err = w.buffers.inspect(armed, order.Heads)
+	if reply.Inspection, err = w.buffers.inspect(armed, order.Heads); err == nil && w.files != nil {
+		err = w.files.inspect(armed, &reply.Inspection)
+	}
 	return reply, err
 }
 
@@ -171,6 +193,9 @@ func (w *worker) release() {
 	w.setWake(nil)
 	if w.runner != nil && w.runner.primer != nil {
 		_ = w.runner.primer.close()
+	}
+	if w.files != nil {
+		_ = w.files.close()
 	}
 	if w.buffers != nil {
 		_ = w.buffers.close()

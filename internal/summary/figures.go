@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/report"
@@ -18,6 +19,7 @@ type patternRecord struct {
 	pattern                    *patterns.Pattern
 	flows                      []flowRecord
 	isolatedMs, isolatedSkewMs []float64
+	storage                    [storage.Directions]storageRecord
 }
 
 type flowRecord struct {
@@ -31,6 +33,9 @@ func newPatternRecord(p *patterns.Pattern) patternRecord {
 	record := patternRecord{pattern: p, flows: make([]flowRecord, len(flows))}
 	for i, f := range flows {
 		record.flows[i] = flowRecord{Flow: f, path: "unknown"}
+	}
+	for direction := range storage.Directions {
+		record.storage[direction] = newStorageRecord(p, direction)
 	}
 	return record
 }
@@ -81,9 +86,11 @@ func (p *patternRecord) meanSenderGBps(run Run) *float64 {
 
 func (p *patternRecord) figures(outcomes []outcome) report.Pattern {
 	stat := func(figure func(outcome) float64) *report.Stat {
-		samples := make([]float64, len(outcomes))
-		for i, o := range outcomes {
-			samples[i] = figure(o)
+		samples := make([]float64, 0, len(outcomes))
+		for _, o := range outcomes {
+			if o.ran {
+				samples = append(samples, figure(o))
+			}
 		}
 		return report.NewStat(samples)
 	}
@@ -92,16 +99,19 @@ func (p *patternRecord) figures(outcomes []outcome) report.Pattern {
 	out.StartSkewMs = stat(func(o outcome) float64 { return ms(o.skew) })
 	out.ReleaseLagMs = stat(func(o outcome) float64 { return ms(o.releaseLag) })
 	out.PostMs = stat(func(o outcome) float64 { return ms(o.post) })
-	out.QueueMs = stat(func(o outcome) float64 { return ms(o.queue) })
+	// A pattern with only storage work queues too.
+	queued := make([]float64, len(outcomes))
+	for i, o := range outcomes {
+		queued[i] = ms(o.queue)
+	}
+	out.QueueMs = report.NewStat(queued)
+	out.StorageRead, out.StorageWrite = p.storage[storage.Read].figures(p.pattern, outcomes), p.storage[storage.Write].figures(p.pattern, outcomes)
 	out.OverlappedPatterns = stat(func(o outcome) float64 { return float64(o.overlapped) })
 	out.IsolatedLatencyMs = report.NewStat(p.isolatedMs)
 	out.IsolatedStartSkewMs = report.NewStat(p.isolatedSkewMs)
 
-	if total, alone := out.LatencyMs, out.IsolatedLatencyMs; total != nil {
-		out.BandwidthGBps = gbps(out.Bytes, total.P50)
-		if alone != nil {
-			out.Congestion = report.Congestion{P50: ratio(total.P50, alone.P50), P99: ratio(total.P99, alone.P99)}
-		}
+	if out.Congestion = congestion(out.LatencyMs, out.IsolatedLatencyMs); out.LatencyMs != nil {
+		out.BandwidthGBps = gbps(out.Bytes, out.LatencyMs.P50)
 	}
 	out.Flows = make([]report.Flow, len(p.flows))
 	for i, f := range p.flows {
@@ -137,6 +147,13 @@ func describe(p *patterns.Pattern) report.Pattern {
 		SleepBeforeLaunchSec: p.SleepBefore.Seconds(),
 		SleepAfterLaunchSec:  p.SleepAfter.Seconds(),
 	}
+}
+
+func congestion(total, alone *report.Stat) report.Congestion {
+	if total == nil || alone == nil {
+		return report.Congestion{}
+	}
+	return report.Congestion{P50: ratio(total.P50, alone.P50), P99: ratio(total.P99, alone.P99)}
 }
 
 func median(samples []float64) *float64 {

@@ -9,7 +9,9 @@ import (
 func (r *Recorder) kvbenchResults(figures []report.Pattern) [][]report.KVBenchResult {
 	unchanging := make([]report.KVBenchResult, len(figures))
 	for i := range figures {
-		unchanging[i] = unchangingResult(&figures[i])
+		if unchanging[i] = unchangingResult(&figures[i]); r.stores {
+			unchanging[i].KVBenchStorage = kvbenchStorage(&figures[i])
+		}
 	}
 	results := make([][]report.KVBenchResult, len(r.iterations))
 	for n, it := range r.iterations {
@@ -21,6 +23,9 @@ func (r *Recorder) kvbenchResults(figures []report.Pattern) [][]report.KVBenchRe
 				result.MeanBandwidthGBps = o.meanSenderGBps
 				result.Start, result.End = new(r.unix(o.start)), new(r.unix(o.end))
 			}
+			if r.stores {
+				result.KVBenchStorage = r.withStorageTimes(*result.KVBenchStorage, &o)
+			}
 			results[n][i] = result
 		}
 	}
@@ -30,15 +35,16 @@ func (r *Recorder) kvbenchResults(figures []report.Pattern) [][]report.KVBenchRe
 // unchangingResult holds what KVBench repeats in every iteration.
 func unchangingResult(p *report.Pattern) report.KVBenchResult {
 	result := report.KVBenchResult{SizeGB: float64(p.Bytes) / 1e9, NumSenders: p.NumSenders}
-	if alone := p.IsolatedLatencyMs; alone != nil {
-		result.IsolatedLatencyMs = new(alone.P50)
-		result.IsolatedP50Ms = new(alone.P50)
-		result.IsolatedP90Ms = new(alone.Percentile(90))
-		result.IsolatedP99Ms = new(alone.P99)
-		result.IsolatedMinMs = new(alone.Min)
-		result.IsolatedMaxMs = new(alone.Max)
-	}
+	result.IsolatedP50Ms, result.IsolatedP90Ms, result.IsolatedP99Ms, result.IsolatedMinMs, result.IsolatedMaxMs = kvbenchSpread(p.IsolatedLatencyMs)
+	result.IsolatedLatencyMs = result.IsolatedP50Ms
 	return result
+}
+
+func kvbenchSpread(s *report.Stat) (p50, p90, p99, least, most *float64) {
+	if s == nil {
+		return nil, nil, nil, nil, nil
+	}
+	return new(s.P50), new(s.Percentile(90)), new(s.P99), new(s.Min), new(s.Max)
 }
 
 func (r *Recorder) kvbenchMetadata(finished time.Duration) report.KVBenchMetadata {

@@ -3,6 +3,8 @@ package summary
 import (
 	"time"
 
+	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/report"
 )
@@ -15,6 +17,8 @@ type Recorder struct {
 	epoch      time.Time
 	patterns   []patternRecord
 	iterations []iteration
+	// stores is whether any pattern reads or writes.
+	stores bool
 
 	prepared, isolatedStart, isolatedDone *time.Duration
 }
@@ -28,12 +32,14 @@ type iteration struct {
 
 // An outcome is what one pattern did in one iteration.
 type outcome struct {
+	// ran is whether its transfers did.
 	ran bool
 	timing
 	releaseLag, queue time.Duration
 	overlapped        int
 	// meanSenderGBps is nil if a sender took no measurable time.
 	meanSenderGBps *float64
+	storage        [storage.Directions]storageOutcome
 }
 
 // NewRecorder returns a Recorder with no samples. The epoch is the wall time of
@@ -41,7 +47,7 @@ type outcome struct {
 func NewRecorder(w *patterns.Workload, mode report.Mode, epoch time.Time) *Recorder {
 	r := &Recorder{mode: mode, epoch: epoch, patterns: make([]patternRecord, len(w.Patterns))}
 	for i := range w.Patterns {
-		r.patterns[i] = newPatternRecord(&w.Patterns[i])
+		r.patterns[i], r.stores = newPatternRecord(&w.Patterns[i]), r.stores || plan.HasStorage(&w.Patterns[i])
 	}
 	return r
 }
@@ -65,6 +71,9 @@ func (r *Recorder) MarkIsolatedDone(at time.Duration) { r.isolatedDone = &at }
 // A sample that lacks a flow is dropped, since it would read too fast.
 func (r *Recorder) AddIsolated(pattern int, runs []Run) {
 	p := &r.patterns[pattern]
+	for direction := range p.storage {
+		p.storage[direction].addIsolated(runs)
+	}
 	if !p.coveredBy(runs...) {
 		return
 	}
@@ -95,24 +104,26 @@ func (r *Recorder) AddIsolated(pattern int, runs []Run) {
 func (r *Recorder) AddIteration(start time.Duration, runs []Run) {
 	outcomes := make([]outcome, len(r.patterns))
 	for i, run := range runs {
-		p := &r.patterns[i]
+		p, o := &r.patterns[i], &outcomes[i]
+		o.queue = run.Release - run.Arrival
+		for direction := range p.storage {
+			o.storage[direction] = p.storage[direction].addLoaded(run)
+		}
 		if !p.coveredBy(run) {
 			continue
 		}
 		t := timeRun(run)
-		outcomes[i] = outcome{
-			ran:            true,
-			timing:         t,
-			releaseLag:     t.start - run.Due,
-			queue:          run.Release - run.Arrival,
-			meanSenderGBps: p.meanSenderGBps(run),
-		}
+		o.ran, o.timing, o.releaseLag, o.meanSenderGBps = true, t, t.start-run.Due, p.meanSenderGBps(run)
 		for _, f := range run.Flows {
 			flow := &p.flows[f.Flow]
 			flow.latencyMs = append(flow.latencyMs, ms(f.Done-t.start))
 		}
 	}
-	countOverlaps(outcomes)
+	if r.stores {
+		countMixedOverlaps(outcomes)
+	} else {
+		countOverlaps(outcomes)
+	}
 	r.iterations = append(r.iterations, iteration{start: start, outcomes: outcomes})
 }
 
@@ -132,11 +143,11 @@ func (r *Recorder) Fill(out *report.Report, finished time.Duration) {
 	out.Warnings = append(out.Warnings, warnings(r.mode, out.Patterns)...)
 }
 
-// outcomesOf returns the pattern's outcomes in the iterations where it ran.
+// outcomesOf returns the pattern's outcomes in the iterations where any of it ran.
 func (r *Recorder) outcomesOf(pattern int) []outcome {
 	outcomes := make([]outcome, 0, len(r.iterations))
 	for _, it := range r.iterations {
-		if o := it.outcomes[pattern]; o.ran {
+		if o := it.outcomes[pattern]; o.ran || o.storage[storage.Read].ran || o.storage[storage.Write].ran {
 			outcomes = append(outcomes, o)
 		}
 	}

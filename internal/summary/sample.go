@@ -1,7 +1,11 @@
 // Package summary turns the raw instants of a run into a report's figures.
 package summary
 
-import "time"
+import (
+	"time"
+
+	"github.com/ctperf/ctperf/internal/storage"
+)
 
 // A Run is one timed execution of a pattern, or of one sender's row of it.
 // Every instant is a distance from the epoch of the run's one clock.
@@ -10,11 +14,20 @@ type Run struct {
 	Arrival time.Duration
 	// Release is when the arrival had passed and every owner was free.
 	Release time.Duration
-	// Due is the release plus sleep_before_launch_sec.
+	// Due is the release, or the end of the reads that the transfers wait for,
+	// plus sleep_before_launch_sec.
 	Due time.Duration
 	// Flows holds the flows that ran, in any order. It is empty for a pattern
 	// with no traffic.
 	Flows []FlowRun
+	// Jobs holds the reads and the writes that ran, in any order.
+	Jobs [storage.Directions][]JobRun
+}
+
+// A JobRun is one rank's read or write in a Run.
+type JobRun struct {
+	Rank       int
+	Begin, End time.Duration
 }
 
 // A FlowRun is one flow's part in a Run.

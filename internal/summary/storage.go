@@ -1,0 +1,156 @@
+package summary
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/storage"
+	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/report"
+)
+
+// A storageRecord holds the samples of a pattern's reads, or of its writes.
+type storageRecord struct {
+	direction  storage.Direction
+	ranks      []rankRecord
+	isolatedMs []float64
+}
+
+type rankRecord struct {
+	rank                  int
+	bytes                 int64
+	latencyMs, isolatedMs []float64
+}
+
+// A storageOutcome is what they did in one iteration.
+type storageOutcome struct {
+	ran                 bool
+	start, end, slowest time.Duration
+	overlapped          int
+}
+
+func newStorageRecord(p *patterns.Pattern, direction storage.Direction) storageRecord {
+	record := storageRecord{direction: direction}
+	sizes, _ := plan.StorageOf(p, direction)
+	for rank, bytes := range sizes {
+		if bytes > 0 {
+			record.ranks = append(record.ranks, rankRecord{rank: rank, bytes: bytes})
+		}
+	}
+	return record
+}
+
+// add keeps each rank's time in one of its lists. A sample that lacks a rank is
+// dropped, since it would read too fast.
+func (s *storageRecord) add(list func(*rankRecord) *[]float64, runs ...Run) (o storageOutcome) {
+	var jobs []JobRun
+	for _, run := range runs {
+		jobs = append(jobs, run.Jobs[s.direction]...)
+	}
+	slices.SortFunc(jobs, func(a, b JobRun) int { return a.Rank - b.Rank })
+	if len(jobs) == 0 || !slices.EqualFunc(jobs, s.ranks, func(j JobRun, r rankRecord) bool { return j.Rank == r.rank }) {
+		return o
+	}
+	o = storageOutcome{ran: true, start: jobs[0].Begin, end: jobs[0].End}
+	for i, job := range jobs {
+		o.start, o.end, o.slowest = min(o.start, job.Begin), max(o.end, job.End), max(o.slowest, job.End-job.Begin)
+		samples := list(&s.ranks[i])
+		*samples = append(*samples, ms(job.End-job.Begin))
+	}
+	return o
+}
+
+func (s *storageRecord) addLoaded(run Run) storageOutcome {
+	return s.add(func(r *rankRecord) *[]float64 { return &r.latencyMs }, run)
+}
+
+func (s *storageRecord) addIsolated(runs []Run) {
+	if o := s.add(func(r *rankRecord) *[]float64 { return &r.isolatedMs }, runs...); o.ran {
+		s.isolatedMs = append(s.isolatedMs, ms(o.slowest))
+	}
+}
+
+func (s *storageRecord) figures(p *patterns.Pattern, outcomes []outcome) *report.Storage {
+	if len(s.ranks) == 0 {
+		return nil
+	}
+	var slowest, spans, overlapped []float64
+	for i := range outcomes {
+		if o := outcomes[i].storage[s.direction]; o.ran {
+			slowest, spans, overlapped = append(slowest, ms(o.slowest)), append(spans, ms(o.end-o.start)), append(overlapped, float64(o.overlapped))
+		}
+	}
+	_, memory := plan.StorageOf(p, s.direction)
+	out := &report.Storage{
+		Memory: string(memory), LatencyMs: report.NewStat(slowest), IsolatedLatencyMs: report.NewStat(s.isolatedMs),
+		OverlappedPatterns: report.NewStat(overlapped),
+	}
+	for _, r := range s.ranks {
+		out.Bytes += r.bytes
+		out.Ranks = append(out.Ranks, report.StorageRank{Rank: r.rank, Bytes: r.bytes, LatencyMs: median(r.latencyMs), IsolatedLatencyMs: median(r.isolatedMs)})
+	}
+	if out.Congestion = congestion(out.LatencyMs, out.IsolatedLatencyMs); out.LatencyMs != nil {
+		out.BandwidthGBps = gbps(out.Bytes, *median(spans))
+	}
+	return out
+}
+
+// kvbenchStorage holds what KVBench repeats in every iteration.
+func kvbenchStorage(p *report.Pattern) *report.KVBenchStorage {
+	k := &report.KVBenchStorage{}
+	if read := p.StorageRead; read != nil {
+		k.ReadSizeGB = float64(read.Bytes) / 1e9
+		k.IsolatedReadP50Ms, k.IsolatedReadP90Ms, k.IsolatedReadP99Ms, k.IsolatedReadMinMs, k.IsolatedReadMaxMs = kvbenchSpread(read.IsolatedLatencyMs)
+	}
+	if write := p.StorageWrite; write != nil {
+		k.WriteSizeGB = float64(write.Bytes) / 1e9
+		k.IsolatedWriteP50Ms, k.IsolatedWriteP90Ms, k.IsolatedWriteP99Ms, k.IsolatedWriteMinMs, k.IsolatedWriteMaxMs = kvbenchSpread(write.IsolatedLatencyMs)
+	}
+	return k
+}
+
+func (r *Recorder) withStorageTimes(k report.KVBenchStorage, o *outcome) *report.KVBenchStorage {
+	if read := o.storage[storage.Read]; read.ran {
+		k.ReadMaxMs, k.ReadStart, k.ReadEnd = new(ms(read.slowest)), new(r.unix(read.start)), new(r.unix(read.end))
+	}
+	if write := o.storage[storage.Write]; write.ran {
+		k.WriteMaxMs, k.WriteStart, k.WriteEnd = new(ms(write.slowest)), new(r.unix(write.start)), new(r.unix(write.end))
+	}
+	return &k
+}
+
+// countMixedOverlaps is countOverlaps where a pattern is up to three activities.
+// Its cost follows the number of overlaps.
+func countMixedOverlaps(outcomes []outcome) {
+	type activity struct {
+		pattern    int
+		start, end time.Duration
+		count      *int
+		met        map[int]bool
+	}
+	var all []*activity
+	for i := range outcomes {
+		o := &outcomes[i]
+		if o.ran {
+			all = append(all, &activity{i, o.start, max(o.end, o.start+1), &o.overlapped, map[int]bool{}})
+		}
+		for direction := range o.storage {
+			if s := &o.storage[direction]; s.ran {
+				all = append(all, &activity{i, s.start, max(s.end, s.start+1), &s.overlapped, map[int]bool{}})
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b *activity) int { return cmp.Compare(a.start, b.start) })
+	for i, a := range all {
+		for _, later := range all[i+1:] {
+			if later.start >= a.end {
+				break
+			} else if later.pattern != a.pattern {
+				a.met[later.pattern], later.met[a.pattern] = true, true
+			}
+		}
+		*a.count, a.met = len(a.met), nil
+	}
+}
