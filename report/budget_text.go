@@ -96,9 +96,19 @@ func (r *Report) uncontestedCongestionLimits() (count int) {
 		}
 	}
 	for i := range r.Patterns {
-		if p := &r.Patterns[i]; limited[p.Name] && !r.contested(p) {
+		if p := &r.Patterns[i]; limited[p.Name] && !r.budgetedWorkContested(p) {
 			count++
 		}
 	}
 	return count
+}
+
+// budgetedWorkContested looks at storage only where there is no transfer, as budgets do.
+func (r *Report) budgetedWorkContested(p *Pattern) bool {
+	for _, work := range p.Storage() {
+		if !p.hasTraffic() && r.contested(work.asRow(p.Name)) {
+			return true
+		}
+	}
+	return r.contested(p)
 }

@@ -1,6 +1,9 @@
 package report
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"iter"
+)
 
 // A Pattern is one traffic pattern and its figures. The figures are nil for a
 // pattern with no traffic, and for a phase that the run did not reach.
@@ -54,6 +57,18 @@ type Pattern struct {
 	// StorageRead and StorageWrite are nil for a pattern with none.
 	StorageRead  *Storage `json:"storage_read,omitempty"`
 	StorageWrite *Storage `json:"storage_write,omitempty"`
+}
+
+// Storage yields the pattern's "read" and then its "write", of those it has.
+func (p *Pattern) Storage() iter.Seq2[string, *Storage] {
+	return func(yield func(string, *Storage) bool) {
+		if p.StorageRead != nil && !yield("read", p.StorageRead) {
+			return
+		}
+		if p.StorageWrite != nil {
+			yield("write", p.StorageWrite)
+		}
+	}
 }
 
 // Congestion is latency divided by isolated latency, at two percentiles.

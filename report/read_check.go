@@ -21,7 +21,7 @@ const (
 // those who draw or judge a report can index by rank and by pattern.
 func (r *Report) checkConsistency() error {
 	for _, check := range []func() error{
-		r.checkPatterns, r.checkRanks, r.checkIterations, r.checkTimeline, r.checkBudgetList, r.checkVerdict,
+		r.checkPatterns, r.checkRanks, r.checkStorage, r.checkIterations, r.checkTimeline, r.checkBudgetList, r.checkVerdict,
 	} {
 		if err := check(); err != nil {
 			return err
@@ -180,6 +180,8 @@ func (r *Report) checkIterations() error {
 				return fmt.Errorf("iterations_results[%d][%d] ends before it starts", n, i)
 			case !allWithin(largestSeconds, result.Start, result.End), !allWithin(largestMs, result.LatencyMs, result.IsolatedLatencyMs):
 				return fmt.Errorf("iterations_results[%d][%d] has an impossible time", n, i)
+			case !result.storageFits(&r.Patterns[i]):
+				return fmt.Errorf("iterations_results[%d][%d] has an impossible storage time", n, i)
 			}
 		}
 	}

@@ -25,7 +25,7 @@ const (
 // warnings, which belong on another stream.
 func (r *Report) WriteTable(w io.Writer) error {
 	var paragraphs []string
-	for _, lines := range [][]string{{r.headline()}, r.figureLines(), r.startUpLines(), r.rdmaLines(), r.receivedLines(), r.verdictLines()} {
+	for _, lines := range [][]string{{r.headline()}, r.figureLines(), r.storageLines(), r.startUpLines(), r.rdmaLines(), r.receivedLines(), r.verdictLines()} {
 		if len(lines) > 0 {
 			paragraphs = append(paragraphs, strings.Join(lines, "\n")+"\n")
 		}
@@ -54,8 +54,11 @@ func (r *Report) headline() string {
 
 func (r *Report) memoryUsed() string {
 	var kinds []string
-	for i := range r.Patterns {
-		p := &r.Patterns[i]
+	var rows []*Pattern
+	for _, s := range r.sections() {
+		rows = append(rows, s.rows...)
+	}
+	for _, p := range rows {
 		if p.Bytes == 0 || p.SrcMemory == "" || p.DstMemory == "" {
 			continue
 		}
@@ -71,30 +74,46 @@ func (r *Report) memoryUsed() string {
 }
 
 func (r *Report) figureLines() []string {
-	all := make([]*Pattern, len(r.Patterns))
-	for i := range r.Patterns {
-		all[i] = &r.Patterns[i]
-	}
+	sections := r.sections()
 	switch {
-	case len(all) > 0 && !slices.ContainsFunc(all, (*Pattern).hasTraffic):
+	case len(r.Patterns) > 0 && len(sections) == 0:
 		return []string{"Nothing was measured: no pattern has traffic."}
-	case !slices.ContainsFunc(all, (*Pattern).measured):
+	case !slices.ContainsFunc(sections, section.measured):
 		return []string{"Nothing was measured."}
-	case len(all) > maxRows:
-		return r.digestLines(all)
 	}
-	return append(r.patternGrid(all).Lines(), r.legendLines(all)...)
+	var lines []string
+	var shown []*Pattern
+	for i, s := range sections {
+		if i > 0 {
+			lines = append(lines, "")
+		}
+		own, rows := r.sectionLines(s)
+		lines, shown = append(lines, own...), append(shown, rows...)
+	}
+	return append(lines, r.legendLines(shown)...)
 }
 
-func (r *Report) patternGrid(patterns []*Pattern) text.Grid {
-	const p99Column = 4
-	g := text.Grid{{"PATTERN", "BYTES", "SENDERS", "P50", "P99", "ISOLATED", "CONGESTION", "OVERLAP", "GB/s", "SKEW"}}
+func (r *Report) sectionLines(s section) (lines []string, shown []*Pattern) {
+	if len(s.rows) > maxRows {
+		return r.digestLines(s)
+	}
+	return r.patternGrid(s, s.rows).Lines(), s.rows
+}
+
+func (r *Report) patternGrid(s section, patterns []*Pattern) text.Grid {
+	const p99Column, skewColumn = 4, 9
+	g := text.Grid{{s.title, "BYTES", s.ranksTitle, "P50", "P99", "ISOLATED", "CONGESTION", "OVERLAP", "GB/s", "SKEW"}}
 	for _, p := range patterns {
 		g = append(g, []string{
 			text.Printable(p.Name), matrix.FormatSize(p.Bytes), fmt.Sprint(p.NumSenders),
 			medianCell(p.LatencyMs), p99Cell(p), medianCell(p.IsolatedLatencyMs),
 			r.congestionCell(p), r.overlapCell(p), bandwidthCell(p), medianCell(p.StartSkewMs),
 		})
+	}
+	if s.storage {
+		for i := range g {
+			g[i] = g[i][:skewColumn]
+		}
 	}
 	if slices.ContainsFunc(patterns, func(p *Pattern) bool { return p.BlockSize > 0 }) {
 		g[0] = append(g[0], "FRAGMENTS", "POST")

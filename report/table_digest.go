@@ -10,15 +10,15 @@ import (
 	"github.com/ctperf/ctperf/internal/text"
 )
 
-// worstRows is the length of each list of worst patterns.
-const worstRows = 10
+// These are the lengths of each list of worst patterns.
+const worstRows, worstStorageRows = 10, 3
 
 // digestLines stands in for a table too long to read: the spread of each figure
 // over the patterns, and then the worst patterns.
-func (r *Report) digestLines(all []*Pattern) []string {
+func (r *Report) digestLines(s section) (lines []string, shown []*Pattern) {
 	var bytes int64
 	var contested, measured []*Pattern
-	for _, p := range all {
+	for _, p := range s.rows {
 		bytes += p.Bytes
 		if p.measured() {
 			measured = append(measured, p)
@@ -27,16 +27,21 @@ func (r *Report) digestLines(all []*Pattern) []string {
 			contested = append(contested, p)
 		}
 	}
-	lines := []string{fmt.Sprintf("%d patterns move %s an iteration.", len(all), matrix.FormatSize(bytes)), ""}
-	lines = append(lines, spreadGrid(measured, contested).Lines()...)
+	spread, listed := spreadGrid(measured, contested), worstRows
+	if s.storage {
+		// The last row is the skew, which storage has none of.
+		spread, listed = spread[:len(spread)-1], worstStorageRows
+	}
+	lines = []string{fmt.Sprintf("%d patterns %s %s an iteration.", len(s.rows), s.verb, matrix.FormatSize(bytes)), ""}
+	lines = append(lines, spread.Lines()...)
 
-	congested := worst(contested, func(p *Pattern) float64 { return *p.Congestion.P50 })
+	congested := worst(contested, listed, func(p *Pattern) float64 { return *p.Congestion.P50 })
 	others := slices.DeleteFunc(measured, func(p *Pattern) bool { return slices.Contains(congested, p) })
-	slowest := worst(others, func(p *Pattern) float64 { return cmp.Or(p.LatencyMs, p.IsolatedLatencyMs).P50 })
-	shown := slices.Concat(congested, slowest)
+	slowest := worst(others, listed, func(p *Pattern) float64 { return cmp.Or(p.LatencyMs, p.IsolatedLatencyMs).P50 })
+	shown = slices.Concat(congested, slowest)
 
 	// One grid for both lists keeps their columns in line.
-	table := r.patternGrid(shown).Lines()
+	table := r.patternGrid(s, shown).Lines()
 	header, rows := table[0], table[1:]
 	slowestTitle := "Slowest:"
 	if len(congested) > 0 {
@@ -46,15 +51,14 @@ func (r *Report) digestLines(all []*Pattern) []string {
 	if len(slowest) > 0 {
 		lines = append(append(lines, "", slowestTitle, header), rows[len(congested):]...)
 	}
-	lines = append(lines, fmt.Sprintf("%d more patterns are left out; the JSON report has them all.", len(all)-len(shown)))
-	return append(lines, r.legendLines(shown)...)
+	return append(lines, fmt.Sprintf("%d more patterns are left out; the JSON report has them all.", len(s.rows)-len(shown))), shown
 }
 
 // worst returns the patterns that score highest, ties in list order.
-func worst(patterns []*Pattern, score func(*Pattern) float64) []*Pattern {
+func worst(patterns []*Pattern, count int, score func(*Pattern) float64) []*Pattern {
 	ranked := slices.Clone(patterns)
 	slices.SortStableFunc(ranked, func(a, b *Pattern) int { return cmp.Compare(score(b), score(a)) })
-	return ranked[:min(len(ranked), worstRows)]
+	return ranked[:min(len(ranked), count)]
 }
 
 func spreadGrid(measured, contested []*Pattern) text.Grid {

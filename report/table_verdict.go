@@ -2,12 +2,12 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/ctperf/ctperf/matrix"
 
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report/internal/wording"
 )
 
 const shownMismatches = 5
@@ -52,15 +52,7 @@ func (r *Report) verificationLines() []string {
 	}
 }
 
-func (v Verification) coverage() string {
-	if v.BytesChecked >= v.BytesMoved {
-		return "all " + matrix.FormatSize(v.BytesChecked) + " checked"
-	}
-	// Rounded down, so that a part never reads as the whole.
-	permille := min(math.Floor(float64(v.BytesChecked)*1000/float64(v.BytesMoved)), 999)
-	return fmt.Sprintf("%s of %s checked (%.1f%%)",
-		matrix.FormatSize(v.BytesChecked), matrix.FormatSize(v.BytesMoved), permille/10)
-}
+func (v Verification) coverage() string { return wording.Coverage(v.BytesChecked, v.BytesMoved) }
 
 func mismatchLines(listed []Mismatch, found int) []string {
 	lines := []string{"Verification FAILED: " + text.Count(found, "mismatch") + "."}

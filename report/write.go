@@ -33,7 +33,8 @@ func (r *Report) normalized() *Report {
 	}
 	c.Patterns = orEmpty(slices.Clone(c.Patterns))
 	for i := range c.Patterns {
-		c.Patterns[i].Flows = orEmpty(c.Patterns[i].Flows)
+		p := &c.Patterns[i]
+		p.Flows, p.StorageRead, p.StorageWrite = orEmpty(p.Flows), p.StorageRead.normalized(), p.StorageWrite.normalized()
 	}
 	c.Verification.Mismatches = orEmpty(c.Verification.Mismatches)
 	c.Warmup.FirstContacts = orEmpty(c.Warmup.FirstContacts)
@@ -42,6 +43,15 @@ func (r *Report) normalized() *Report {
 	c.Warnings = orEmpty(c.Warnings)
 	c.IterationsResults = orEmpty(c.IterationsResults)
 	c.Metadata.Iterations = orEmpty(c.Metadata.Iterations)
+	return &c
+}
+
+func (s *Storage) normalized() *Storage {
+	if s == nil {
+		return nil
+	}
+	c := *s
+	c.Ranks = orEmpty(c.Ranks)
 	return &c
 }
 

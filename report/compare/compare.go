@@ -49,6 +49,8 @@ type Result struct {
 	// CommonSlowdown is the ratio by which nearly every flow is slower, where
 	// no one suspect carries them all. Suspects are then slower still.
 	CommonSlowdown *float64 `json:"common_slowdown,omitempty"`
+	// CommonStorageSlowdown is the same for every rank's reads and writes.
+	CommonStorageSlowdown *float64 `json:"common_storage_slowdown,omitempty"`
 	// SamplesNeeded is how many samples in each run would settle every
 	// inconclusive check.
 	SamplesNeeded int     `json:"samples_needed,omitempty"`
@@ -110,6 +112,8 @@ func Runs(baselines []Run, next Run, threshold float64) (*Result, error) {
 	result.conclude()
 	if result.Verdict == Regression {
 		result.Suspects, result.CommonSlowdown = pairing.suspects(result.Checks, threshold)
+		storage, common := pairing.storageSuspects(result.Checks, threshold)
+		result.Suspects, result.CommonStorageSlowdown = append(result.Suspects, storage...), common
 	}
 	return result, nil
 }
@@ -117,7 +121,9 @@ func Runs(baselines []Run, next Run, threshold float64) (*Result, error) {
 // without leaves out copies of a run, unless nothing else is left. Saved among
 // its baselines, a slow run would widen the noise to cover itself.
 func without(baselines []Run, next Run) []Run {
-	sameSamples := func(a, b report.Pattern) bool { return slices.Equal(samplesOf(a.LatencyMs), samplesOf(b.LatencyMs)) }
+	sameSamples := func(a, b report.Pattern) bool {
+		return !slices.ContainsFunc(gauges, func(g gauge) bool { return g.isTotal() && !slices.Equal(g.samples(&a), g.samples(&b)) })
+	}
 	others := slices.DeleteFunc(slices.Clone(baselines), func(base Run) bool {
 		return slices.EqualFunc(base.Report.Patterns, next.Report.Patterns, sameSamples)
 	})

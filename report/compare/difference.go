@@ -12,7 +12,7 @@ import (
 
 // A Difference is a way in which the new run was set up unlike a baseline.
 type Difference struct {
-	// Kind is transport, path, memory, placement, version or variable.
+	// Kind is storage, transport, path, memory, placement, version or variable.
 	Kind string `json:"kind"`
 	// What names the setting, and the first place where it differs.
 	What string `json:"what"`
@@ -47,6 +47,7 @@ func (p *pairing) differences() []Difference {
 	all, seen := []Difference{}, make(map[string]bool)
 	for i, base := range p.baselines {
 		s := &survey{index: make(map[string]int)}
+		s.storage(base.Report.Storage, p.next.Report.Storage)
 		s.note("transport", "transport", wholeRun, base.Report.Transport, p.next.Report.Transport)
 		if !base.isKVBench() && !p.next.isKVBench() && p.next.Report.Transport != "" {
 			for _, m := range p.matches {
@@ -74,6 +75,9 @@ func (s *survey) settings() []string {
 }
 
 func memoryOf(p *report.Pattern) string {
+	if p.Bytes == 0 && (p.StorageRead != nil || p.StorageWrite != nil) {
+		return cmp.Or(reads.work(p).Memory, writes.work(p).Memory)
+	}
 	if p.SrcMemory == p.DstMemory {
 		return p.SrcMemory
 	}

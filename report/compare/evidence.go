@@ -36,6 +36,18 @@ type tally struct {
 	regressed bool
 }
 
+// with adds to a tally that may be nil. Work that regressed displaces the rest.
+func (t *tally) with(base []float64, next float64, regressed bool) *tally {
+	if t == nil || regressed && !t.regressed {
+		return &tally{base, next, regressed}
+	}
+	if t.regressed == regressed {
+		floats.Add(t.base, base)
+		t.next += next
+	}
+	return t
+}
+
 // A witness is how one pattern's flows are read.
 type witness struct {
 	regressed bool
@@ -43,23 +55,23 @@ type witness struct {
 	loaded bool
 }
 
-func (w witness) latency(f report.Flow) *float64 {
+func (w witness) choose(loaded, alone *float64) *float64 {
 	if w.loaded {
-		return f.LatencyMs
+		return loaded
 	}
-	return f.IsolatedLatencyMs
+	return alone
 }
 
 // witnessesOf prefers the isolated runs, where no other pattern slows a flow,
 // if they show at least half of a pattern's slowdown.
-func witnessesOf(checks []Check) (byPattern map[string]witness, others witness) {
+func witnessesOf(checks []Check, totalMetric, isolatedMetric Metric) (byPattern map[string]witness, others witness) {
 	total, alone := make(map[string]float64), make(map[string]float64)
 	for _, check := range checks {
 		switch {
 		case check.Verdict != Regression:
-		case check.Metric == Latency:
+		case check.Metric == totalMetric:
 			total[check.Pattern] = check.Ratio
-		case check.Metric == IsolatedLatency:
+		case check.Metric == isolatedMetric:
 			alone[check.Pattern] = check.Ratio
 		}
 	}
@@ -75,23 +87,18 @@ func witnessesOf(checks []Check) (byPattern map[string]witness, others witness) 
 
 // clues judges a route by the regressed patterns, if any use it.
 func (p *pairing) clues(checks []Check, threshold float64) (clues []clue) {
-	byPattern, others := witnessesOf(checks)
+	byPattern, others := witnessesOf(checks, Latency, IsolatedLatency)
 	tallies, spared := make(map[route]*tally), make(map[route]bool)
 	for _, m := range p.matches {
 		w := cmp.Or(byPattern[m.name], others)
 		for i, flow := range m.next.Flows {
-			base, next := m.flowLatencies(i, w.latency)
+			base, next := m.flowLatencies(i, w)
 			if base == nil {
 				continue
 			}
 			way := route{flow.Src, flow.Dst}
 			spared[way] = spared[way] || !w.regressed && next <= median(base)*(1+threshold)
-			if t := tallies[way]; t == nil || w.regressed && !t.regressed {
-				tallies[way] = &tally{base, next, w.regressed}
-			} else if t.regressed == w.regressed {
-				floats.Add(t.base, base)
-				t.next += next
-			}
+			tallies[way] = tallies[way].with(base, next, w.regressed)
 		}
 	}
 	for _, way := range slices.SortedFunc(maps.Keys(tallies), compareRoutes) {
@@ -106,13 +113,19 @@ func compareRoutes(a, b route) int {
 	return cmp.Or(cmp.Compare(a.src, b.src), cmp.Compare(a.dst, b.dst))
 }
 
-// flowLatencies returns nil unless every run timed the flow.
-func (m match) flowLatencies(flow int, latency func(report.Flow) *float64) (base []float64, next float64) {
-	for _, pattern := range append(slices.Clone(m.base), m.next) {
-		if flow >= len(pattern.Flows) {
-			return nil, 0
+func (m match) flowLatencies(flow int, w witness) (base []float64, next float64) {
+	return m.latencies(func(p *report.Pattern) *float64 {
+		if flow >= len(p.Flows) {
+			return nil
 		}
-		ms := latency(pattern.Flows[flow])
+		return w.choose(p.Flows[flow].LatencyMs, p.Flows[flow].IsolatedLatencyMs)
+	})
+}
+
+// latencies returns nil unless every run has the figure.
+func (m match) latencies(figure func(*report.Pattern) *float64) (base []float64, next float64) {
+	for _, pattern := range append(slices.Clone(m.base), m.next) {
+		ms := figure(pattern)
 		if ms == nil || !plausible(*ms) {
 			return nil, 0
 		}

@@ -20,20 +20,25 @@ type court struct {
 	ranks     rankTest
 	// level is the p-value that supports a slowdown that no other check shows.
 	level float64
-	// patternLevel supports one that shows in every metric of one pattern.
-	patternLevel float64
+	// stageLevel supports one that shows in every metric of one pattern's read,
+	// transfer or write.
+	stageLevel float64
 }
 
 func judge(trials []trial, threshold float64) []Check {
-	patterns, alarms := make(map[string]bool), 0
+	type stage struct {
+		pattern string
+		index   int
+	}
+	stages, alarms := make(map[stage]bool), 0
 	for _, t := range trials {
-		if patterns[t.pattern] = true; t.gauge.follows == "" {
+		if stages[stage{t.pattern, stageOf(t.gauge.metric)}] = true; t.gauge.follows == "" {
 			alarms++
 		}
 	}
 	c := &court{
 		threshold: threshold, ranks: make(rankTest),
-		level: falseAlarmRate / float64(alarms), patternLevel: falseAlarmRate / float64(len(patterns)),
+		level: falseAlarmRate / float64(alarms), stageLevel: falseAlarmRate / float64(len(stages)),
 	}
 	checks := make([]Check, len(trials))
 	for i, limit := range noiseLimits(trials, c.level) {
@@ -105,7 +110,7 @@ func (c *court) decide(check *Check, t trial, supported float64) {
 	switch {
 	case slower && !noisy && *check.PValue <= supported:
 		check.Verdict = Regression
-	case alarms && (least > c.patternLevel || allSlower):
+	case alarms && (least > c.stageLevel || allSlower):
 		check.askFor(c.ranks.samplesFor(c.level))
 	case alarms && noisy && t.glaring():
 		check.Verdict, check.Reason = Inconclusive, "slower than every baseline, but they differ too much to be sure"

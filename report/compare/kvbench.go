@@ -45,8 +45,30 @@ func readKVBench(source io.Reader) (*report.Report, error) {
 		}
 		r.Patterns = append(r.Patterns, report.Pattern{
 			Name: fmt.Sprint("pattern_", place), Bytes: int64(math.Round(first.SizeGB * 1e9)), NumSenders: first.NumSenders,
-			LatencyMs: report.NewStat(samples),
+			LatencyMs:    report.NewStat(samples),
+			StorageRead:  kvbenchStorage(results.Iterations, place, func(k *report.KVBenchStorage) (float64, *float64) { return k.ReadSizeGB, k.ReadMaxMs }),
+			StorageWrite: kvbenchStorage(results.Iterations, place, func(k *report.KVBenchStorage) (float64, *float64) { return k.WriteSizeGB, k.WriteMaxMs }),
 		})
 	}
 	return r, nil
+}
+
+// kvbenchStorage returns nil for a pattern with no such work. KVBench gives 0 ms
+// for what it did not time.
+func kvbenchStorage(iterations [][]report.KVBenchResult, place int, figures func(*report.KVBenchStorage) (sizeGB float64, ms *float64)) *report.Storage {
+	var bytes int64
+	var samples []float64
+	for _, iteration := range iterations {
+		if iteration[place].KVBenchStorage == nil {
+			continue
+		}
+		sizeGB, ms := figures(iteration[place].KVBenchStorage)
+		if bytes = max(bytes, int64(math.Round(sizeGB*1e9))); ms != nil && *ms > 0 {
+			samples = append(samples, *ms)
+		}
+	}
+	if bytes == 0 {
+		return nil
+	}
+	return &report.Storage{Bytes: bytes, LatencyMs: report.NewStat(samples)}
 }

@@ -16,6 +16,15 @@ const (
 	IsolatedLatency Metric = "isolated_latency"
 	// Congestion is the ratio of the two. It regresses only if Latency does.
 	Congestion Metric = "congestion"
+
+	// ReadLatency, IsolatedReadLatency and ReadCongestion are the same for reads from storage.
+	ReadLatency         Metric = "storage_read_latency"
+	IsolatedReadLatency Metric = "storage_read_isolated_latency"
+	ReadCongestion      Metric = "storage_read_congestion"
+	// WriteLatency, IsolatedWriteLatency and WriteCongestion are the same for writes.
+	WriteLatency         Metric = "storage_write_latency"
+	IsolatedWriteLatency Metric = "storage_write_isolated_latency"
+	WriteCongestion      Metric = "storage_write_congestion"
 )
 
 // A gauge reads a metric from a pattern.
@@ -30,10 +39,25 @@ type gauge struct {
 	follows Metric
 }
 
-var gauges = []gauge{
+// gaugesByStage has those of each part of a pattern that can slow down alone.
+var gaugesByStage = [][]gauge{reads.gauges(), transferGauges, writes.gauges()}
+
+var gauges = slices.Concat(gaugesByStage...)
+
+func stageOf(metric Metric) int {
+	return slices.IndexFunc(gaugesByStage, func(stage []gauge) bool {
+		return slices.ContainsFunc(stage, func(g gauge) bool { return g.metric == metric })
+	})
+}
+
+var transferGauges = []gauge{
 	{Latency, "latency", "--iters", func(p *report.Pattern) []float64 { return samplesOf(p.LatencyMs) }, ""},
 	{IsolatedLatency, "isolated", "--isolation-iters", func(p *report.Pattern) []float64 { return samplesOf(p.IsolatedLatencyMs) }, ""},
 	{Congestion, "congestion", "--iters", func(p *report.Pattern) []float64 { return ratios(p.LatencyMs, p.IsolatedLatencyMs) }, Latency},
+}
+
+func (g gauge) isTotal() bool {
+	return g.metric == Latency || g.metric == ReadLatency || g.metric == WriteLatency
 }
 
 func gaugeOf(metric Metric) gauge {

@@ -35,6 +35,9 @@ func (r *Result) blame() []string {
 	if r.CommonSlowdown != nil {
 		lines = append(lines, "something that all ranks share: flows in general are "+text.Number(*r.CommonSlowdown)+" times slower")
 	}
+	if r.CommonStorageSlowdown != nil {
+		lines = append(lines, "the storage that all ranks use: reads or writes in general are "+text.Number(*r.CommonStorageSlowdown)+" times slower")
+	}
 	return lines
 }
 

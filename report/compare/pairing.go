@@ -134,6 +134,9 @@ func placesByOrder(base, next Run) (places []int, err error) {
 			return nil, differ(base, next, fmt.Sprintf("pattern %d has %d bytes from %s against %d from %d",
 				i, before.Bytes, text.Count(before.NumSenders, "sender"), after.Bytes, after.NumSenders))
 		}
+		if how := contrastStorage(&base.Report.Patterns[i], &after); how != "" {
+			return nil, differ(base, next, fmt.Sprintf("pattern %d has %s", i, how))
+		}
 		places = append(places, i)
 	}
 	return places, nil
@@ -156,7 +159,7 @@ func contrast(a, b *report.Pattern) string {
 	if !slices.EqualFunc(a.Flows, b.Flows, sameCell) {
 		return "another matrix"
 	}
-	return ""
+	return contrastStorage(a, b)
 }
 
 func against[T comparable](key string, a, b T) string {

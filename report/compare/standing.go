@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/report"
@@ -26,9 +27,11 @@ func (p *pairing) problems() []report.Warning {
 		problems = append(problems, notice("pattern-vanished", fmt.Sprintf("the new run lacks %s of the baseline, such as %q",
 			text.Count(len(p.vanished), "pattern"), p.vanished[0])))
 	}
-	if count, first := p.unmeasured(Latency, lostByNext); count > 0 && next.Status == report.StatusOK {
-		problems = append(problems, notice("not-measured", fmt.Sprintf("the new run has no latency for %s, such as %q",
-			text.Count(count, "pattern"), first)))
+	for _, g := range gauges {
+		if count, first := p.unmeasured(g.metric, lostByNext); g.isTotal() && count > 0 && next.Status == report.StatusOK {
+			problems = append(problems, notice("not-measured", fmt.Sprintf("the new run has no %s for %s, such as %q",
+				strings.ReplaceAll(string(g.metric), "_", " "), text.Count(count, "pattern"), first)))
+		}
 	}
 	return problems
 }
@@ -39,6 +42,7 @@ func (p *pairing) droppedVerification() bool {
 }
 
 func lostByNext(inBase, inNext bool) bool { return inBase && !inNext }
+func onlyInNext(inBase, inNext bool) bool { return !inBase && inNext }
 func onOneSide(inBase, inNext bool) bool  { return inBase != inNext }
 
 // unmeasured counts the patterns whose metric is missing in the given way.
@@ -60,13 +64,14 @@ func (p *pairing) warnings() []report.Warning {
 	if !next.Verification.Enabled && !p.droppedVerification() {
 		warnings = append(warnings, notice("unverified", "the new run is unverified: nothing shows that its bytes arrived"))
 	}
-	if p.next.isKVBench() || slices.ContainsFunc(p.baselines, Run.isKVBench) {
+	if p.hasKVBench() {
 		warnings = append(warnings, notice("kvbench",
 			"KVBench's results have no isolated samples and no flows, so only latency is judged and there are no suspects"))
 	} else if count, first := p.unmeasured(IsolatedLatency, onOneSide); count > 0 && next.Error == "" {
 		warnings = append(warnings, notice("not-measured", fmt.Sprintf(
 			"isolated latency and congestion are not judged for %s, such as %q, that only one side ran alone", text.Count(count, "pattern"), first)))
 	}
+	warnings = append(warnings, p.unjudgedStorage()...)
 	if len(p.baselines) == 1 {
 		warnings = append(warnings, notice("one-baseline",
 			"one baseline does not show how much runs vary; a folder of five keeps a noisy system from raising false alarms"))
@@ -80,6 +85,24 @@ func (p *pairing) warnings() []report.Warning {
 		sameCode := func(w report.Warning) bool { return w.Code == warning.Code }
 		if !slices.ContainsFunc(p.baselines, func(base Run) bool { return base.isKVBench() || slices.ContainsFunc(base.Report.Warnings, sameCode) }) {
 			warnings = append(warnings, notice(warning.Code, "only the new run warned: "+warning.Message))
+		}
+	}
+	return warnings
+}
+
+func (p *pairing) hasKVBench() bool {
+	return p.next.isKVBench() || slices.ContainsFunc(p.baselines, Run.isKVBench)
+}
+
+func (p *pairing) unjudgedStorage() (warnings []report.Warning) {
+	for _, d := range directions {
+		if count, first := p.unmeasured(d.total, onlyInNext); count > 0 {
+			warnings = append(warnings, notice("not-measured", fmt.Sprintf(
+				"storage %ss are not judged for %s, such as %q, that no baseline timed", d.name, text.Count(count, "pattern"), first)))
+		}
+		if count, first := p.unmeasured(d.isolated, onOneSide); count > 0 && p.next.Report.Error == "" && !p.hasKVBench() {
+			warnings = append(warnings, notice("not-measured", fmt.Sprintf(
+				"isolated %ss and their congestion are not judged for %s, such as %q, that only one side ran alone", d.name, text.Count(count, "pattern"), first)))
 		}
 	}
 	return warnings

@@ -22,9 +22,11 @@ const (
 	Pair SuspectKind = "pair"
 	// Host is everything into, out of or within a host.
 	Host SuspectKind = "host"
+	// Storage is a rank's reads and writes. It has no Routes.
+	Storage SuspectKind = "storage"
 )
 
-// A Suspect is one cause that would explain many slower flows.
+// A Suspect is one cause that would explain many slower flows, reads or writes.
 type Suspect struct {
 	Kind SuspectKind `json:"kind"`
 	// Rank is the sender of a Pair, and the lowest rank of a Host.

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -72,7 +73,36 @@ func csvRow(r *report.Report, p *report.Pattern, budgets report.BudgetChecks) []
 			{"warnings", setCell(r.Warnings, func(w report.Warning) string { return w.Code })},
 			// Escaped, a semicolon needs no apostrophe, which would change the value.
 			{"metadata", textCell(strings.ReplaceAll(printableJSON(p.Metadata), ";", `\u003b`))},
+		},
+		storageCells("storage_read", p.StorageRead),
+		storageCells("storage_write", p.StorageWrite),
+		setUpCells(r.Storage))
+}
+
+func storageCells(prefix string, work *report.Storage) []cell {
+	if work == nil {
+		work = &report.Storage{}
+	}
+	return slices.Concat(
+		[]cell{{prefix + "_bytes", strconv.FormatInt(work.Bytes, 10)}},
+		statCells(prefix+"_latency", work.LatencyMs),
+		statCells(prefix+"_isolated_latency", work.IsolatedLatencyMs),
+		[]cell{
+			{prefix + "_congestion_p50", numberCell(work.Congestion.P50)},
+			{prefix + "_congestion_p99", numberCell(work.Congestion.P99)},
+			{prefix + "_overlapped_patterns_p50", numberCell(median(work.OverlappedPatterns))},
+			{prefix + "_bandwidth_GBps", numberCell(work.BandwidthGBps)},
 		})
+}
+
+func setUpCells(s *report.StorageSetUp) (cells []cell) {
+	for _, setting := range storageSettings(cmp.Or(s, &report.StorageSetUp{})) {
+		if s == nil {
+			setting.value = ""
+		}
+		cells = append(cells, cell{"storage_" + setting.name, textCell(setting.value)})
+	}
+	return cells
 }
 
 func statCells(figure string, s *report.Stat) []cell {

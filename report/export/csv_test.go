@@ -10,27 +10,39 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-const csvHeader = "name,status,bytes,num_senders," +
+var csvHeader = "name,status,bytes,num_senders," +
 	"latency_n,latency_min_ms,latency_p50_ms,latency_mean_ms,latency_p95_ms,latency_p99_ms,latency_max_ms," +
 	"isolated_latency_n,isolated_latency_min_ms,isolated_latency_p50_ms,isolated_latency_mean_ms," +
 	"isolated_latency_p95_ms,isolated_latency_p99_ms,isolated_latency_max_ms," +
 	"congestion_p50,congestion_p99,overlapped_patterns_p50,bandwidth_GBps," +
 	"start_skew_p50_ms,release_lag_p50_ms,post_p50_ms,queue_p50_ms,budget,xfer_op,src_mem_type,dst_mem_type,paths," +
-	"mode,transport,world_size,verification_enabled,warnings,metadata\n"
+	"mode,transport,world_size,verification_enabled,warnings,metadata," +
+	storageHeader("read") + storageHeader("write") +
+	"storage_backend,storage_api,storage_file_system,storage_direct_io,storage_page_cache,storage_write_done,storage_compatibility_mode\n"
+
+func storageHeader(direction string) string {
+	return strings.ReplaceAll("*bytes,*latency_n,*latency_min_ms,*latency_p50_ms,*latency_mean_ms,*latency_p95_ms,*latency_p99_ms,*latency_max_ms,"+
+		"*isolated_latency_n,*isolated_latency_min_ms,*isolated_latency_p50_ms,*isolated_latency_mean_ms,*isolated_latency_p95_ms,"+
+		"*isolated_latency_p99_ms,*isolated_latency_max_ms,*congestion_p50,*congestion_p99,*overlapped_patterns_p50,*bandwidth_GBps,",
+		"*", "storage_"+direction+"_")
+}
+
+// noStorage ends a row of a run that has none.
+var noStorage = strings.Repeat(",0"+strings.Repeat(",", 18), 2) + strings.Repeat(",", 7) + "\n"
 
 func TestCSV(t *testing.T) {
-	const want = csvHeader +
+	want := csvHeader + strings.ReplaceAll(
 		`a,budget_failed,8000000,1,2,3,4,4,4.9,4.98,5,1,2,2,2,2,2,2,2,2.49,1,2,0,,,,missed,WRITE,cpu,cuda,memfd,sequential,ipc,4,true,slow-path,"{""isl"":8000,""tag"":""x""}"
 b,budget_failed,8000000,1,2,3,4,4,4.9,4.98,5,1,2,2,2,2,2,2,2,2.49,1,2,0,,,,met,WRITE,cpu,cuda,memfd,sequential,ipc,4,true,slow-path,
 idle,budget_failed,0,0,,,,,,,,,,,,,,,,,,,,,,,,WRITE,,,,sequential,ipc,4,true,slow-path,
-`
+`, "\n", noStorage)
 	if diff := cmp.Diff(want, render(t, CSV, incast())); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
 func TestCSVOfAFailedRunHasTheSameColumns(t *testing.T) {
-	want := csvHeader + "a,failed,8,1" + strings.Repeat(",", 28) + "single,,2,true,,\n"
+	want := csvHeader + "a,failed,8,1" + strings.Repeat(",", 28) + "single,,2,true,," + noStorage
 	if got := render(t, CSV, stillborn()); got != want {
 		t.Errorf("got\n%s", got)
 	}
@@ -60,7 +72,7 @@ func TestCSVKeepsHostileMetadataWhole(t *testing.T) {
 	}
 	var want, got map[string]string
 	must(t, json.Unmarshal(r.Patterns[0].Metadata, &want))
-	must(t, json.Unmarshal([]byte(records[1][len(records[1])-1]), &got))
+	must(t, json.Unmarshal([]byte(records[1][slices.Index(records[0], "metadata")]), &got))
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -8,6 +8,7 @@ package export
 import (
 	"bytes"
 	"encoding/json"
+	"strconv"
 
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/report"
@@ -28,4 +29,13 @@ func median(s *report.Stat) *float64 {
 		return nil
 	}
 	return &s.P50
+}
+
+// storageSettings are those that say what a storage figure is of.
+func storageSettings(s *report.StorageSetUp) []label {
+	return []label{
+		{"backend", s.Backend}, {"api", s.API}, {"file_system", s.FileSystem},
+		{"direct_io", strconv.FormatBool(s.DirectIO)}, {"page_cache", strconv.FormatBool(s.PageCache)},
+		{"write_done", s.WriteDone}, {"compatibility_mode", strconv.FormatBool(s.CompatibilityMode)},
+	}
 }

@@ -3,6 +3,7 @@ package export
 import (
 	"bufio"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,17 +41,20 @@ func (f *family) setMeasured(value *float64, scale float64, labels ...label) {
 }
 
 // setTimes writes a stat of milliseconds as a summary of seconds.
-func (f *family) setTimes(ms *report.Stat, owner label) {
+func (f *family) setTimes(ms *report.Stat, owner ...label) {
 	if ms == nil {
 		return
 	}
-	f.set(seconds(ms.Min), owner, label{"quantile", "0"})
-	f.set(seconds(ms.P50), owner, label{"quantile", "0.5"})
-	f.set(seconds(ms.P95), owner, label{"quantile", "0.95"})
-	f.set(seconds(ms.P99), owner, label{"quantile", "0.99"})
-	f.set(seconds(ms.Max), owner, label{"quantile", "1"})
-	f.sample("_sum", seconds(ms.Mean*float64(ms.N)), owner)
-	f.sample("_count", float64(ms.N), owner)
+	quantile := func(at string, value float64) {
+		f.set(seconds(value), slices.Concat(owner, []label{{"quantile", at}})...)
+	}
+	quantile("0", ms.Min)
+	quantile("0.5", ms.P50)
+	quantile("0.95", ms.P95)
+	quantile("0.99", ms.P99)
+	quantile("1", ms.Max)
+	f.sample("_sum", seconds(ms.Mean*float64(ms.N)), owner...)
+	f.sample("_count", float64(ms.N), owner...)
 }
 
 func (f *family) sample(suffix string, value float64, labels ...label) {

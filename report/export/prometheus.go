@@ -23,6 +23,7 @@ func Prometheus(w io.Writer, r *report.Report) error {
 	e.run(r)
 	e.checks(r)
 	e.patterns(r.Patterns)
+	e.storage(r)
 	e.budgets(r.Budgets)
 	if err := e.out.Flush(); err != nil {
 		return fmt.Errorf("writing the metrics: %w", err)
@@ -101,6 +102,40 @@ func (e exposition) patterns(patterns []report.Pattern) {
 		func(f *family, p *report.Pattern, name label) { f.setMeasured(median(p.OverlappedPatterns), 1, name) })
 	each(e.gauge("pattern_bandwidth_bytes_per_second", "The pattern's size over its median latency."),
 		func(f *family, p *report.Pattern, name label) { f.setMeasured(p.BandwidthGBps, bytesPerGB, name) })
+}
+
+func (e exposition) storage(r *report.Report) {
+	if r.Storage != nil {
+		e.gauge("storage_info", "How reads and writes were done, in the labels. Always 1.").set(1, storageSettings(r.Storage)...)
+	}
+	each := func(f *family, add func(f *family, s *report.Storage, name, direction label)) {
+		for i := range r.Patterns {
+			for direction, work := range r.Patterns[i].Storage() {
+				add(f, work, label{"pattern", r.Patterns[i].Name}, label{"direction", direction})
+			}
+		}
+	}
+	each(e.gauge("storage_size_bytes", "What one run of the pattern reads or writes."),
+		func(f *family, s *report.Storage, name, direction label) { f.set(float64(s.Bytes), name, direction) })
+	each(e.summary("storage_latency_seconds", "The slowest rank's time, under the whole workload."),
+		func(f *family, s *report.Storage, name, direction label) { f.setTimes(s.LatencyMs, name, direction) })
+	each(e.summary("storage_isolated_latency_seconds", "The slowest rank's time, for the baseline alone."),
+		func(f *family, s *report.Storage, name, direction label) {
+			f.setTimes(s.IsolatedLatencyMs, name, direction)
+		})
+	each(e.gauge("storage_congestion_ratio", "Latency over isolated latency, at a percentile of both."),
+		func(f *family, s *report.Storage, name, direction label) {
+			f.setMeasured(s.Congestion.P50, 1, name, direction, label{"percentile", "50"})
+			f.setMeasured(s.Congestion.P99, 1, name, direction, label{"percentile", "99"})
+		})
+	each(e.gauge("storage_overlapped_patterns", "The median number of other patterns at work meanwhile."),
+		func(f *family, s *report.Storage, name, direction label) {
+			f.setMeasured(median(s.OverlappedPatterns), 1, name, direction)
+		})
+	each(e.gauge("storage_bandwidth_bytes_per_second", "The size over the median time from first request to last completion."),
+		func(f *family, s *report.Storage, name, direction label) {
+			f.setMeasured(s.BandwidthGBps, bytesPerGB, name, direction)
+		})
 }
 
 func (e exposition) budgets(budgets report.BudgetChecks) {

@@ -19,18 +19,22 @@ import (
 func Trace(w io.Writer, r *report.Report) error {
 	clock := newTraceClock(r)
 	runs := patternRuns(r, clock)
+	storage := storageRuns(r, clock)
 	out := newTraceWriter(w, r.WorldSize+1)
 
 	out.process(fmt.Sprintf("ctperf %s: %s", r.Mode, r.Status))
 	out.track("status and warnings", notes(r))
-	out.track("phases", phases(r, clock, runs))
+	out.track("phases", phases(r, clock, runs, storage))
 	out.track("patterns", patternSlices(r, runs))
+	if len(storage) > 0 {
+		out.track("storage", storageSlices(storage))
+	}
 
 	hosts := make(map[int]string, len(r.Ranks))
 	for i := range r.Ranks {
 		hosts[r.Ranks[i].Rank] = r.Ranks[i].Host
 	}
-	parts := partsByRank(r)
+	parts, shares := partsByRank(r), storageSlicesByRank(storage)
 	for rank := range r.WorldSize {
 		name := fmt.Sprintf("rank %d", rank)
 		if host := hosts[rank]; host != "" {
@@ -39,6 +43,9 @@ func Trace(w io.Writer, r *report.Report) error {
 			out.process(name)
 		}
 		out.track(name+": whole patterns", rankSlices(r, runs, parts[rank]))
+		if len(shares[rank]) > 0 {
+			out.track(name+": whole reads and writes", shares[rank])
+		}
 	}
 	if err := out.finish(); err != nil {
 		return fmt.Errorf("writing the trace: %w", err)
@@ -65,6 +72,10 @@ func newTraceClock(r *report.Report) traceClock {
 	for _, results := range r.IterationsResults {
 		for i := range results {
 			include(results[i].Start)
+			if storage := results[i].KVBenchStorage; storage != nil {
+				include(storage.ReadStart)
+				include(storage.WriteStart)
+			}
 		}
 	}
 	return traceClock{origin}
@@ -111,7 +122,7 @@ func notes(r *report.Report) []slice {
 	return notes
 }
 
-func phases(r *report.Report, clock traceClock, runs [][]patternRun) (drawn []slice) {
+func phases(r *report.Report, clock traceClock, runs [][]patternRun, storage []storageRun) (drawn []slice) {
 	add := func(name string, start, end time.Duration) {
 		if end > start {
 			drawn = append(drawn, slice{name: name, category: "phase", start: start, end: end})
@@ -129,6 +140,9 @@ func phases(r *report.Report, clock traceClock, runs [][]patternRun) (drawn []sl
 		for _, run := range ofPattern {
 			lastCompletion[run.iteration] = max(lastCompletion[run.iteration], run.end)
 		}
+	}
+	for _, run := range storage {
+		lastCompletion[run.iteration] = max(lastCompletion[run.iteration], run.end)
 	}
 	for n, it := range m.Iterations {
 		add(fmt.Sprintf("iteration %d", n), clock.at(it.Start), lastCompletion[n])

@@ -29,6 +29,7 @@ func TestInABrowser(t *testing.T) {
 		{"table", smallRun(), checkTable},
 		{"dark mode", smallRun(), checkDarkMode},
 		{"nothing measured", unmeasuredRun(), checkUnmeasured},
+		{"storage only", storageRun(), checkStorage},
 		{"empty", &report.Report{}, checkEmpty},
 		{"hostile names", hostileRun(), checkHostile},
 		{"864 ranks", largeRun(864), checkLarge},
@@ -116,6 +117,20 @@ func checkUnmeasured(p tab) {
 	p.press(heatMap, kb.ArrowRight)
 	p.shows(tooltip, "Bytes 4 KiB Bandwidth – Slowdown – Latency –")
 	p.photograph("unmeasured")
+}
+
+func checkStorage(p tab) {
+	p.photograph("storage")
+	p.shows("#highlights", "Storage read 128 MiB", "3.00× fetch: read")
+	p.shows("#storage-set-up", "POSIX (aio)", "PAGE CACHE")
+	p.shows("#storage tbody", "spill read 64 MiB 1 8.00 ms 8.80 ms 4.00 ms 2.00× 1 8.39", "spill write 64 MiB 1 20.0 ms 22.0 ms 20.0 ms (1.00×)")
+	p.press(timeline, kb.ArrowRight)
+	p.shows(tooltip, "spill: read", "Latency 8.00 ms", "Overlapped fetch: read")
+	p.press(scatter, kb.ArrowRight, kb.Enter)
+	p.shows(tooltip, "fetch: read", "Congestion 3.00×")
+	if !evaluate[bool](p, query("#heatmap")+".hidden && "+query("#patterns")+".hidden") {
+		p.Error("a run with no flows shows their map or their table")
+	}
 }
 
 func checkEmpty(p tab) {

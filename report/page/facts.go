@@ -1,9 +1,11 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ctperf/ctperf/matrix"
@@ -30,10 +32,8 @@ func title(r *report.Report) string {
 }
 
 func highlights(r *report.Report) []highlight {
-	var bytes int64
 	var flows int
 	for i := range r.Patterns {
-		bytes += r.Patterns[i].Bytes
 		flows += len(r.Patterns[i].Flows)
 	}
 	iterations := strconv.Itoa(len(r.IterationsResults))
@@ -44,13 +44,13 @@ func highlights(r *report.Report) []highlight {
 	if r.Warmup.Cold {
 		warmup = "cold: no warm-up"
 	}
-	return []highlight{
+	return slices.Concat([]highlight{
 		{"Ranks", strconv.Itoa(r.WorldSize), hosts(r.Ranks)},
 		{"Patterns", strconv.Itoa(len(r.Patterns)), text.Count(flows, "flow")},
-		{"Traffic", matrix.FormatSize(bytes), "an iteration"},
+	}, volumes(r), []highlight{
 		{"Iterations", iterations, warmup},
 		highestCongestion(r),
-	}
+	})
 }
 
 func hosts(ranks []report.Rank) string {
@@ -66,21 +66,53 @@ func hosts(ranks []report.Rank) string {
 }
 
 func highestCongestion(r *report.Report) highlight {
-	h := highlight{"Highest congestion", "–", "not measured"}
-	var worst *report.Pattern
-	for i := range r.Patterns {
-		switch p := &r.Patterns[i]; {
-		case p.Congestion.P50 == nil:
-		case !contested(r, p):
+	h, highest := highlight{"Highest congestion", "–", "not measured"}, -1.0
+	consider := func(name string, ratio *float64, contested bool) {
+		switch {
+		case ratio == nil:
+		case contested && *ratio > highest:
+			highest, h.Value, h.Note = *ratio, fmt.Sprintf("%.2f×", *ratio), text.Printable(name)
+		case highest < 0:
 			h.Note = "nothing overlapped"
-		case worst == nil || *p.Congestion.P50 > *worst.Congestion.P50:
-			worst = p
 		}
 	}
-	if worst != nil {
-		h.Value, h.Note = fmt.Sprintf("%.2f×", *worst.Congestion.P50), text.Printable(worst.Name)
+	for i := range r.Patterns {
+		p := &r.Patterns[i]
+		consider(p.Name, p.Congestion.P50, contested(r, p.NumSenders, p.OverlappedPatterns))
+		for direction, work := range p.Storage() {
+			consider(p.Name+": "+direction, work.Congestion.P50, contested(r, len(work.Ranks), work.OverlappedPatterns))
+		}
 	}
 	return h
+}
+
+// volumes leaves out the traffic of a run that has storage alone.
+func volumes(r *report.Report) []highlight {
+	var sent, read, written int64
+	for i := range r.Patterns {
+		p := &r.Patterns[i]
+		sent += p.Bytes
+		read += cmp.Or(p.StorageRead, &report.Storage{}).Bytes
+		written += cmp.Or(p.StorageWrite, &report.Storage{}).Bytes
+	}
+	var shown []highlight
+	if sent > 0 || read == 0 && written == 0 {
+		shown = append(shown, highlight{"Traffic", matrix.FormatSize(sent), "an iteration"})
+	}
+	if read > 0 {
+		shown = append(shown, highlight{"Storage read", matrix.FormatSize(read), "an iteration"})
+	}
+	if written > 0 {
+		shown = append(shown, highlight{"Storage written", matrix.FormatSize(written), "an iteration"})
+	}
+	return shown
+}
+
+func storageSetUp(r *report.Report) string {
+	if r.Storage == nil {
+		return ""
+	}
+	return strings.Join(r.Storage.Describe(), " ")
 }
 
 // environment leaves out what the report does not know.
@@ -103,6 +135,9 @@ func environment(r *report.Report) []fact {
 	}
 	if e.BufferBudgetBytes > 0 {
 		facts = append(facts, fact{"Buffer budget", matrix.FormatSize(e.BufferBudgetBytes)})
+	}
+	if s := r.Storage; s != nil {
+		facts = append(facts, fact{"Storage path", s.Path}, fact{"Storage handles", strconv.Itoa(s.Handles)})
 	}
 	facts = slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
 	for _, v := range e.Variables {

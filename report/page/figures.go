@@ -2,11 +2,13 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,10 +16,6 @@ import (
 
 	"github.com/ctperf/ctperf/internal/text"
 )
-
-// minP99Samples is the fewest samples whose p99 is more than their maximum by
-// another name.
-const minP99Samples = 100
 
 // figures are what the scripts draw. Times are in milliseconds, and what was
 // not measured is null.
@@ -45,6 +43,8 @@ type pattern struct {
 	Contested  bool     `json:"contested"`
 	Bandwidth  *float64 `json:"bandwidth"`
 	Flows      flows    `json:"flows"`
+	// Storage holds its reads and its writes, which the scripts draw as patterns.
+	Storage []pattern `json:"storage"`
 }
 
 type spread struct {
@@ -65,9 +65,11 @@ type flows struct {
 	Path     []string   `json:"path"`
 }
 
-// A span is one pattern in flight, timed from the iteration's first post.
+// A span is a pattern's transfer, reads or writes, timed from the first of the iteration.
 type span struct {
-	Pattern int      `json:"pattern"`
+	Pattern int `json:"pattern"`
+	// Op is that of an entry of the pattern's Storage, or empty for its transfer.
+	Op      string   `json:"op,omitempty"`
 	Start   float64  `json:"start"`
 	End     float64  `json:"end"`
 	Latency *float64 `json:"latency"`
@@ -106,7 +108,7 @@ func newFigures(r *report.Report) figures {
 		f.Patterns[i] = newPattern(r, &r.Patterns[i])
 	}
 	for i, results := range r.IterationsResults {
-		f.Iterations[i] = newSpans(results[:min(len(results), len(r.Patterns))])
+		f.Iterations[i] = newSpans(results[:min(len(results), len(r.Patterns))], r.Patterns)
 	}
 	for i := range r.Ranks {
 		f.Ranks[i] = newRank(&r.Ranks[i])
@@ -130,18 +132,31 @@ func newPattern(r *report.Report, p *report.Pattern) pattern {
 		Bytes: p.Bytes, Senders: p.NumSenders,
 		Total: newSpread(p.LatencyMs), Isolated: newSpread(p.IsolatedLatencyMs),
 		Skew: newSpread(p.StartSkewMs), Overlap: newSpread(p.OverlappedPatterns),
-		Congestion: p.Congestion.P50, Contested: contested(r, p), Bandwidth: p.BandwidthGBps,
-		Flows: newFlows(p.Flows),
+		Congestion: p.Congestion.P50, Contested: contested(r, p.NumSenders, p.OverlappedPatterns), Bandwidth: p.BandwidthGBps,
+		Flows: newFlows(p.Flows), Storage: newStorage(r, p),
 	}
+}
+
+func newStorage(r *report.Report, p *report.Pattern) []pattern {
+	rows := []pattern{}
+	for direction, work := range p.Storage() {
+		rows = append(rows, pattern{
+			Name: text.Printable(p.Name) + ": " + direction, Metadata: metadataText(p.Metadata), Op: direction,
+			Bytes: work.Bytes, Senders: len(work.Ranks),
+			Total: newSpread(work.LatencyMs), Isolated: newSpread(work.IsolatedLatencyMs), Overlap: newSpread(work.OverlappedPatterns),
+			Congestion: work.Congestion.P50, Contested: contested(r, len(work.Ranks), work.OverlappedPatterns), Bandwidth: work.BandwidthGBps,
+		})
+	}
+	return rows
 }
 
 // contested reports whether the median run had company that the baseline had
 // not. Without it, a ratio above 1 is noise.
-func contested(r *report.Report, p *report.Pattern) bool {
+func contested(r *report.Report, ranks int, overlap *report.Stat) bool {
 	if r.Baseline == report.BaselineSenderAlone {
-		return p.NumSenders > 1
+		return ranks > 1
 	}
-	return p.OverlappedPatterns != nil && p.OverlappedPatterns.P50 > 0
+	return overlap != nil && overlap.P50 > 0
 }
 
 func metadataText(metadata json.RawMessage) string {
@@ -157,7 +172,7 @@ func newSpread(s *report.Stat) *spread {
 		return nil
 	}
 	summary := &spread{N: s.N, Min: s.Min, P50: s.P50, Max: s.Max}
-	if s.N >= minP99Samples {
+	if s.N >= report.MinP99Samples {
 		summary.P99 = &s.P99
 	}
 	return summary
@@ -173,21 +188,22 @@ func newFlows(list []report.Flow) flows {
 	return f
 }
 
-func newSpans(results []report.KVBenchResult) []span {
-	spans := []span{}
-	var firstPost float64
+func newSpans(results []report.KVBenchResult, patterns []report.Pattern) []span {
+	spans, first := []span{}, math.Inf(1)
 	for i, result := range results {
-		if result.Start == nil || result.End == nil {
-			continue
+		add := func(op string, exists bool, start, end, latency *float64) {
+			if exists && start != nil && end != nil {
+				spans, first = append(spans, span{i, op, *start, *end, latency}), min(first, *start)
+			}
 		}
-		if len(spans) == 0 || *result.Start < firstPost {
-			firstPost = *result.Start
-		}
-		spans = append(spans, span{i, *result.Start, *result.End, result.LatencyMs})
+		storage := cmp.Or(result.KVBenchStorage, &report.KVBenchStorage{})
+		add("read", patterns[i].StorageRead != nil, storage.ReadStart, storage.ReadEnd, storage.ReadMaxMs)
+		add("", true, result.Start, result.End, result.LatencyMs)
+		add("write", patterns[i].StorageWrite != nil, storage.WriteStart, storage.WriteEnd, storage.WriteMaxMs)
 	}
 	for i := range spans {
 		s := &spans[i]
-		s.Start, s.End = (s.Start-firstPost)*1e3, (s.End-firstPost)*1e3
+		s.Start, s.End = (s.Start-first)*1e3, (s.End-first)*1e3
 	}
 	return spans
 }

@@ -70,6 +70,28 @@ func smallRun() *report.Report {
 		report.Pattern{Name: "idle", Op: "WRITE"})
 }
 
+// storageRun has no flows: one pattern reads and then writes, and another reads meanwhile.
+func storageRun() *report.Report {
+	work := func(totalMs, isolatedMs, overlap float64) *report.Storage {
+		p := timedPattern("", 0, overlap, timedFlow(0, 0, 64<<20, totalMs, isolatedMs))
+		return &report.Storage{
+			Bytes: p.Bytes, LatencyMs: p.LatencyMs, IsolatedLatencyMs: p.IsolatedLatencyMs, OverlappedPatterns: p.OverlappedPatterns,
+			Congestion: p.Congestion, BandwidthGBps: p.BandwidthGBps, Ranks: []report.StorageRank{{Bytes: p.Bytes}},
+		}
+	}
+	r := finishedRun(2, report.Pattern{Name: "spill", StorageRead: work(8, 4, 1), StorageWrite: work(20, 20, 0)},
+		report.Pattern{Name: "fetch", StorageRead: work(6, 2, 1)})
+	r.Storage = &report.StorageSetUp{Backend: "POSIX", API: "aio", FileSystem: "ext4", PageCache: true, BlockSize: 1 << 20, Depth: 32}
+	for _, results := range r.IterationsResults {
+		results[0].KVBenchStorage = &report.KVBenchStorage{
+			ReadMaxMs: new(8.0), ReadStart: new(epoch), ReadEnd: new(epoch + 0.008),
+			WriteMaxMs: new(20.0), WriteStart: new(epoch + 0.01), WriteEnd: new(epoch + 0.03),
+		}
+		results[1].KVBenchStorage = &report.KVBenchStorage{ReadMaxMs: new(6.0), ReadStart: new(epoch + 0.001), ReadEnd: new(epoch + 0.007)}
+	}
+	return r
+}
+
 // unmeasuredRun died before anything was timed.
 func unmeasuredRun() *report.Report {
 	r := finishedRun(2, report.Pattern{Name: "lost", Op: "READ", Bytes: 4096, NumSenders: 1,

@@ -36,6 +36,7 @@ type document struct {
 	Title       string
 	Verdict     verdict
 	Highlights  []highlight
+	Storage     string
 	Environment []fact
 	Figures     string
 }
@@ -62,6 +63,7 @@ func Write(w io.Writer, r *report.Report) error {
 		Title:       title(r),
 		Verdict:     newVerdict(r),
 		Highlights:  highlights(r),
+		Storage:     storageSetUp(r),
 		Environment: environment(r),
 		Figures:     figures,
 	})

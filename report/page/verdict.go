@@ -2,13 +2,12 @@ package page
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
-	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/report"
 
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report/internal/wording"
 )
 
 // A tone is how good a piece of news is. It names a class in page.css.
@@ -100,9 +99,9 @@ func verificationCheck(r *report.Report) check {
 	case v.BytesChecked == 0:
 		return check{Tone: doubtful, Summary: "Verification: nothing was checked."}
 	case r.Status == report.StatusFailed, r.Status == report.StatusInterrupted:
-		return check{Tone: doubtful, Summary: "Verification found no mismatch before the run ended: " + coverage(v) + "."}
+		return check{Tone: doubtful, Summary: "Verification found no mismatch before the run ended: " + wording.Coverage(v.BytesChecked, v.BytesMoved) + "."}
 	}
-	passed := check{Tone: good, Summary: "Verification passed: " + coverage(v) + "."}
+	passed := check{Tone: good, Summary: "Verification passed: " + wording.Coverage(v.BytesChecked, v.BytesMoved) + "."}
 	if v.BytesChecked < v.BytesMoved {
 		passed.Details = []string{"Later patterns overwrote the rest; a larger --buffer-budget checks more."}
 	}
@@ -118,15 +117,6 @@ func mismatchCheck(listed []report.Mismatch, found int) check {
 		c.Details = append(c.Details, fmt.Sprintf("and %d more", found-len(listed)))
 	}
 	return c
-}
-
-func coverage(v report.Verification) string {
-	if v.BytesChecked >= v.BytesMoved {
-		return "all " + matrix.FormatSize(v.BytesChecked) + " checked"
-	}
-	// Rounded down, so that a part never reads as the whole.
-	permille := min(math.Floor(float64(v.BytesChecked)*1000/float64(v.BytesMoved)), 999)
-	return fmt.Sprintf("%s of %s checked (%.1f%%)", matrix.FormatSize(v.BytesChecked), matrix.FormatSize(v.BytesMoved), permille/10)
 }
 
 func pathCheck(c *report.PathCheck) check {
@@ -159,9 +149,19 @@ func uncontestedCongestionLimits(r *report.Report) (count int) {
 		}
 	}
 	for i := range r.Patterns {
-		if p := &r.Patterns[i]; limited[p.Name] && !contested(r, p) {
+		if p := &r.Patterns[i]; limited[p.Name] && !budgetedWorkContested(r, p) {
 			count++
 		}
 	}
 	return count
+}
+
+// budgetedWorkContested looks at storage only where there is no transfer, as budgets do.
+func budgetedWorkContested(r *report.Report, p *report.Pattern) bool {
+	for _, work := range p.Storage() {
+		if p.Bytes == 0 && contested(r, len(work.Ranks), work.OverlappedPatterns) {
+			return true
+		}
+	}
+	return contested(r, p.NumSenders, p.OverlappedPatterns)
 }

@@ -3,24 +3,35 @@
 const textColumn = (title, value, more) => ({ title, value, text: true, ...more });
 const figureColumn = (title, value, format, more) => ({ title, value, show: row => format(value(row)), ...more });
 
-function overlapColumn(senderAlone) {
-  if (senderAlone) return { title: "Other senders", value: p => p.overlap && p.senders - 1 };
+function overlapColumn(senderAlone, others) {
+  if (senderAlone) return { title: `Other ${others}`, value: p => p.overlap && p.senders - 1 };
   const range = orDash(({ min, max }) => (min === max ? `${min}` : `${min} to ${max}`));
   return { title: "Overlap", value: p => p.overlap?.p50, show: p => range(p.overlap) };
 }
 
-const patternColumns = (figures, onClick) => [
-  textColumn("Pattern", p => p.name, { onClick }),
-  textColumn("Op", p => p.op),
+const stageColumns = (figures, ranks) => [
   figureColumn("Bytes", p => p.bytes, formatBytes),
-  { title: "Senders", value: p => p.senders },
+  { title: ranks, value: p => p.senders },
   figureColumn("P50", p => p.total?.p50, formatMs),
   figureColumn("P99", p => p.total?.p99, formatMs, { optional: true }),
   figureColumn("Max", p => p.total?.max, formatMs),
   figureColumn("Isolated", p => p.isolated?.p50, formatMs),
   { title: "Congestion", value: p => p.congestion, show: formatCongestion },
-  overlapColumn(figures.senderAlone),
+  overlapColumn(figures.senderAlone, ranks.toLowerCase()),
   figureColumn("GB/s", p => p.bandwidth, formatNumber),
+];
+
+const storageColumns = (figures, onClick) => [
+  textColumn("Pattern", s => s.pattern.name, { onClick }),
+  textColumn("Op", s => s.op),
+  ...stageColumns(figures, "Ranks"),
+  textColumn("Metadata", s => s.metadata, { optional: true }),
+];
+
+const patternColumns = (figures, onClick) => [
+  textColumn("Pattern", p => p.name, { onClick }),
+  textColumn("Op", p => p.op),
+  ...stageColumns(figures, "Senders"),
   figureColumn("Skew", p => p.skew?.p50, formatMs),
   textColumn("Metadata", p => p.metadata, { optional: true }),
 ];

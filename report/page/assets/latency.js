@@ -17,10 +17,11 @@ const boxesMeet = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.
 class LatencyChart extends Chart {
   constructor(figures, choose) {
     super(find("#latency"));
-    this.choose = choose;
+    this.choose = stage => choose(stage.pattern);
     this.senderAlone = figures.senderAlone;
-    this.points = figures.patterns.filter(p => p.total?.min > 0 && p.isolated?.min > 0).sort((a, b) => a.isolated.p50 - b.isolated.p50);
-    this.leftOut = figures.patterns.length - this.points.length;
+    const stages = [...figures.transfers, ...figures.storage];
+    this.points = stages.filter(p => p.total?.min > 0 && p.isolated?.min > 0).sort((a, b) => a.isolated.p50 - b.isolated.p50);
+    this.leftOut = stages.length - this.points.length;
     this.low = this.points.reduce((low, p) => Math.min(low, p.total.min, p.isolated.min), Infinity) / 1.4;
     this.high = this.points.reduce((high, p) => Math.max(high, p.total.max, p.isolated.max), 0) * 1.4;
     this.few = this.points.length <= MAX_BOLD_POINTS;
@@ -46,7 +47,7 @@ class LatencyChart extends Chart {
     for (const pattern of this.points) this.paintMedian(pattern);
     this.context.globalAlpha = 1;
     if (this.points.length <= MAX_LABELLED_POINTS) this.paintNames();
-    if (this.points.includes(this.pattern)) this.outline(this.boxOf(this.pattern));
+    for (const stage of this.points) if (stage.pattern === this.pattern) this.outline(this.boxOf(stage));
     this.explain(
       [
         legendEntry(swatch("var(--orange)"), this.senderAlone ? "Several senders" : "Overlapped in the median iteration"),

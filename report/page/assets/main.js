@@ -6,23 +6,42 @@ function unpackFigures() {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
+// A stage is a pattern's transfer, its reads or its writes. A pattern stands for its own transfer.
+function addStages(figures) {
+  for (const pattern of figures.patterns) for (const stage of [pattern, ...pattern.storage]) stage.pattern = pattern;
+  figures.transfers = figures.patterns.filter(pattern => pattern.bytes > 0 || !pattern.storage.length);
+  figures.storage = figures.patterns.flatMap(pattern => pattern.storage);
+  for (const span of figures.iterations.flat()) {
+    const pattern = figures.patterns[span.pattern];
+    span.stage = pattern.storage.find(stage => stage.op === span.op) ?? pattern;
+  }
+}
+
 function drawPage(figures) {
+  addStages(figures);
+  const storageOnly = figures.storage.length > 0 && !figures.transfers.some(pattern => pattern.bytes > 0);
+  find("#heatmap").hidden = find("#patterns").hidden = storageOnly;
   const picker = find("#pattern");
   const select = pattern => {
     picker.selectedIndex = figures.patterns.indexOf(pattern) + 1;
     for (const chart of charts) chart.select(pattern);
   };
   const toggle = pattern => select(pattern === figures.patterns[picker.selectedIndex - 1] ? undefined : pattern);
-  const charts = [new HeatMap(figures), new LatencyChart(figures, toggle), new Timeline(figures, toggle)];
+  const charts = [...(storageOnly ? [] : [new HeatMap(figures)]), new LatencyChart(figures, toggle), new Timeline(figures, toggle)];
 
   picker.append(new Option("All patterns"));
   for (const { name } of figures.patterns) picker.append(new Option(shorten(name, 60)));
   picker.onchange = () => select(figures.patterns[picker.selectedIndex - 1]);
 
-  new Table(find("#patterns"), figures.patterns, patternColumns(figures, pattern => {
+  new Table(find("#patterns"), figures.transfers, patternColumns(figures, pattern => {
     select(pattern);
     find("#heatmap").scrollIntoView({ block: "nearest" });
   }));
+  new Table(find("#storage"), figures.storage, storageColumns(figures, stage => {
+    select(stage.pattern);
+    find("#timeline").scrollIntoView({ block: "nearest" });
+  }));
+  find("#storage").hidden = !figures.storage.length;
   new Table(find("#ranks"), figures.ranks, rankColumns);
   new Table(find("#ports"), figures.ports, portColumns);
   find("#ports").hidden = !figures.ports.length;

@@ -6,7 +6,7 @@ const PACKED_LANE = 12;
 const MAX_PACKED_HEIGHT = 420;
 const LOAD_HEIGHT = 40;
 
-const overlaps = (a, b) => a !== b && a.start < b.end && b.start < a.end;
+const overlaps = (a, b) => a.pattern !== b.pattern && a.start < b.end && b.start < a.end;
 
 // packLanes gives each span, in order of start, the first lane that is free. It returns how many it took.
 function packLanes(spans) {
@@ -19,12 +19,14 @@ function packLanes(spans) {
   return ends.length;
 }
 
+// markOverlaps takes spans in order of start. A pattern's own reads, transfer and writes do not count.
 function markOverlaps(spans) {
-  let latestEnd = -Infinity;
-  spans.forEach((span, i) => {
-    span.overlapped = span.start < latestEnd || spans[i + 1]?.start < span.end;
-    latestEnd = Math.max(latestEnd, span.end);
-  });
+  let open = [];
+  for (const span of spans) {
+    open = open.filter(other => other.end > span.start);
+    for (const other of open) if (overlaps(span, other)) span.overlapped = other.overlapped = true;
+    open.push(span);
+  }
 }
 
 // loadSteps lists how many spans are in flight from each instant on.
@@ -73,7 +75,7 @@ class Timeline extends Chart {
 
   paint() {
     if (!this.spans.length) return this.paintNothing("No pattern was timed under the workload.");
-    const nameOf = span => shorten(this.patterns[span.pattern].name, this.width > 700 ? 28 : 13);
+    const nameOf = span => shorten(span.stage.name, this.width > 700 ? 28 : 13);
     const names = this.named ? this.spans.map(span => this.context.measureText(nameOf(span)).width) : [];
     const left = Math.ceil(Math.max(70, ...names)) + 12;
     this.plot = { x: left, y: 2, w: this.width - left - 28, h: this.lanesHeight + LOAD_HEIGHT + 14 };
@@ -89,7 +91,7 @@ class Timeline extends Chart {
     this.explain([
       legendEntry(swatch("var(--orange)"), "Overlapped another pattern"),
       legendEntry(swatch("var(--blue)"), "Ran alone"),
-      element("span", { className: "note" }, "A bar runs from first post to last completion; time counts from the iteration's first post. Drag to zoom."),
+      element("span", { className: "note" }, "A bar runs from first post or request to last completion; time counts from the iteration's first. Drag to zoom."),
     ]);
   }
 
@@ -145,8 +147,8 @@ class Timeline extends Chart {
   }
 
   tipOf(span) {
-    const pattern = this.patterns[span.pattern], others = this.spans.filter(other => overlaps(span, other));
-    const names = others.slice(0, 5).map(other => shorten(this.patterns[other.pattern].name, 40)).join(", ");
+    const pattern = span.stage, others = this.spans.filter(other => overlaps(span, other));
+    const names = others.slice(0, 5).map(other => shorten(other.stage.name, 40)).join(", ");
     return {
       title: pattern.name,
       rows: [

@@ -1,0 +1,81 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
+)
+
+// storageSuspects names the ranks whose reads or writes slowed more than the
+// others'. If every rank's did, common is by how much.
+func (p *pairing) storageSuspects(checks []Check, threshold float64) (suspects []Suspect, common *float64) {
+	changes, regressed := p.storageChanges(checks)
+	if len(regressed) == 0 {
+		return nil, nil
+	}
+	all, slow := report.NewStat(slices.Collect(maps.Values(changes))), math.Log1p(threshold)
+	// Beside a rank that is far slower, one that is slightly slower is noise.
+	standsOut := max(slow, all.Max/3)
+	if all.N > 1 && all.Min > max(slow, all.P50/2) {
+		common, standsOut = new(math.Exp(all.P50)), all.P50+max(slow, all.P50/2)
+	}
+	hosts := make(map[int]string)
+	for _, rank := range p.next.Report.Ranks {
+		hosts[rank.Rank] = rank.Host
+	}
+	for rank, change := range changes {
+		if regressed[rank] && change > standsOut {
+			slowdown := math.Exp(change)
+			suspects = append(suspects, Suspect{
+				Kind: Storage, Rank: rank, Host: hosts[rank], Slowdown: slowdown,
+				Message: fmt.Sprintf("the storage of rank %d is %s times slower", rank, text.Number(slowdown)),
+			})
+		}
+	}
+	slices.SortFunc(suspects, func(a, b Suspect) int {
+		return cmp.Or(cmp.Compare(b.Slowdown, a.Slowdown), cmp.Compare(a.Rank, b.Rank))
+	})
+	return suspects[:min(len(suspects), mostSuspects)], common
+}
+
+// storageChanges returns, by rank, the logarithm of the ratio of its latencies:
+// in the work that regressed, if it had a part in any.
+func (p *pairing) storageChanges(checks []Check) (changes map[int]float64, regressed map[int]bool) {
+	tallies := make(map[int]*tally)
+	for _, d := range directions {
+		byPattern, others := witnessesOf(checks, d.total, d.isolated)
+		for _, m := range p.matches {
+			work, w := d.of(m.next), cmp.Or(byPattern[m.name], others)
+			if work == nil {
+				continue
+			}
+			for i, share := range work.Ranks {
+				if base, next := m.shareLatencies(d, i, w); base != nil {
+					tallies[share.Rank] = tallies[share.Rank].with(base, next, w.regressed)
+				}
+			}
+		}
+	}
+	changes, regressed = make(map[int]float64), make(map[int]bool)
+	for rank, t := range tallies {
+		if changes[rank] = math.Log(t.next / median(t.base)); t.regressed {
+			regressed[rank] = true
+		}
+	}
+	return changes, regressed
+}
+
+func (m match) shareLatencies(d direction, share int, w witness) (base []float64, next float64) {
+	return m.latencies(func(p *report.Pattern) *float64 {
+		work := d.of(p)
+		if work == nil || share >= len(work.Ranks) {
+			return nil
+		}
+		return w.choose(work.Ranks[share].LatencyMs, work.Ranks[share].IsolatedLatencyMs)
+	})
+}

@@ -1,0 +1,36 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ctperf/ctperf/matrix"
+
+	"github.com/ctperf/ctperf/internal/text"
+)
+
+// Describe says, in printable sentences, what the storage figures are of.
+func (s *StorageSetUp) Describe() []string {
+	access := "direct I/O"
+	if !s.DirectIO {
+		access = "no direct I/O"
+	}
+	how := fmt.Sprintf("Storage: %s (%s) on %s, %s, blocks of %s, up to %d in flight",
+		s.Backend, strings.TrimSpace(s.API+" "+s.Library), s.FileSystem, access, matrix.FormatSize(s.BlockSize), s.Depth)
+	if s.Staged {
+		how += ", staged in host memory"
+	}
+	cache := "The page cache was bypassed."
+	if s.PageCache {
+		cache = "The PAGE CACHE was in play: the figures may be those of memory."
+	}
+	holder := "the kernel"
+	if s.WriteDone == "device" {
+		holder = "the device"
+	}
+	sentences := []string{text.Printable(how) + ".", cache, "A write is done once " + holder + " has the bytes; nothing is flushed."}
+	if s.CompatibilityMode {
+		sentences = append(sentences, "libcufile ran in COMPATIBILITY MODE: the bytes went through host memory, not by GPUDirect.")
+	}
+	return sentences
+}
