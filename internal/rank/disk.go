@@ -91,6 +91,11 @@ func (r *runner) announce(s *step) error {
 	return nil
 }
 
+// announceEvery bounds a wait, which only a whole batch is sure to end.
+const announceEvery = 200 * time.Microsecond
+
+func (s *step) mayAnnounceEarly() bool { return len(s.unannounced) > 0 && len(s.Flows) > 1 }
+
 // awaitsDisk is whether only the storage threads have work, and so need the core.
 func (r *runner) awaitsDisk() bool { return r.disk.started && len(r.inFlight) == 0 }
 

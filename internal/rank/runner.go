@@ -257,6 +257,8 @@ func (r *runner) idle(remaining time.Duration) {
 	case remaining < finalApproach, r.spin && len(r.inFlight) > 0, r.end.Copying():
 	case r.spin && !r.awaitsDisk(), remaining < wakeEarly:
 		clock.Yield()
+	case slices.ContainsFunc(r.inFlight, (*step).mayAnnounceEarly):
+		r.end.Wait(min(remaining-wakeEarly, announceEvery))
 	default:
 		r.end.Wait(remaining - wakeEarly)
 	}
