@@ -88,6 +88,6 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.sequentialCommand(), a.singleCommand(), a.lintCommand(), a.scheduleCommand(), a.generateCommand(),
 		a.compareCommand(), a.reportCommand(),
-		a.kvcacheCommand(), a.ioSizeCommand(), a.planCommand(), a.doctorCommand())
+		a.kvcacheCommand(), a.ioSizeCommand(), a.planCommand(), a.profileCommand(), a.doctorCommand())
 	return root
 }

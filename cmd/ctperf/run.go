@@ -7,46 +7,62 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ctperf/ctperf/internal/control"
 	"github.com/ctperf/ctperf/internal/coordinator"
+	"github.com/ctperf/ctperf/internal/launch"
 	"github.com/ctperf/ctperf/internal/local"
+	"github.com/ctperf/ctperf/internal/plan"
 	"github.com/ctperf/ctperf/internal/transport/drivers"
+	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/report"
 )
 
-// runFlags are those that sequential and single share.
+// runFlags are those that sequential, single and profile share.
 type runFlags struct {
 	workloadFlags
 	options coordinator.Options
 	verify  bool
 	output  string
 	cluster clusterFlags
+	// built, if not nil, is run in place of a config.
+	built *patterns.Workload
+}
+
+func (a *app) newRunFlags() *runFlags {
+	f := &runFlags{verify: true}
+	f.budget, f.options.Observer, f.options.JoinTimeout = plan.DefaultBudget, a.console, coordinator.DefaultJoinTimeout
+	return f
 }
 
 func (a *app) runCommand(single bool, command *cobra.Command) *cobra.Command {
-	f := &runFlags{verify: true}
-	f.options.Single, f.options.Observer = single, a.console
-	f.options.JoinTimeout = coordinator.DefaultJoinTimeout
+	f := a.newRunFlags()
+	f.options.Single = single
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.output, "json-output-path", "", "write the JSON report to this `file`; - prints it in place of the table")
 	flags.StringVar(&f.options.Transport, "transport", drivers.Auto, "auto, ipc, ucx or tcp")
 	f.define(flags)
 	switchFlag(flags, &f.options.Cold, "cold", "skip the warm-up, and run the workload before the isolated phase")
 	flags.Var(parsed(&f.options.VirtualGPUMemory, "name", "plain", isVirtual), "gpu-alloc", "plain, or vmm for virtual-memory allocations")
+	defineStorage(flags, &f.options.Storage)
+	f.defineCommon(flags)
+	command.Args = oneConfig
+	command.RunE = func(_ *cobra.Command, args []string) error { return a.run(args[0], f) }
+	return command
+}
+
+// defineCommon defines the flags that do not choose what is moved, or by what.
+func (f *runFlags) defineCommon(flags *pflag.FlagSet) {
+	flags.StringVar(&f.output, "json-output-path", "", "write the JSON report to this `file`; - prints it in place of the table")
 	switchFlag(flags, &f.verify, "verify-buffers", "check every byte that arrives")
 	switchFlag(flags, &f.options.KeepHeads, "print-recv-buffers", "show the first bytes of each flow of the last iteration")
 	flags.Var(parsed(&f.options.RequiredPaths, "names", "", coordinator.ParsePathRequirement), "require-path",
 		"exit 1 unless every flow takes one of these paths, such as rdma,cuda-ipc or fast")
 	flags.Var(parsed(&f.options.Timeout, "time", "60s", parseTimeout), "timeout", "fail if one transfer takes longer")
 	flags.Var(parsed(&f.options.JoinTimeout, "time", "5m", parseTimeout), "join-timeout", "fail if a rank takes longer to arrive")
-	defineStorage(flags, &f.options.Storage)
 	definePlacement(flags, &f.options.Placement)
 	f.cluster.define(flags)
-	command.Args = oneConfig
-	command.RunE = func(_ *cobra.Command, args []string) error { return a.run(args[0], f) }
-	return command
 }
 
 func (a *app) run(config string, f *runFlags) error {
@@ -54,6 +70,11 @@ func (a *app) run(config string, f *runFlags) error {
 	if err != nil {
 		return err
 	}
+	return a.runAs(job, config, f)
+}
+
+// runAs runs as a rank of a launcher's job or, with none, starts the ranks.
+func (a *app) runAs(job *launch.Job, config string, f *runFlags) error {
 	if job != nil {
 		return a.runInCluster(job, config, f)
 	}
@@ -69,7 +90,7 @@ func (a *app) run(config string, f *runFlags) error {
 
 // prepare checks all that can be checked before any rank is involved.
 func (a *app) prepare(config string, f *runFlags) (*coordinator.Coordinator, *outputFile, error) {
-	workload, err := a.load(config, &f.workloadFlags, f.options.Single)
+	workload, err := a.workloadToRun(config, f)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -87,6 +108,13 @@ func (a *app) prepare(config string, f *runFlags) (*coordinator.Coordinator, *ou
 	}
 	output, err := checkOutput(f.output, workload.Files)
 	return c, output, err
+}
+
+func (a *app) workloadToRun(config string, f *runFlags) (*patterns.Workload, error) {
+	if f.built != nil {
+		return f.built.With(f.overrides)
+	}
+	return a.load(config, &f.workloadFlags, f.options.Single)
 }
 
 func rescales(factor *float64) bool { return factor != nil && *factor != 1 }
