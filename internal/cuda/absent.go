@@ -17,3 +17,6 @@ func Open(int) (Context, error) { return nil, errNotBuilt }
 
 // OpenVirtual always fails in this build.
 func OpenVirtual(int) (Context, bool, error) { return nil, false, errNotBuilt }
+
+// Keep always fails in this build.
+func Keep(int) error { return errNotBuilt }

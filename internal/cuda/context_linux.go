@@ -44,6 +44,20 @@ func Open(index int) (Context, error) {
 	return context{device}, nil
 }
 
+// Keep holds a device's primary context until the process ends, for a library
+// that has memory of its own in it.
+func Keep(index int) error {
+	if err := load(); err != nil {
+		return err
+	}
+	device, err := deviceAt(index)
+	if err != nil {
+		return err
+	}
+	var handle C.uintptr_t
+	return check("cuDevicePrimaryCtxRetain", C.ct_cu_retain(&handle, device))
+}
+
 func (c context) Close() error {
 	defer runtime.UnlockOSThread()
 	var handle C.uintptr_t

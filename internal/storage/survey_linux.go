@@ -61,7 +61,7 @@ func survey(path string) (site Site, err error) {
 // file systems. A btrfs subvolume has a device that no mount has, and is found
 // by its path.
 func mountType(device, path string) string {
-	table, _ := os.ReadFile("/proc/self/mountinfo")
+	table, _ := os.ReadFile("/proc/thread-self/mountinfo")
 	path, _ = filepath.EvalSymlinks(path)
 	name, longest := "unknown", 0
 	for line := range strings.Lines(string(table)) {

@@ -1,0 +1,68 @@
+package storage
+
+import (
+	"errors"
+	"os"
+	"testing"
+
+	"github.com/ctperf/ctperf/internal/cuda"
+	"github.com/ctperf/ctperf/internal/cufile"
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/internal/testenv"
+)
+
+func checkKinds(t *testing.T, o Options, kinds ...memory.Kind) Facts {
+	t.Helper()
+	c := configFor(t, o)
+	c.Buffers = memory.Sizes{}
+	for _, kind := range kinds {
+		if c.Buffers[kind] = testSize; kind == memory.GPU {
+			c.GPU = testenv.OpenGPU(t)
+		}
+	}
+	s := open(t, c)
+	t.Logf("%+v", s.Facts())
+	for _, kind := range kinds {
+		checkJobs(t, s, kind)
+		checkNoAllocations(t, s, kind)
+	}
+	return s.Facts()
+}
+
+func TestGPUMemoryIsStaged(t *testing.T) {
+	// Holding the context spares each case the making of it.
+	testenv.OpenGPU(t)
+	eachPOSIX(t, func(t *testing.T, o Options) {
+		if facts := checkKinds(t, o, memory.GPU, memory.Host); !facts.Staged {
+			t.Errorf("the facts are %+v", facts)
+		}
+	})
+}
+
+func TestGPUDirectStorage(t *testing.T) {
+	testenv.OpenGPU(t)
+	if _, err := cufile.Open(0); errors.Is(err, cufile.ErrNoLibrary) {
+		testenv.Missing(t, "libcufile", err)
+	}
+	for name, kinds := range map[string][]memory.Kind{"GPU": {memory.GPU}, "host": {memory.Host}, "both": {memory.GPU, memory.Host}} {
+		for _, o := range []Options{{Backend: GDS}, {Backend: GDSMT, Handles: 3, BlockSize: 256 << 10}} {
+			t.Run(string(o.Backend)+"/"+name, func(t *testing.T) {
+				facts := checkKinds(t, o, kinds...)
+				if _, err := os.Stat("/proc/driver/nvidia-fs"); facts.API != apiCuFile || err != nil && !facts.Compatibility {
+					t.Errorf("the facts are %+v; of nvidia-fs: %v", facts, err)
+				}
+			})
+		}
+	}
+	if _, err := os.Stat("cufile.log"); err == nil {
+		t.Error("the working folder has a cufile.log")
+	}
+}
+
+func TestGDSNeedsAGPU(t *testing.T) {
+	if _, err := cuda.Devices(); err == nil {
+		t.Skip("needs a host with no GPU")
+	}
+	_, err := Open(configFor(t, Options{Backend: GDS}))
+	wantError(t, err, "--storage-backend GDS cannot be used: no GPU")
+}
