@@ -48,7 +48,7 @@ func TestProfileSendsPagesOverUCX(t *testing.T) {
 	for _, op := range []string{"WRITE", "READ"} {
 		r := startProfile(t, nil, smallCache+"--num_iter 4 --warmup_iter 1 --isolation-iters 2 --num_threads 1 --json-output-path - --op_type", op).exits(0).report()
 		expectWhole(t, r)
-		if p := r.Patterns[0]; r.Transport != "ucx" || r.WorldSize != 2 || r.Environment.Iters != 4 || p.Bytes != smallBlock*smallBlocks || string(p.Op) != op {
+		if p := r.Patterns[0]; r.Transport != "ucx" || r.WorldSize != 2 || r.Environment.Iters != 4 || p.Bytes != smallBlock*smallBlocks || p.Op != op {
 			t.Errorf("%s ran %d iterations on %s of %+v", op, r.Environment.Iters, r.Transport, p)
 		}
 	}
