@@ -74,7 +74,7 @@ type KVBenchStorage struct {
 	IsolatedWriteMinMs *float64 `json:"isolated_write_min_ms,omitempty"`
 	IsolatedWriteMaxMs *float64 `json:"isolated_write_max_ms,omitempty"`
 
-	// These enclose all ranks' reads, or writes, in Unix seconds. KVBench has none.
+	// These enclose all ranks' reads, or writes, in Unix seconds.
 	ReadStart  *float64 `json:"storage_read_start_ts,omitempty"`
 	ReadEnd    *float64 `json:"storage_read_end_ts,omitempty"`
 	WriteStart *float64 `json:"storage_write_start_ts,omitempty"`

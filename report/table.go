@@ -132,7 +132,11 @@ func (r *Report) patternGrid(s section, patterns []*Pattern) text.Grid {
 func (r *Report) legendLines(shown []*Pattern) []string {
 	var lines []string
 	if r.Baseline == BaselineSenderAlone {
-		lines = append(lines, "ISOLATED is the slowest sender running alone; OVERLAP counts the other senders.")
+		who := "sender"
+		if r.Storage != nil {
+			who = "rank"
+		}
+		lines = append(lines, fmt.Sprintf("ISOLATED is the slowest %s running alone; OVERLAP counts the other %[1]ss.", who))
 	}
 	if slices.ContainsFunc(shown, func(p *Pattern) bool { return p.Congestion.P50 != nil && !r.contested(p) }) {
 		lines = append(lines, "A ratio in ( ) is not congestion: nothing else was in flight in the median iteration.")

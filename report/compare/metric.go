@@ -16,12 +16,14 @@ const (
 	IsolatedLatency Metric = "isolated_latency"
 	// Congestion is the ratio of the two. It regresses only if Latency does.
 	Congestion Metric = "congestion"
+)
 
-	// ReadLatency, IsolatedReadLatency and ReadCongestion are the same for reads from storage.
+// These are the same three for reads from storage, and for writes.
+const (
 	ReadLatency         Metric = "storage_read_latency"
 	IsolatedReadLatency Metric = "storage_read_isolated_latency"
 	ReadCongestion      Metric = "storage_read_congestion"
-	// WriteLatency, IsolatedWriteLatency and WriteCongestion are the same for writes.
+
 	WriteLatency         Metric = "storage_write_latency"
 	IsolatedWriteLatency Metric = "storage_write_isolated_latency"
 	WriteCongestion      Metric = "storage_write_congestion"

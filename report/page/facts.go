@@ -40,7 +40,7 @@ func highlights(r *report.Report) []highlight {
 	if len(r.IterationsResults) < r.Environment.Iters {
 		iterations += fmt.Sprintf(" of %d", r.Environment.Iters)
 	}
-	warmup := "not counting warm-up"
+	warmup := "after warm-up"
 	if r.Warmup.Cold {
 		warmup = "cold: no warm-up"
 	}

@@ -19,6 +19,7 @@ class LatencyChart extends Chart {
     super(find("#latency"));
     this.choose = stage => choose(stage.pattern);
     this.senderAlone = figures.senderAlone;
+    this.actor = figures.storage.length ? "rank" : "sender";
     const stages = [...figures.transfers, ...figures.storage];
     this.points = stages.filter(p => p.total?.min > 0 && p.isolated?.min > 0).sort((a, b) => a.isolated.p50 - b.isolated.p50);
     this.leftOut = stages.length - this.points.length;
@@ -50,12 +51,12 @@ class LatencyChart extends Chart {
     for (const stage of this.points) if (stage.pattern === this.pattern) this.outline(this.boxOf(stage));
     this.explain(
       [
-        legendEntry(swatch("var(--orange)"), this.senderAlone ? "Several senders" : "Overlapped in the median iteration"),
-        legendEntry(swatch("var(--blue)"), this.senderAlone ? "One sender" : "Ran alone"),
+        legendEntry(swatch("var(--orange)"), this.senderAlone ? `Several ${this.actor}s` : "Overlapped in the median iteration"),
+        legendEntry(swatch("var(--blue)"), this.senderAlone ? `One ${this.actor}` : "Ran alone"),
       ],
       [
         "A dot is a pattern's medians; its arms span minimum to maximum. 1× is no interference.",
-        this.senderAlone ? "Isolated is the slowest sender running alone." : "",
+        this.senderAlone ? `Isolated is the slowest ${this.actor} running alone.` : "",
         this.leftOut ? `Left out, for want of a latency: ${count(this.leftOut, "pattern")}.` : "",
       ].join(" "),
     );
