@@ -18,10 +18,10 @@ type Schedule struct {
 
 // A RankSchedule is one rank's share of a Schedule.
 type RankSchedule struct {
-	// HostBytes and GPUBytes are the sizes of its buffers. Memory that the
-	// workload leaves to the run counts as host memory.
+	// HostBytes and GPUBytes are the sizes of its buffers, with those for
+	// storage. Memory that the workload leaves to the run counts as host memory.
 	HostBytes, GPUBytes int64
-	// Steps holds the patterns in which it sends or reads, in order.
+	// Steps holds the patterns in which it sends, issues or has storage work, in order.
 	Steps []Step
 }
 
@@ -29,12 +29,15 @@ type RankSchedule struct {
 type Step struct {
 	// Pattern indexes the workload's patterns.
 	Pattern int
-	// Owner is whether the rank sends, and so takes up its next pattern only
-	// when its part of this one is over.
+	// Owner is whether the rank sends or has storage work, and so takes up its
+	// next pattern only when its part of this one is over.
 	Owner bool
 	// Transfers are the flows that it issues: those that it sends for a
 	// WRITE, and those that it receives for a READ.
 	Transfers []Transfer
+	// StorageRead and StorageWrite are the bytes that it reads before the
+	// transfers and their sleeps, and writes after them.
+	StorageRead, StorageWrite int64
 }
 
 // A Transfer is a flow with its place in the buffers at both ends.
@@ -55,17 +58,24 @@ func Compile(w *patterns.Workload, options Options) (*Schedule, error) {
 	schedule := &Schedule{Ranks: make([]RankSchedule, len(p.Ranks)), LeastDuration: plan.LeastDuration(w)}
 	for rank, share := range p.Ranks {
 		own := &schedule.Ranks[rank]
-		own.HostBytes, own.GPUBytes = share.Buffers[memory.Host], share.Buffers[memory.GPU]
+		buffers := share.Memory()
+		own.HostBytes, own.GPUBytes = buffers[memory.Host], buffers[memory.GPU]
 		first, end := share.StepsIn(p.Workload)
 		for _, step := range share.Steps[first:end] {
-			own.Steps = append(own.Steps, describe(step, &w.Patterns[step.Unit]))
+			own.Steps = append(own.Steps, describe(rank, step, &w.Patterns[step.Unit]))
 		}
 	}
 	return schedule, nil
 }
 
-func describe(step plan.Step, pattern *patterns.Pattern) Step {
+func describe(rank int, step plan.Step, pattern *patterns.Pattern) Step {
 	described := Step{Pattern: step.Unit, Owner: step.Owner}
+	if len(pattern.StorageRead) > 0 {
+		described.StorageRead = pattern.StorageRead[rank]
+	}
+	if len(pattern.StorageWrite) > 0 {
+		described.StorageWrite = pattern.StorageWrite[rank]
+	}
 	for _, flow := range step.Flows {
 		transfer := Transfer{Flow: pattern.Matrix.Flows()[flow.Index], SrcOffset: flow.Local, DstOffset: flow.Remote}
 		if pattern.Op == patterns.Read {

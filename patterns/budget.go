@@ -21,10 +21,10 @@ type Budget struct {
 }
 
 // BudgetOf returns the limits that the pattern with this index is held to: its
-// own and, if it has traffic, the workload's where it sets none.
+// own and, if it has flows or storage work, the workload's where it sets none.
 func (w *Workload) BudgetOf(pattern int) Budget {
 	p := &w.Patterns[pattern]
-	if len(p.Matrix.Flows()) == 0 {
+	if len(p.Matrix.Flows()) == 0 && len(p.StorageRead)+len(p.StorageWrite) == 0 {
 		return p.Budget
 	}
 	return Budget{

@@ -39,6 +39,8 @@ type lintSummary struct {
 	LargestBuffer     int64   `json:"largest_buffer_bytes"`
 	LargestBufferRank int     `json:"largest_buffer_rank"`
 	LeastRunSec       float64 `json:"least_run_sec"`
+	StorageRead       int64   `json:"storage_read_bytes"`
+	StorageWrite      int64   `json:"storage_write_bytes"`
 }
 
 func (a *app) lintCommand() *cobra.Command {
@@ -95,7 +97,7 @@ func (a *app) lint(files []string, f *lintFlags) error {
 		result.Findings = append(result.Findings, checked...)
 		if !slices.ContainsFunc(found, isError) && !slices.ContainsFunc(checked, isTooLarge) {
 			result.Summaries = append(result.Summaries,
-				lintSummary{file, s.Ranks, s.Patterns, s.Bytes, s.LargestBuffer, s.LargestBufferRank, s.LeastRunTime.Seconds()})
+				lintSummary{file, s.Ranks, s.Patterns, s.Bytes, s.LargestBuffer, s.LargestBufferRank, s.LeastRunTime.Seconds(), s.StorageRead, s.StorageWrite})
 		}
 	}
 	// Several configs can name one matrix file.
@@ -120,6 +122,13 @@ func (a *app) lint(files []string, f *lintFlags) error {
 	return err
 }
 
+func (s lintSummary) volume() string {
+	if s.StorageRead == 0 && s.StorageWrite == 0 {
+		return matrix.FormatSize(s.Bytes)
+	}
+	return fmt.Sprintf("%s sent, %s read and %s written", matrix.FormatSize(s.Bytes), matrix.FormatSize(s.StorageRead), matrix.FormatSize(s.StorageWrite))
+}
+
 func (r lintResult) writeText(w io.Writer) {
 	errorCount := 0
 	for _, f := range r.Findings {
@@ -129,7 +138,7 @@ func (r lintResult) writeText(w io.Writer) {
 	}
 	for _, s := range r.Summaries {
 		fmt.Fprintf(w, "%s: %s, %s, %s an iteration; largest buffer %s (rank %d); least run time %v\n",
-			text.Printable(s.File), text.Count(s.Ranks, "rank"), text.Count(s.Patterns, "pattern"), matrix.FormatSize(s.Bytes),
+			text.Printable(s.File), text.Count(s.Ranks, "rank"), text.Count(s.Patterns, "pattern"), s.volume(),
 			matrix.FormatSize(s.LargestBuffer), s.LargestBufferRank, time.Duration(s.LeastRunSec*float64(time.Second)).Round(time.Millisecond))
 	}
 	fmt.Fprintf(w, "%s, %s\n", text.Count(errorCount, "error"), text.Count(len(r.Findings)-errorCount, "warning"))

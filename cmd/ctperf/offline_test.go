@@ -109,7 +109,7 @@ func TestLintWritesSARIF(t *testing.T) {
 
 func TestRunsUseLintsChecks(t *testing.T) {
 	ctperf(t, "single", config(t, "traffic_pattern: {matrix: [[1K]], mem_type: cpu}")).exits(0, "warning self-send")
-	ctperf(t, "single", config(t, "traffic_pattern: {matrix: [[1K]], storage: {read: [1]}}")).exits(2, "config.yaml:1:", "error unsupported")
+	ctperf(t, "single", config(t, "traffic_pattern: {matrix: [[0]], budget: {max_congestion: 1}}")).exits(2, "config.yaml:1:", "error unmeasured-budget")
 }
 
 const example = "../../examples/prefill-decode.yaml"
@@ -142,6 +142,31 @@ rank 3: 1 step, 48 MiB of buffers
 		t.Errorf("a bounced flow shows as:\n%s", text)
 	}
 	ctperf(t, "schedule", example, "--rank=4").exits(2, "0 to 3")
+}
+
+func TestOfflineCommandsShowStorage(t *testing.T) {
+	mixed := config(t, `traffic_pattern: {name: p, matrix: [[0, 4M], [0, 0]], storage: {read: [1M], write: [0, 2M]},
+  sleep_before_launch_sec: 1, decode_compute_sec: 2}`)
+	const want = `rank 0: 1 step, 5 MiB of buffers
+  p
+    read 1 MiB from storage
+    sleep 1s
+    write 4 MiB to rank 1
+    sleep 2s
+rank 1: 1 step, 6 MiB of buffers
+  p
+    sleep 1s
+    wait for its data
+    sleep 2s
+    write 2 MiB to storage
+`
+	if diff := cmp.Diff(want, ctperf(t, "schedule", mixed).exits(0).stdout.String()); diff != "" {
+		t.Error(diff)
+	}
+	if text := ctperf(t, "lint", mixed, "--strict", "--iters=1").exits(0).stdout.String(); !strings.Contains(text, "4 MiB sent, 1 MiB read and 2 MiB written") ||
+		!strings.Contains(text, "least run time 3s") {
+		t.Errorf("lint says:\n%s", text)
+	}
 }
 
 func TestScheduleAsJSON(t *testing.T) {

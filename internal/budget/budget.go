@@ -3,8 +3,10 @@
 package budget
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"math"
 
 	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/report"
@@ -16,14 +18,11 @@ func Check(w *patterns.Workload, figures []report.Pattern) report.BudgetChecks {
 	var checks report.BudgetChecks
 	for i := range w.Patterns {
 		limits, p := w.BudgetOf(i), &figures[i]
-		var p99 *float64
-		if p.LatencyMs != nil {
-			p99 = &p.LatencyMs.P99
-		}
+		worst := worstFigures(p)
 		for _, c := range []report.BudgetCheck{
-			{Kind: report.MaxP99LatencyMs, Limit: limits.MaxP99LatencyMs, Measured: p99},
-			{Kind: report.MinBandwidthGBps, Limit: limits.MinBandwidthGBps, Measured: p.BandwidthGBps},
-			{Kind: report.MaxCongestion, Limit: limits.MaxCongestion, Measured: p.Congestion.P50},
+			{Kind: report.MaxP99LatencyMs, Limit: limits.MaxP99LatencyMs, Measured: worst.p99Ms},
+			{Kind: report.MinBandwidthGBps, Limit: limits.MinBandwidthGBps, Measured: worst.bandwidthGBps},
+			{Kind: report.MaxCongestion, Limit: limits.MaxCongestion, Measured: worst.congestion},
 		} {
 			if c.Limit != 0 {
 				c.Pattern, c.Met = p.Name, isMet(c)
@@ -32,6 +31,41 @@ func Check(w *patterns.Workload, figures []report.Pattern) report.BudgetChecks {
 		}
 	}
 	return checks
+}
+
+// limited are the figures that a budget limits.
+type limited struct{ p99Ms, bandwidthGBps, congestion *float64 }
+
+func newLimited(latencyMs *report.Stat, bandwidthGBps *float64, congestion report.Congestion) limited {
+	figures := limited{bandwidthGBps: bandwidthGBps, congestion: congestion.P50}
+	if latencyMs != nil {
+		figures.p99Ms = &latencyMs.P99
+	}
+	return figures
+}
+
+// worstFigures are those of the transfer or, without one, the worse of the
+// reads' and the writes'.
+func worstFigures(p *report.Pattern) limited {
+	if p.Bytes > 0 || p.StorageRead == nil && p.StorageWrite == nil {
+		return newLimited(p.LatencyMs, p.BandwidthGBps, p.Congestion)
+	}
+	// With one direction only, both are that one.
+	r, w := cmp.Or(p.StorageRead, p.StorageWrite), cmp.Or(p.StorageWrite, p.StorageRead)
+	read, write := newLimited(r.LatencyMs, r.BandwidthGBps, r.Congestion), newLimited(w.LatencyMs, w.BandwidthGBps, w.Congestion)
+	return limited{
+		p99Ms:         worse(math.Max, read.p99Ms, write.p99Ms),
+		bandwidthGBps: worse(math.Min, read.bandwidthGBps, write.bandwidthGBps),
+		congestion:    worse(math.Max, read.congestion, write.congestion),
+	}
+}
+
+// worse is nil unless both were measured.
+func worse(pick func(a, b float64) float64, a, b *float64) *float64 {
+	if a == nil || b == nil {
+		return nil
+	}
+	return new(pick(*a, *b))
 }
 
 func isMet(c report.BudgetCheck) bool {

@@ -42,5 +42,5 @@ func Faults(w *patterns.Workload) []Fault {
 
 // mayHaveTraffic includes a matrix that could not be read, which has no ranks.
 func mayHaveTraffic(p patterns.Pattern) bool {
-	return len(p.Matrix.Flows()) > 0 || p.Matrix.Ranks() == 0
+	return len(p.Matrix.Flows()) > 0 || len(p.StorageRead)+len(p.StorageWrite) > 0 || p.Matrix.Ranks() == 0
 }

@@ -37,6 +37,9 @@ type pattern struct {
 	SleepBefore float64         `json:"sleep_before_launch_sec"`
 	SleepAfter  float64         `json:"sleep_after_launch_sec"`
 	Flows       []flow          `json:"flows"`
+	// StorageRead and StorageWrite are bytes by rank.
+	StorageRead  []int64 `json:"storage_read,omitempty"`
+	StorageWrite []int64 `json:"storage_write,omitempty"`
 }
 
 type flow struct {
@@ -56,8 +59,12 @@ type step struct {
 	Pattern int    `json:"pattern"`
 	Name    string `json:"name"`
 	// Sends holds the rank's row, whoever issues it.
-	Sends  []flow     `json:"sends"`
-	Issues []transfer `json:"issues"`
+	Sends        []flow     `json:"sends"`
+	Issues       []transfer `json:"issues"`
+	StorageRead  int64      `json:"storage_read_bytes,omitempty"`
+	StorageWrite int64      `json:"storage_write_bytes,omitempty"`
+
+	owner bool
 }
 
 type transfer struct {
@@ -81,6 +88,7 @@ func New(w *patterns.Workload, schedule *engine.Schedule, first, end int) *Timet
 			Name: p.Name, Bytes: p.Matrix.Bytes(), Op: p.Op, SrcMemory: p.SrcMemory, DstMemory: p.DstMemory, Shards: p.Shards,
 			BlockSize: p.BlockSize, BounceSize: p.BounceSize, BounceMin: p.BounceMinBlocks,
 			Start: p.Start.Seconds(), SleepBefore: p.SleepBefore.Seconds(), SleepAfter: p.SleepAfter.Seconds(), Flows: flows,
+			StorageRead: p.StorageRead, StorageWrite: p.StorageWrite,
 		})
 	}
 	for number := first; number < end; number++ {
@@ -88,7 +96,10 @@ func New(w *patterns.Workload, schedule *engine.Schedule, first, end int) *Timet
 		r := rank{Rank: number, HostBytes: share.HostBytes, GPUBytes: share.GPUBytes, Steps: []step{}}
 		for _, s := range share.Steps {
 			p := &t.Patterns[s.Pattern]
-			shown := step{Pattern: s.Pattern, Name: p.Name, Sends: rowOf(p.Flows, number), Issues: []transfer{}}
+			shown := step{
+				Pattern: s.Pattern, Name: p.Name, Sends: rowOf(p.Flows, number), Issues: []transfer{},
+				StorageRead: s.StorageRead, StorageWrite: s.StorageWrite, owner: s.Owner,
+			}
 			cut := plan.CutOf(&w.Patterns[s.Pattern])
 			for _, issued := range s.Transfers {
 				shown.Issues = append(shown.Issues, transfer{
@@ -123,21 +134,24 @@ func (t *Timetable) WriteText(w io.Writer) {
 			fmt.Fprintf(w, "rank %d: %s, %s of buffers\n", r.Rank, text.Count(len(r.Steps), "step"), buffers)
 		}
 		for _, s := range r.Steps {
-			t.writeStep(w, s)
+			t.writeStep(w, r.Rank, s)
 		}
 	}
 }
 
-func (t *Timetable) writeStep(w io.Writer, s step) {
+func (t *Timetable) writeStep(w io.Writer, rank int, s step) {
 	p := &t.workload.Patterns[s.Pattern]
 	fmt.Fprintf(w, "  %s\n", text.Printable(s.Name))
-	// A rank that only reads is held by none of the pattern's times.
+	// A rank that only pulls is held by none of the pattern's times.
 	pause := func(format string, d time.Duration) {
-		if d > 0 && len(s.Sends) > 0 {
+		if d > 0 && s.owner {
 			fmt.Fprintf(w, format, d)
 		}
 	}
 	pause("    wait until %v\n", p.Start)
+	if s.StorageRead > 0 {
+		fmt.Fprintf(w, "    read %s from storage\n", matrix.FormatSize(s.StorageRead))
+	}
 	pause("    sleep %v\n", p.SleepBefore)
 	if p.Op == patterns.Write {
 		for _, f := range s.Sends {
@@ -151,7 +165,13 @@ func (t *Timetable) writeStep(w io.Writer, s step) {
 			fmt.Fprintf(w, "    read %s from rank %d%s\n", matrix.FormatSize(f.Bytes), f.Src, manner(p, f.Bytes))
 		}
 	}
+	if s.StorageWrite > 0 && p.Op == patterns.Write && slices.ContainsFunc(p.Matrix.Flows(), func(f matrix.Flow) bool { return f.Dst == rank }) {
+		fmt.Fprintln(w, "    wait for its data")
+	}
 	pause("    sleep %v\n", p.SleepAfter)
+	if s.StorageWrite > 0 {
+		fmt.Fprintf(w, "    write %s to storage\n", matrix.FormatSize(s.StorageWrite))
+	}
 }
 
 // manner says how a flow is cut, if it is.

@@ -29,6 +29,8 @@ type Summary struct {
 	Ranks, Patterns int
 	// Bytes is what one iteration moves.
 	Bytes int64
+	// StorageRead and StorageWrite are what it reads and writes besides.
+	StorageRead, StorageWrite int64
 	// LargestBuffer is the most memory that one rank, LargestBufferRank, needs.
 	LargestBuffer     int64
 	LargestBufferRank int
@@ -59,6 +61,8 @@ func Check(w *patterns.Workload, options Options) (Summary, []patterns.Finding) 
 		return l.summary, l.findings
 	}
 	for i := range w.Patterns {
+		l.summary.StorageRead = addUp(l.summary.StorageRead, w.Patterns[i].StorageRead)
+		l.summary.StorageWrite = addUp(l.summary.StorageWrite, w.Patterns[i].StorageWrite)
 		for _, check := range patternChecks {
 			check(l, i, &w.Patterns[i])
 		}
@@ -73,6 +77,14 @@ func Check(w *patterns.Workload, options Options) (Summary, []patterns.Finding) 
 		}
 	}
 	return l.summary, l.findings
+}
+
+// addUp cannot overflow once plan.TotalBytes has passed.
+func addUp(total int64, sizes []int64) int64 {
+	for _, bytes := range sizes {
+		total += bytes
+	}
+	return total
 }
 
 // A place finds a position only when a finding needs it, since that may mean

@@ -81,7 +81,11 @@ var cases = map[string]struct {
 		want: []string{"1 error host-memory: rank 0 needs 1572864 bytes"}},
 	"uses no GPU": {config: list(both + ", mem_type: cpu"), options: lint.Options{GPUMemory: 1}},
 	"too large":   {config: list("matrix: [[0, 3000000T], [0, 0]]"), want: []string{"1 error too-large: --scale"}},
-	"storage":     {config: list(there + ", storage: {read: [1M]}"), want: []string{"2 error unsupported: storage"}},
+
+	"storage":              {config: list(there + ", storage: {read: [1M]}")},
+	"a writer is an owner": {config: list(there+", storage: {write: [0, 1M]}", there)},
+	"storage on one rank":  {config: list("storage: {read: [1M]}", "storage: {write: [1M]}"), want: []string{"1 warning no-overlap: 2 patterns"}},
+	"a budget on storage":  {config: "budget: {min_bandwidth_GBps: 1}\n" + list("storage: {read: [1M]}")},
 
 	"a budget that can be checked": {config: "isolation_iters: 0\nbudget: {max_p99_latency_ms: 1}\n" + list(there)},
 	"congestion with no baseline": {config: "isolation_iters: 0\nbudget: {max_congestion: 2}\n" + list(there, back+",\n   budget: {max_congestion: 3}"),

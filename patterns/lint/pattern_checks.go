@@ -20,13 +20,7 @@ const (
 )
 
 var patternChecks = []func(l *linter, i int, p *patterns.Pattern){
-	checkSupported, checkEmpty, checkSelfSend, checkLoads, checkOutlier, checkFragments,
-}
-
-func checkSupported(l *linter, i int, p *patterns.Pattern) {
-	if err := plan.Supported(p); err != nil {
-		l.add(patterns.Error, "unsupported", l.atPattern(i), "%v", err)
-	}
+	checkEmpty, checkSelfSend, checkLoads, checkOutlier, checkFragments,
 }
 
 func checkEmpty(l *linter, i int, p *patterns.Pattern) {

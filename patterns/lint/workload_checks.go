@@ -97,7 +97,7 @@ func checkUnusedRanks(l *linter) {
 	// With no traffic at all, all-zero has said it.
 	if count, list := listUnused(used); count > 0 && count < l.WorldSize {
 		l.add(patterns.Warning, "unused-ranks", l.atTop(),
-			"%d of %d ranks never send or receive (%s), yet each takes a process; give them traffic or shrink the matrices", count, l.WorldSize, list)
+			"%d of %d ranks never send, receive or use storage (%s), yet each takes a process; give them traffic or shrink the matrices", count, l.WorldSize, list)
 	}
 }
 
@@ -127,7 +127,7 @@ func listUnused(used []bool) (count int, list string) {
 }
 
 // checkOverlap goes by the release rule. A pattern waits only for its own
-// senders, so it can overlap the one before unless it has all of that one's.
+// owners, so it can overlap the one before unless it has all of that one's.
 func checkOverlap(l *linter) {
 	var previous []int
 	count := 0
@@ -135,19 +135,19 @@ func checkOverlap(l *linter) {
 		if unread(p) {
 			return
 		}
-		senders := p.Matrix.Senders()
-		if len(senders) == 0 {
+		owners := plan.Owners(&p)
+		if len(owners) == 0 {
 			continue
 		}
 		for _, rank := range previous {
-			if _, shared := slices.BinarySearch(senders, rank); !shared {
+			if _, shared := slices.BinarySearch(owners, rank); !shared {
 				return
 			}
 		}
-		previous, count = senders, count+1
+		previous, count = owners, count+1
 	}
 	if count > 1 {
 		l.add(patterns.Warning, "no-overlap", l.atTop(),
-			"each of the %d patterns waits for every sender of the one before, so none can overlap and congestion can only read 1; give some of them other senders", count)
+			"each of the %d patterns waits for every owner (sender, or rank with storage work) of the one before, so none can overlap and congestion can only read 1; give some of them other ranks", count)
 	}
 }
