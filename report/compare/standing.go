@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,7 +43,6 @@ func (p *pairing) droppedVerification() bool {
 }
 
 func lostByNext(inBase, inNext bool) bool { return inBase && !inNext }
-func onlyInNext(inBase, inNext bool) bool { return !inBase && inNext }
 func onOneSide(inBase, inNext bool) bool  { return inBase != inNext }
 
 // unmeasured counts the patterns whose metric is missing in the given way.
@@ -96,7 +96,7 @@ func (p *pairing) hasKVBench() bool {
 
 func (p *pairing) unjudgedStorage() (warnings []report.Warning) {
 	for _, d := range directions {
-		if count, first := p.unmeasured(d.total, onlyInNext); count > 0 {
+		if count, first := p.untimedByBaselines(d); count > 0 {
 			warnings = append(warnings, notice("not-measured", fmt.Sprintf(
 				"storage %ss are not judged for %s, such as %q, that no baseline timed", d.name, text.Count(count, "pattern"), first)))
 		}
@@ -106,4 +106,16 @@ func (p *pairing) unjudgedStorage() (warnings []report.Warning) {
 		}
 	}
 	return warnings
+}
+
+// untimedByBaselines counts the patterns with such work and no figure to hold it
+// against, as when KVBench's results have sizes but no storage_*_max_ms.
+func (p *pairing) untimedByBaselines(d direction) (count int, first string) {
+	timed := func(pattern *report.Pattern) bool { return len(samplesOf(d.work(pattern).LatencyMs)) > 0 }
+	for _, m := range p.matches {
+		if d.of(m.next) != nil && !slices.ContainsFunc(m.base, timed) {
+			count, first = count+1, cmp.Or(first, m.name)
+		}
+	}
+	return count, first
 }

@@ -71,6 +71,9 @@ func TestStorageFiguresDoNotVanishInSilence(t *testing.T) {
 	if result := judge(t, []compare.Run{part}, whole); !slices.Contains(codes(result.Warnings), "not-measured") {
 		t.Errorf("not in the baseline: %v", result.Warnings)
 	}
+	if result := judge(t, []compare.Run{part}, part); !slices.Contains(codes(result.Warnings), "not-measured") {
+		t.Errorf("on neither side: %v", result.Warnings)
+	}
 	part = l.storageRun()
 	part.Report.Patterns[0].StorageWrite.IsolatedLatencyMs = nil
 	if result := judge(t, []compare.Run{whole}, part); !slices.Contains(codes(result.Warnings), "not-measured") {
