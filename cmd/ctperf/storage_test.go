@@ -24,8 +24,8 @@ const mixedStorage = `{iters: 3, isolation_iters: 2, warmup_iters: 1, traffic_pa
 func storageFolder(t *testing.T) string {
 	t.Helper()
 	if root := os.Getenv("CTPERF_TEST_STORAGE"); root != "" {
-		folder, err := os.MkdirTemp(root, "test")
-		must(t, err)
+		folder := filepath.Join(root, fmt.Sprint("test-", time.Now().UnixNano()))
+		must(t, os.Mkdir(folder, 0o700))
 		t.Cleanup(func() { _ = os.RemoveAll(folder) })
 		return folder
 	}

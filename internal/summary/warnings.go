@@ -50,6 +50,11 @@ func warnings(mode report.Mode, patterns []report.Pattern) []report.Warning {
 				"so caches or other load differed between the phases; allow for that in the other ratios, or use larger transfers",
 			count, len(patterns), ratio)})
 	}
+	if count, ratio := quietStorage(patterns); count > 0 && mode == report.Sequential && (ratio > maxQuietRatio || ratio < 1/maxQuietRatio) {
+		found = append(found, report.Warning{Code: "unsteady-storage", Message: fmt.Sprintf(
+			"reads and writes that overlapped no other pattern should read a congestion of 1, but the median of %d is %.2f, "+
+				"so the storage's caches or other load differed between the phases; allow for that in the other ratios", count, ratio)})
+	}
 	return found
 }
 
@@ -62,6 +67,22 @@ func quietCongestion(patterns []report.Pattern) (count int, median float64) {
 			ratios = append(ratios, *p.Congestion.P50)
 		}
 	}
+	return countAndMedian(ratios)
+}
+
+func quietStorage(patterns []report.Pattern) (count int, median float64) {
+	var ratios []float64
+	for _, p := range patterns {
+		for _, s := range []*report.Storage{p.StorageRead, p.StorageWrite} {
+			if s != nil && s.Congestion.P50 != nil && s.OverlappedPatterns.Max == 0 {
+				ratios = append(ratios, *s.Congestion.P50)
+			}
+		}
+	}
+	return countAndMedian(ratios)
+}
+
+func countAndMedian(ratios []float64) (count int, median float64) {
 	if len(ratios) == 0 {
 		return 0, 0
 	}

@@ -4,12 +4,14 @@ package allocs
 import (
 	"context"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/ctperf/ctperf/internal/coordinator"
 	"github.com/ctperf/ctperf/internal/local"
+	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/internal/transport"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
@@ -39,9 +41,11 @@ func InTimedWindows(transportName string) (uint64, error) {
 		})
 		if p := &w.Patterns[i]; i%5 == 2 {
 			p.Shards, p.BlockSize, p.BounceSize = 1, 1000, 2500
+		} else if i%5 == 1 {
+			p.StorageRead, p.StorageWrite = []int64{5000, 0}, []int64{0, 5000}
 		}
 	}
-	c, err := coordinator.New(w, coordinator.Options{Transport: transportName})
+	c, err := coordinator.New(w, coordinator.Options{Transport: transportName, Storage: storage.Options{Path: os.TempDir()}})
 	if err != nil {
 		return 0, err
 	}
