@@ -43,6 +43,8 @@ var benchmarks = []benchmark{
 	{"Host check", hostPayload(true)},
 	{"Host ucx, 64 MiB", ucxPut("cpu")},
 	{"Host congestion, no overlap", quietCongestion("cpu")},
+	{"Storage, direct read", directStorage("read")},
+	{"Storage, direct write", directStorage("write")},
 	{"Start skew", startSkew},
 	{"Release lag", releaseLag},
 	{"Whole run, 4 ranks", wholeRun},

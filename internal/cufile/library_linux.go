@@ -8,6 +8,7 @@ package cufile
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,14 +16,16 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"github.com/ctperf/ctperf/internal/cuda"
 )
 
 const (
-	soname      = "libcufile.so.0"
-	logVariable = "CUFILE_LOGFILE_PATH"
+	soname       = "libcufile.so.0"
+	logVariable  = "CUFILE_LOGFILE_PATH"
+	openPatience = 30 * time.Second
 )
 
 // places lists where to look: the loader's path, then the toolkit's folders,
@@ -64,12 +67,38 @@ var load = sync.OnceValue(func() error {
 	return fmt.Errorf("%w (%s); install it, and name its folder in LD_LIBRARY_PATH or the toolkit's in CUDA_HOME", ErrNoLibrary, strings.Join(reasons, "; "))
 })
 
-var openDriver = sync.OnceValue(func() error { return check("cuFileDriverOpen", C.ct_cufile_open()) })
+var driver struct {
+	sync.Once
+	err error
+}
+
+// openDriver calls from a thread that it can abandon, since the call may never
+// return: version 1.17 waits for the end of /proc/modules even if there is none.
+func openDriver(device int) error {
+	result := make(chan error, 1)
+	go func() {
+		gpu, err := cuda.Open(device)
+		if err == nil {
+			err = errors.Join(check("cuFileDriverOpen", C.ct_cufile_open()), gpu.Close())
+		}
+		result <- err
+	}()
+	select {
+	case err := <-result:
+		return err
+	case <-time.After(openPatience):
+	}
+	advice := logVariable + "=FILE keeps the library's log"
+	if _, err := os.Stat("/proc/modules"); err != nil {
+		advice = "libcufile is known to hang on a kernel without /proc/modules, such as this one; use --storage-backend POSIX"
+	}
+	return fmt.Errorf("cuFileDriverOpen did not return in %v: %s", openPatience, advice)
+}
 
 type library struct{}
 
-// Open loads the library for a device, whose context must be current. Both
-// last as long as the process, since the library keeps buffers in the context.
+// Open loads the library for a device. It and the device's context last as long
+// as the process, since the library keeps buffers in the context.
 func Open(device int) (Library, error) {
 	if err := load(); err != nil {
 		return nil, err
@@ -77,8 +106,8 @@ func Open(device int) (Library, error) {
 	if err := cuda.Keep(device); err != nil {
 		return nil, err
 	}
-	if err := openDriver(); err != nil {
-		return nil, fmt.Errorf("%s: %w", C.GoString(C.ct_cufile_path()), err)
+	if driver.Do(func() { driver.err = openDriver(device) }); driver.err != nil {
+		return nil, fmt.Errorf("%s: %w", C.GoString(C.ct_cufile_path()), driver.err)
 	}
 	return library{}, nil
 }
