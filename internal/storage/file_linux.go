@@ -32,7 +32,8 @@ func (f *file) create(c *Config, d Direction) error {
 	if err := checkOwner(folder, created); err != nil {
 		return err
 	}
-	flags := unix.O_RDWR | unix.O_NOFOLLOW | unix.O_CLOEXEC
+	// libcufile refuses a descriptor with O_NOFOLLOW, so checkSame stands in for it.
+	flags := unix.O_RDWR | unix.O_CLOEXEC
 	if f.direct {
 		flags |= unix.O_DIRECT
 	}
@@ -42,6 +43,9 @@ func (f *file) create(c *Config, d Direction) error {
 			return f.explain("opening", err)
 		}
 		f.opened = append(f.opened, fd)
+		if err := checkSame(created, fd); err != nil {
+			return f.explain("opening", err)
+		}
 	}
 	f.untimed, f.handles = f.opened[0], f.opened[1:]
 	_, err = uninterrupted(func() (int, error) { return 0, unix.Fallocate(created, 0, 0, f.size) })
@@ -83,6 +87,17 @@ func checkOwner(folder *os.File, created int) error {
 	}
 	if outer.Uid != inner.Uid {
 		return fmt.Errorf("%s belongs to another user (%d)", folder.Name(), outer.Uid)
+	}
+	return nil
+}
+
+func checkSame(created, opened int) error {
+	var want, got unix.Stat_t
+	if err := errors.Join(unix.Fstat(created, &want), unix.Fstat(opened, &got)); err != nil {
+		return err
+	}
+	if got.Dev != want.Dev || got.Ino != want.Ino {
+		return errors.New("another file has taken its name")
 	}
 	return nil
 }

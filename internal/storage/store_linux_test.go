@@ -153,8 +153,9 @@ func TestJobsMoveTheirRangesAndNoMore(t *testing.T) {
 		if facts := s.Facts(); facts.API != o.API || facts.RequestBytes != o.BlockSize || *o.Direct && facts.Depth < 2 {
 			t.Errorf("the facts are %+v", facts)
 		}
+		// libcufile would refuse O_NOFOLLOW.
 		for _, fd := range s.files[Write].handles {
-			if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err != nil || (flags&unix.O_DIRECT != 0) != *o.Direct {
+			if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err != nil || flags&unix.O_NOFOLLOW != 0 || (flags&unix.O_DIRECT != 0) != *o.Direct {
 				t.Errorf("a descriptor has the flags %#x: %v", flags, err)
 			}
 		}
