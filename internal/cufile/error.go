@@ -11,6 +11,8 @@ const (
 	cudaFailed = 5011
 )
 
+const unknownDevice = ", often because udev does not know its device, as in a container without /run/udev: mount that, or give another --storage-path"
+
 // The library has no call that names a code.
 var meanings = map[int]string{
 	5001:       "the nvidia-fs driver is not loaded, and cufile.json does not set allow_compat_mode",
@@ -32,9 +34,9 @@ var meanings = map[int]string{
 	5020:       "the file is not open for direct I/O",
 	5022:       "an argument is not valid",
 	5025:       "permission denied",
-	5027:       "the file is not registered",
+	5027:       "the file could not be registered" + unknownDevice,
 	5029:       "the GPU was not found",
-	5030:       "internal error, often a file system whose device it cannot find, as in a container without /run/udev; CUFILE_FORCE_COMPAT_MODE=true may do",
+	5030:       "internal error" + unknownDevice,
 	5031:       "it could not open the file again",
 	5033:       "the nvidia-fs driver could not be set up",
 	5034:       "cufile.json turns it off for this file",

@@ -166,8 +166,11 @@ func (library) Write(file Handle, base uint64, offset, fileOffset, length int64)
 
 func counted(call string, result C.int64_t) (int64, error) {
 	switch {
-	case result >= 0:
+	case result > 0:
 		return int64(result), nil
+	case result == 0:
+		// It also answers so to some failures of the CUDA driver.
+		return 0, fmt.Errorf("%s moved nothing (%s=FILE keeps the library's log)", call, logVariable)
 	case -result > firstCode:
 		return 0, &Error{Call: call, Code: int(-result)}
 	}
