@@ -41,8 +41,8 @@ type Storage struct {
 	// read, sent or wrote meanwhile.
 	OverlappedPatterns *Stat      `json:"overlapped_patterns"`
 	Congestion         Congestion `json:"congestion"`
-	// BandwidthGBps is Bytes over the median time from the first request of any
-	// rank to the last completion.
+	// BandwidthGBps is Bytes over the median time during which any rank had a
+	// request under way.
 	BandwidthGBps *float64      `json:"bandwidth_GBps"`
 	Ranks         []StorageRank `json:"ranks"`
 }

@@ -23,6 +23,8 @@ type console struct {
 	debugging bool
 	// follower is set in ranks that leave the talking to rank 0.
 	follower bool
+	// advice, if set, renames the flags that the engine suggests.
+	advice *strings.Replacer
 
 	began, drawn time.Time
 	phase        report.Phase
@@ -34,7 +36,9 @@ func newConsole(file *os.File) *console {
 }
 
 func (c *console) line(message string) {
-	c.clear()
+	if c.clear(); c.advice != nil {
+		message = c.advice.Replace(message)
+	}
 	fmt.Fprintln(c.file, text.Printable(message))
 }
 

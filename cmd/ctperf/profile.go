@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -97,7 +98,15 @@ func (a *app) profileByNixlbench(f *profileFlags, all []sizing.Sizes) (err error
 	return nil
 }
 
+// profileAdvice gives the run commands' flags the names that they have here.
+var profileAdvice = strings.NewReplacer(
+	"--no-storage-direct-io", "--storage-enable-direct=false", "--storage-direct-io", "--storage-enable-direct",
+	"--storage-path", "--filepath", "--storage-backend", "--backend", "--storage-posix-api", "--posix-api-type",
+	"--mem-type cpu", "--source memory", "--scale, or with --buffer-budget", "a smaller --isl", "--scale or --buffer-budget", "a smaller --isl",
+)
+
 func (a *app) profileByEngine(f *profileFlags, all []sizing.Sizes) (err error) {
+	a.console.advice = profileAdvice
 	runs := make([]*profile.Run, len(all))
 	for i, s := range all {
 		if runs[i], err = profile.New(s, f.settings); err != nil {

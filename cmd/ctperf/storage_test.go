@@ -98,7 +98,7 @@ func TestStorageFlagsShowInTheReport(t *testing.T) {
 	r := measure(t, "sequential", workload, "--mem-type=cpu", "--storage-path", storageFolder(t), "--storage_direct_io",
 		"--storage-block-size=64K", "--storage-num-handles=3", "--storage-posix-api=threads", "--storage-backend=posix")
 	expectStored(t, r)
-	if s := r.Storage; !s.DirectIO || s.BlockSize != 64<<10 || s.Handles != 3 || s.API != "threads" || s.PageCache != (s.FileSystem == "tmpfs") {
+	if s := r.Storage; !s.DirectIO || s.BlockSize != 64<<10 || s.Handles != 3 || s.Depth != 16 || s.API != "threads" || s.PageCache != (s.FileSystem == "tmpfs") {
 		t.Errorf("got %+v", s)
 	}
 	for flags, phrase := range map[string]string{
@@ -109,6 +109,7 @@ func TestStorageFlagsShowInTheReport(t *testing.T) {
 	} {
 		ctperf(t, append([]string{"sequential", workload}, strings.Fields(flags)...)...).exits(2, phrase)
 	}
+	ctperf(t, "single", config(t, "traffic_pattern: {storage: {read: [1]}}"), "--require-path=rdma").exits(2, "the workload has none")
 	ctperf(t, "sequential", config(t, twoWays), "--mem-type=cpu", "--storage-direct-io").exits(0, "have no effect")
 }
 

@@ -137,6 +137,10 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 	if err := plan.Feasible(w, options.Options); err != nil {
 		return nil, UsageError{err}
 	}
+	hasFlows := slices.ContainsFunc(w.Patterns, func(p patterns.Pattern) bool { return p.Matrix.Bytes() > 0 })
+	if !hasFlows && (len(options.RequiredPaths) > 0 || options.KeepHeads) {
+		return nil, usagef("--require-path and --print-recv-buffers are about flows, and the workload has none; drop them")
+	}
 	storageTerms, err := c.resolveStorage()
 	if err != nil {
 		return nil, err

@@ -115,7 +115,7 @@ func (c *Coordinator) runAlone(ctx context.Context, p pass) error {
 			continue
 		}
 		for i := range runs {
-			c.recorder.AddIsolated(units.First+i, runs[i:i+1])
+			c.recorder.AddIsolated(c.plan.Units[units.First+i].Pattern, runs[i:i+1])
 		}
 	}
 	return nil
@@ -237,5 +237,8 @@ func (c *Coordinator) recordInspections(units plan.Range, p pass, ranks []int, i
 	// which names the culprit, comes first.
 	order := map[bool]int{true: 1}
 	slices.SortStableFunc(mismatches, func(a, b report.Mismatch) int { return cmp.Compare(order[a.PastEnd], order[b.PastEnd]) })
+	if len(v.Mismatches) == 0 && len(mismatches) > 0 {
+		c.notice("found wrong bytes, and going on to see how many: %v", mismatches[0])
+	}
 	v.Mismatches = append(v.Mismatches, mismatches[:min(len(mismatches), mostMismatches-len(v.Mismatches))]...)
 }

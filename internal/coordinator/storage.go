@@ -115,8 +115,11 @@ func (c *Coordinator) describeStorage() {
 		c.warn("page-cache", "reads and writes go through the page cache, so their figures may be those of memory; --storage-direct-io measures the storage itself")
 	}
 	if s.CompatibilityMode {
-		c.warn("gds-compat", "libcufile runs in its compatibility mode for %s, so the bytes pass through host memory and the figures are not those of GPUDirect Storage; gdscheck -p says what is missing",
-			listRanks(compatible))
+		c.warn("gds-compat", "libcufile runs in its compatibility mode for %s (%s), so the bytes pass through host memory and the figures are not those of GPUDirect Storage; gdscheck -p says what is missing",
+			listRanks(compatible), c.members[compatible[0]].storage.Evidence)
+	} else if m := c.find(func(m *member) bool { return m.storage.Unregistered != "" }); m != nil {
+		c.warn("gds-unregistered", "libcufile would not register the buffer of %v (%s), so it copies through buffers of its own; use smaller reads and writes, or a smaller --buffer-budget",
+			m, m.storage.Unregistered)
 	}
 	c.result.Storage = s
 }

@@ -90,6 +90,9 @@ func Compile(w *patterns.Workload, options Options) (*Plan, error) {
 		p.Isolated = []Range{{1, len(p.Units)}}
 	} else {
 		p.Isolated = cutAtReuse(places, stints)
+		if slices.ContainsFunc(stints, func(s []stint) bool { return len(s) > 0 }) {
+			p.isolateStages(w, places, stints)
+		}
 	}
 	pauses, _ := dryRun(w)
 	for _, units := range p.Isolated {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ctperf/ctperf/internal/storage"
+	"github.com/ctperf/ctperf/patterns"
 )
 
 // longestSettle is about how long caches and cores go on cooling when idle.
@@ -46,6 +47,32 @@ func commonSlots(places []place, stints []stint) iter.Seq[pair] {
 			}
 		}
 	}
+}
+
+// isolateStages runs a pattern's reads, transfers and writes as units of their
+// own. Without its sleeps they would meet where in the workload they do not.
+func (p *Plan) isolateStages(w *patterns.Workload, places [][]place, stints [][]stint) {
+	for i, whole := range p.Isolated {
+		first := len(p.Units)
+		for index := whole.First; index < whole.End; index++ {
+			pattern := &w.Patterns[index]
+			p.addUnit(index, pattern, nil, only(stints[index], storage.Read))
+			p.addUnit(index, pattern, places[index], nil)
+			p.addUnit(index, pattern, nil, only(stints[index], storage.Write))
+		}
+		p.Isolated[i] = Range{first, len(p.Units)}
+	}
+}
+
+func only(stints []stint, direction storage.Direction) (kept []stint) {
+	for _, s := range stints {
+		if s.jobs[direction].Bytes > 0 {
+			part := stint{rank: s.rank}
+			part.jobs[direction] = s.jobs[direction]
+			kept = append(kept, part)
+		}
+	}
+	return kept
 }
 
 // chain lets some units run one after another with no word from the

@@ -23,7 +23,7 @@ type Plan struct {
 }
 
 // A Unit is a set of flows that start together: a pattern, or one sender's
-// row of it, or one rank's storage work in it.
+// row of it, or some of its storage work.
 type Unit struct {
 	Pattern int
 	// Bytes counts its flows, and StorageBytes its reads and writes.

@@ -18,6 +18,7 @@ type Store struct {
 	// The first Sources bytes of each buffer are what is written from.
 	Buffers, Sources memory.Sizes
 	Files            [storage.Directions]int64
+	LargestJob       int64
 }
 
 // A StorageStep is a rank's read before a unit's transfers and its write after.
@@ -85,6 +86,9 @@ func layOutStorage(w *patterns.Workload, budget int64, unchosen memory.Kind, ran
 	}
 	for rank, own := range byRank {
 		store := &ranks[rank].Store
+		for _, s := range own {
+			store.LargestJob = max(store.LargestJob, s.jobs[storage.Read].Bytes, s.jobs[storage.Write].Bytes)
+		}
 		store.placeWrites(withJobs(own, storage.Write), budget)
 		store.placeReads(withJobs(own, storage.Read), budget)
 	}

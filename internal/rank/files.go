@@ -37,7 +37,7 @@ func (w *worker) openFiles(order *control.Open) (*files, error) {
 	room := order.Plan.Store
 	store, err := storage.Open(storage.Config{
 		Options: order.Storage.Options, Folder: order.Storage.Folder, Rank: w.config.Rank,
-		Buffers: room.Buffers, Files: room.Files, GPU: w.gpu, Device: w.device, Wake: w.wakeWorker,
+		Buffers: room.Buffers, Files: room.Files, LargestJob: room.LargestJob, GPU: w.gpu, Device: w.device, Wake: w.wakeWorker,
 	})
 	if err != nil {
 		return nil, err

@@ -49,6 +49,8 @@ type Config struct {
 	// Buffers and Files are sizes, in multiples of Alignment. Any may be zero.
 	Buffers memory.Sizes
 	Files   [Directions]int64
+	// LargestJob, if known, keeps Facts from claiming more than any job does.
+	LargestJob int64
 	// GPU is the caller's context on Device, if there is a GPU buffer.
 	GPU    cuda.Context
 	Device int

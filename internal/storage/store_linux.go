@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -103,7 +104,7 @@ func (s *Store) startCrew() error {
 // usefulDepth cuts a depth down to the requests that the largest job has.
 func (s *Store) usefulDepth(depth int) int {
 	c := &s.config
-	largest := min(slices.Max(c.Buffers[:]), slices.Max(c.Files[:]))
+	largest := cmp.Or(c.LargestJob, min(slices.Max(c.Buffers[:]), slices.Max(c.Files[:])))
 	return int(max(1, min(int64(depth), c.requests(largest))))
 }
 
@@ -113,7 +114,13 @@ func (o *Options) requests(bytes int64) int64 { return (bytes + o.BlockSize - 1)
 func (s *Store) Buffer(kind memory.Kind) memory.Buffer { return s.buffers[kind] }
 
 // Facts says how the store does its work.
-func (s *Store) Facts() Facts { return s.facts }
+func (s *Store) Facts() Facts {
+	facts := s.facts
+	if largest := s.config.LargestJob; largest > 0 {
+		facts.RequestBytes = min(facts.RequestBytes, s.Moved(largest))
+	}
+	return facts
+}
 
 // Moved returns how many bytes a job of some size really moves.
 func (s *Store) Moved(bytes int64) int64 {

@@ -120,7 +120,7 @@ func (r *Recorder) AddIteration(start time.Duration, runs []Run) {
 		}
 	}
 	if r.stores {
-		countMixedOverlaps(outcomes)
+		countMixedOverlaps(outcomes, runs)
 	} else {
 		countOverlaps(outcomes)
 	}

@@ -26,9 +26,10 @@ type rankRecord struct {
 
 // A storageOutcome is what they did in one iteration.
 type storageOutcome struct {
-	ran                 bool
-	start, end, slowest time.Duration
-	overlapped          int
+	ran bool
+	// busy is how long, between start and end, any rank was at work.
+	start, end, slowest, busy time.Duration
+	overlapped                int
 }
 
 func newStorageRecord(p *patterns.Pattern, direction storage.Direction) storageRecord {
@@ -54,12 +55,27 @@ func (s *storageRecord) add(list func(*rankRecord) *[]float64, runs ...Run) (o s
 		return o
 	}
 	o = storageOutcome{ran: true, start: jobs[0].Begin, end: jobs[0].End}
+	for _, span := range merged(jobs) {
+		o.busy += span.End - span.Begin
+	}
 	for i, job := range jobs {
 		o.start, o.end, o.slowest = min(o.start, job.Begin), max(o.end, job.End), max(o.slowest, job.End-job.Begin)
 		samples := list(&s.ranks[i])
 		*samples = append(*samples, ms(job.End-job.Begin))
 	}
 	return o
+}
+
+// merged returns the stretches in which some job was under way.
+func merged(jobs []JobRun) (spans []storage.Span) {
+	for _, job := range slices.SortedFunc(slices.Values(jobs), func(a, b JobRun) int { return cmp.Compare(a.Begin, b.Begin) }) {
+		if last := len(spans) - 1; last >= 0 && job.Begin <= spans[last].End {
+			spans[last].End = max(spans[last].End, job.End)
+		} else {
+			spans = append(spans, storage.Span{Begin: job.Begin, End: job.End})
+		}
+	}
+	return spans
 }
 
 func (s *storageRecord) addLoaded(run Run) storageOutcome {
@@ -79,7 +95,7 @@ func (s *storageRecord) figures(p *patterns.Pattern, outcomes []outcome) *report
 	var slowest, spans, overlapped []float64
 	for i := range outcomes {
 		if o := outcomes[i].storage[s.direction]; o.ran {
-			slowest, spans, overlapped = append(slowest, ms(o.slowest)), append(spans, ms(o.end-o.start)), append(overlapped, float64(o.overlapped))
+			slowest, spans, overlapped = append(slowest, ms(o.slowest)), append(spans, ms(o.busy)), append(overlapped, float64(o.overlapped))
 		}
 	}
 	_, memory := plan.StorageOf(p, s.direction)
@@ -121,36 +137,38 @@ func (r *Recorder) withStorageTimes(k report.KVBenchStorage, o *outcome) *report
 	return &k
 }
 
-// countMixedOverlaps is countOverlaps where a pattern is up to three activities.
-// Its cost follows the number of overlaps.
-func countMixedOverlaps(outcomes []outcome) {
-	type activity struct {
-		pattern    int
-		start, end time.Duration
-		count      *int
-		met        map[int]bool
+// countMixedOverlaps is countOverlaps where a pattern is several stretches of
+// work. Its cost follows the number of overlaps.
+func countMixedOverlaps(outcomes []outcome, runs []Run) {
+	type stretch struct {
+		storage.Span
+		pattern int
+		// met gathers the other patterns that the same figure has overlapped.
+		met   map[int]bool
+		count *int
 	}
-	var all []*activity
-	for i := range outcomes {
+	var all []stretch
+	for i, run := range runs {
 		o := &outcomes[i]
 		if o.ran {
-			all = append(all, &activity{i, o.start, max(o.end, o.start+1), &o.overlapped, map[int]bool{}})
+			all = append(all, stretch{storage.Span{Begin: o.start, End: o.end}, i, map[int]bool{}, &o.overlapped})
 		}
-		for direction := range o.storage {
-			if s := &o.storage[direction]; s.ran {
-				all = append(all, &activity{i, s.start, max(s.end, s.start+1), &s.overlapped, map[int]bool{}})
+		for direction, jobs := range run.Jobs {
+			met := map[int]bool{}
+			for _, span := range merged(jobs) {
+				all = append(all, stretch{span, i, met, &o.storage[direction].overlapped})
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b *activity) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(all, func(a, b stretch) int { return cmp.Compare(a.Begin, b.Begin) })
 	for i, a := range all {
 		for _, later := range all[i+1:] {
-			if later.start >= a.end {
+			if later.Begin >= max(a.End, a.Begin+1) {
 				break
 			} else if later.pattern != a.pattern {
 				a.met[later.pattern], later.met[a.pattern] = true, true
 			}
 		}
-		*a.count, a.met = len(a.met), nil
+		*a.count, all[i].met = len(a.met), nil
 	}
 }

@@ -25,13 +25,13 @@ func TestStorageFigures(t *testing.T) {
 	r.AddIsolated(0, []Run{writes(JobRun{0, 0, ms})})
 	r.AddIsolated(2, []Run{writes(JobRun{2, 0, ms})})
 	r.AddIteration(0, []Run{
-		writes(JobRun{1, 6 * ms, 10 * ms}, JobRun{0, 0, 3 * ms}), writes(JobRun{2, 9 * ms, 11 * ms}), writes(JobRun{2, 11 * ms, 14 * ms}),
+		writes(JobRun{1, 6 * ms, 10 * ms}, JobRun{0, 0, ms}), writes(JobRun{2, 9 * ms, 11 * ms}), writes(JobRun{2, 11 * ms, 14 * ms}),
 	})
 	var out report.Report
 	r.Fill(&out, time.Second)
-	// The slowest rank took 4 ms, and both together 10 ms. A sample without rank 1 is none.
+	// The slowest rank took 4 ms, and some were at work for 5 ms. A sample without rank 1 is none.
 	s := out.Patterns[0].StorageWrite
-	if s.LatencyMs.P50 != 4 || !slices.Equal(s.IsolatedLatencyMs.Samples, []float64{2}) || *s.Congestion.P50 != 2 || *s.BandwidthGBps != 1 || *s.Ranks[0].LatencyMs != 3 {
+	if s.LatencyMs.P50 != 4 || !slices.Equal(s.IsolatedLatencyMs.Samples, []float64{2}) || *s.Congestion.P50 != 2 || *s.BandwidthGBps != 2 || *s.Ranks[0].LatencyMs != 1 {
 		t.Errorf("got %+v", s)
 	}
 	for i, want := range []float64{1, 1, 0} {
