@@ -134,7 +134,7 @@ func (library) Compatibility() string {
 	if C.ct_cufile_compatibility_forced() != 0 {
 		return "libcufile's configuration forces it"
 	}
-	if _, err := os.Stat("/proc/driver/nvidia-fs/version"); err != nil {
+	if !HasDriver() {
 		return "the nvidia-fs driver is not loaded"
 	}
 	return ""

@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	gdsThreads = 8
-	trialBytes = 1 << 20
+	// batchThreads keep several requests in flight, as a batch would.
+	batchThreads = 16
+	gdsThreads   = 8
+	trialBytes   = 1 << 20
 )
 
 // A gds makes a store's requests through libcufile.
@@ -25,11 +27,14 @@ type gds struct {
 
 func (s *Store) startGDS() error {
 	c, g := &s.config, &gds{store: s}
-	threads := 1
+	threads := s.usefulDepth(batchThreads)
 	if c.Backend == GDSMT {
 		threads = s.usefulDepth(min(max(gdsThreads, c.Handles), maxDepth))
 	}
 	s.facts = Facts{API: apiCuFile, Depth: threads, RequestBytes: c.BlockSize}
+	if err := admitFileSystem(c.Folder.Parent); err != nil {
+		return err
+	}
 	err := onGPU(c.Device, func() error {
 		library, err := cufile.Open(c.Device)
 		if err != nil {
@@ -42,6 +47,20 @@ func (s *Store) startGDS() error {
 		return fmt.Errorf("--storage-backend %s cannot be used: %w", c.Backend, err)
 	}
 	return s.crew.hire(s.blockingLanes(threads, g.move), c.Wake)
+}
+
+// admitFileSystem lets libcufile use a disk that udev does not know, as in most
+// containers. It does so only where compatibility mode is certain anyway.
+func admitFileSystem(path string) error {
+	const variable = "CUFILE_EXPERIMENTAL_FS"
+	site, err := Survey(path)
+	if err != nil {
+		return err
+	}
+	if _, unknown := os.Stat("/run/udev/data/b" + site.ID); unknown == nil || cufile.HasDriver() || os.Getenv(variable) != "" {
+		return nil
+	}
+	return os.Setenv(variable, site.FileSystem)
 }
 
 // onGPU gives libcufile the context that it needs even for host memory.
