@@ -54,6 +54,13 @@ type Pattern struct {
 	BandwidthGBps *float64 `json:"bandwidth_GBps"`
 	Flows         []Flow   `json:"flows"`
 
+	// Bottleneck names the link that limits it in the model of the report's Fabric.
+	Bottleneck string `json:"bottleneck,omitempty"`
+	// PredictedLatencyMs is the model's latency, and Efficiency that over the
+	// measured median. Only a run that was held against a prediction has them.
+	PredictedLatencyMs *float64 `json:"predicted_latency_ms,omitempty"`
+	Efficiency         *float64 `json:"efficiency,omitempty"`
+
 	// StorageRead and StorageWrite are nil for a pattern with none.
 	StorageRead  *Storage `json:"storage_read,omitempty"`
 	StorageWrite *Storage `json:"storage_write,omitempty"`

@@ -18,7 +18,9 @@ type Report struct {
 	Error     string `json:"error,omitempty"`
 	WorldSize int    `json:"world_size"`
 	// Transport is empty if the run ended before one was chosen.
-	Transport    string       `json:"transport,omitempty"`
+	Transport string `json:"transport,omitempty"`
+	// Fabric is that of a prediction, or of the one that a run was held against.
+	Fabric       *Fabric      `json:"fabric,omitempty"`
 	Baseline     Baseline     `json:"baseline,omitempty"`
 	Patterns     []Pattern    `json:"patterns"`
 	Verification Verification `json:"verification"`

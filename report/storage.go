@@ -45,6 +45,11 @@ type Storage struct {
 	// request under way.
 	BandwidthGBps *float64      `json:"bandwidth_GBps"`
 	Ranks         []StorageRank `json:"ranks"`
+
+	// These are as in a Pattern.
+	Bottleneck         string   `json:"bottleneck,omitempty"`
+	PredictedLatencyMs *float64 `json:"predicted_latency_ms,omitempty"`
+	Efficiency         *float64 `json:"efficiency,omitempty"`
 }
 
 // A StorageRank is one rank's share of a Storage. Its latencies are medians.
