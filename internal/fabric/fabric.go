@@ -1,0 +1,54 @@
+// Package fabric reads a description of a cluster's links, and says which of
+// them a transfer crosses.
+package fabric
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"time"
+)
+
+// A Fabric describes links for any number of ranks. Rates are bytes a second,
+// and 0 where the file gives none.
+type Fabric struct {
+	nic          float64
+	latency      time.Duration
+	fragmentCost time.Duration
+
+	ranksPerHost  int
+	hostBandwidth float64
+	hostLatency   time.Duration
+
+	ranksPerLeaf int
+	leafUplink   float64
+	rails        bool
+
+	storage   storage
+	overrides []override
+}
+
+type storage struct {
+	perRank, perHost, total readWrite
+	latency                 time.Duration
+	overNIC                 bool
+}
+
+type readWrite struct{ read, write float64 }
+
+// An override gives the ranks from first to last other NIC rates.
+type override struct {
+	first, last int
+	out, in     float64
+	at          position
+}
+
+// Digest identifies the values, whatever the file's name, units and comments.
+func (f *Fabric) Digest() string {
+	hash := sha256.New()
+	_, _ = fmt.Fprintln(hash, f.nic, f.latency, f.fragmentCost, f.ranksPerHost, f.hostBandwidth, f.hostLatency,
+		f.ranksPerLeaf, f.leafUplink, f.rails, f.storage)
+	for _, o := range f.overrides {
+		_, _ = fmt.Fprintln(hash, o.first, o.last, o.out, o.in)
+	}
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+}
