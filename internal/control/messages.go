@@ -158,6 +158,8 @@ type Go struct {
 	At time.Duration
 	// Paced is whether arrivals and sleeps apply.
 	Paced bool `json:",omitempty"`
+	// Pace, if set, moves the arrivals.
+	Pace *Pace `json:",omitempty"`
 	// Alone is whether each unit waits for the one before it to end.
 	Alone bool `json:",omitempty"`
 }

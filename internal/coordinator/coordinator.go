@@ -56,6 +56,8 @@ type Options struct {
 	// Timeout limits one transfer, and JoinTimeout the wait for all ranks.
 	Timeout, JoinTimeout time.Duration
 	Observer             Observer
+	// Prober, if set, decides what is run after the warm-up.
+	Prober *Prober
 }
 
 // An Observer follows a run. It is called only while nothing is being timed.
@@ -153,6 +155,9 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 	c.terms.Settings += fmt.Sprintf(", cold %t, vmm %t, require-path %v, %v", options.Cold, options.VirtualGPUMemory, options.RequiredPaths, options.Placement)
 	// Only the coordinator's budgets are checked, so a rank with others must not join.
 	c.terms.Settings += ", budgets " + budget.Digest(w) + storageTerms
+	if options.Prober != nil {
+		c.terms.Settings += ", " + options.Prober.Terms
+	}
 	c.roster = newRoster(c.terms, options.Timeout)
 	c.epoch, c.recorder = clock.Now(), summary.NewRecorder(c.workload, c.mode(), time.Now())
 	return c, nil
@@ -174,7 +179,7 @@ func (c *Coordinator) mode() report.Mode {
 // error is its cause. The ranks stay until Dismiss.
 func (c *Coordinator) Run(ctx context.Context, door Door) (*report.Report, error) {
 	c.open(door)
-	if sleeps := plan.LeastDuration(c.workload); sleeps > 0 {
+	if sleeps := plan.LeastDuration(c.workload); sleeps > 0 && c.options.Prober == nil {
 		total := plan.LeastRunTime(c.workload)
 		c.notice("the sleeps and arrivals alone take %v (%v an iteration); --time-scale shortens them", rounded(total), rounded(sleeps))
 	}

@@ -27,6 +27,9 @@ type pass struct {
 }
 
 func (c *Coordinator) measure(ctx context.Context) error {
+	if c.options.Prober != nil {
+		return c.serveProber(ctx)
+	}
 	w := c.workload
 	isolated := c.plan.Isolated[len(c.plan.Isolated)-1].End - c.plan.Isolated[0].First
 	c.progress.total = (w.WarmupIters+w.Iters)*len(w.Patterns) + w.IsolationIters*isolated
@@ -70,28 +73,33 @@ func (c *Coordinator) advance(phase report.Phase, runs int) {
 	c.options.Observer.Progress(phase, c.progress.done, c.progress.total)
 }
 
-// runTogether runs the whole list once, under the release rule.
 func (c *Coordinator) runTogether(ctx context.Context, p pass) error {
+	_, err := c.runList(ctx, p, nil)
+	return err
+}
+
+// runList runs the whole list once, under the release rule.
+func (c *Coordinator) runList(ctx context.Context, p pass, pace *control.Pace) ([]summary.Run, error) {
 	units := c.plan.Workload
 	if err := c.arm(ctx, units); err != nil {
-		return err
+		return nil, err
 	}
-	start, err := c.start(ctx, control.Go{Units: units, Paced: p.phase == report.PhaseWorkload})
+	start, err := c.start(ctx, control.Go{Units: units, Paced: p.phase == report.PhaseWorkload, Pace: pace})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	runs, err := c.collect(ctx, units, p)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if p.phase == report.PhaseWorkload {
 		for i := range runs {
-			runs[i].Arrival = start + c.workload.Patterns[i].Start
+			runs[i].Arrival = start + pace.Arrival(c.workload.Patterns[i].Start)
 		}
 		c.recorder.AddIteration(start, runs)
 	}
 	c.advance(p.phase, len(runs))
-	return nil
+	return runs, nil
 }
 
 // runAlone runs each isolated unit once, with nothing else under way. Going

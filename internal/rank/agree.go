@@ -119,7 +119,7 @@ func (r *runner) ownerFree(s *step, instant time.Duration) error {
 	if !r.running || !s.owners.full(awaited) {
 		return nil
 	}
-	s.release = max(s.owners.last, r.round.At+r.paced(s.Start))
+	s.release = max(s.owners.last, r.round.At+r.paced(r.round.Pace.Arrival(s.Start)))
 	if len(s.Storers) > 0 {
 		if err := r.tellAll(s.Storers, noteBegin, s, s.release); err != nil || s.Gates > 0 {
 			return err

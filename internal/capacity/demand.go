@@ -1,0 +1,122 @@
+// Package capacity finds the highest request rate that meets a latency
+// objective. It is pure: a Probe does the running, or the predicting.
+package capacity
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/patterns"
+)
+
+// A Demand is the requests of a workload, and when they arrive.
+type Demand struct {
+	workload *patterns.Workload
+	// batches holds the patterns that have traffic.
+	batches  []batch
+	requests int
+	// first is the earliest arrival, and span the time from it to the latest.
+	first, span time.Duration
+	// rate is that of the workload as it is written, in requests a second.
+	rate float64
+}
+
+type batch struct{ pattern, requests int }
+
+// generated is what `ctperf generate` puts into a pattern's metadata.
+type generated struct {
+	InputTokens int64 `json:"isl"`
+	Requests    int32 `json:"requests"`
+}
+
+func metadataOf(p *patterns.Pattern) (about generated) {
+	// Metadata may be anything, and a field of another type stays zero.
+	_ = json.Unmarshal(p.Metadata, &about)
+	return about
+}
+
+// NewDemand fails for a workload that has no rate.
+func NewDemand(w *patterns.Workload) (*Demand, error) {
+	d := &Demand{workload: w, first: math.MaxInt64}
+	var last time.Duration
+	for i := range w.Patterns {
+		if p := &w.Patterns[i]; p.Matrix.Bytes() > 0 || plan.HasStorage(p) {
+			d.batches = append(d.batches, batch{i, max(1, int(metadataOf(p).Requests))})
+			d.first, last = min(d.first, p.Start), max(last, p.Start)
+		}
+	}
+	if last <= d.first {
+		return nil, errors.New("the workload has no arrivals to scale, since no two patterns with traffic differ in start_sec; " +
+			"give them some, or write it by `ctperf generate` with --rate or --trace")
+	}
+	// The first arrival only starts the clock: n even arrivals have n-1 gaps.
+	later := 0
+	for _, b := range d.batches {
+		if d.requests += b.requests; w.Patterns[b.pattern].Start > d.first {
+			later += b.requests
+		}
+	}
+	d.span = last - d.first
+	d.rate = float64(later) / d.span.Seconds()
+	return d, nil
+}
+
+// throughput is the rate at which requests that all came at once were served.
+func (d *Demand) throughput(allAtOnce []Round) float64 {
+	var busy time.Duration
+	for _, round := range allAtOnce {
+		end := time.Nanosecond
+		for _, b := range d.batches {
+			end = max(end, round.Total[b.pattern]+d.workload.Patterns[b.pattern].SleepAfter)
+		}
+		busy += end
+	}
+	return float64(d.requests*len(allAtOnce)) / busy.Seconds()
+}
+
+// A sample is a time that some requests took.
+type sample struct {
+	took     time.Duration
+	requests int
+}
+
+// A distribution is samples in order of time.
+type distribution []sample
+
+func (d *Demand) distribution(rounds []Round, took func(r Round, pattern int) time.Duration) distribution {
+	samples := make(distribution, 0, len(rounds)*len(d.batches))
+	for _, round := range rounds {
+		for _, b := range d.batches {
+			samples = append(samples, sample{took(round, b.pattern), b.requests})
+		}
+	}
+	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.took, b.took) })
+	return samples
+}
+
+// percentileMs interpolates between requests, as a report's statistics do.
+func (s distribution) percentileMs(p float64) float64 {
+	requests := 0
+	for _, each := range s {
+		requests += each.requests
+	}
+	whole, fraction := math.Modf(p * float64(requests-1) / 100)
+	below, above := s.nth(int(whole)), s.nth(int(whole)+1)
+	return milliseconds(below) + fraction*milliseconds(above-below)
+}
+
+func (s distribution) nth(n int) time.Duration {
+	for _, each := range s {
+		if n -= each.requests; n < 0 {
+			return each.took
+		}
+	}
+	return s[len(s)-1].took
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -1,0 +1,147 @@
+package capacity
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
+)
+
+// An Outcome is how a search ended.
+type Outcome string
+
+// The outcomes. Only Found and Unsustainable come with a rate.
+const (
+	Found Outcome = "found"
+	// Unsustainable is a rate above the throughput, at which queues only grow.
+	Unsustainable Outcome = "unsustainable"
+	// Unsaturated is a workload that met the objective at every rate.
+	Unsaturated Outcome = "unsaturated"
+	Unmet       Outcome = "unmet"
+	Incomplete  Outcome = "incomplete"
+)
+
+// A Point is one probe.
+type Point struct {
+	// RateRPS is nil where all requests came at once.
+	RateRPS *float64 `json:"rate_rps"`
+	// LatencyMs is at the objective's percentile.
+	LatencyMs float64 `json:"latency_ms"`
+	MedianMs  float64 `json:"median_ms"`
+	MaxMs     float64 `json:"max_ms"`
+	Meets     bool    `json:"meets"`
+}
+
+func (p Point) rate() float64 {
+	if p.RateRPS == nil {
+		return math.Inf(1)
+	}
+	return *p.RateRPS
+}
+
+// A Result is what a search found for one config.
+type Result struct {
+	Config     string   `json:"config"`
+	Ranks      int      `json:"ranks"`
+	Requests   int      `json:"requests"`
+	Transport  string   `json:"transport,omitempty"`
+	Outcome    Outcome  `json:"outcome"`
+	MaxRateRPS *float64 `json:"max_rate_rps"`
+	// ConfigRateRPS is the rate of the arrivals as they are written.
+	ConfigRateRPS float64 `json:"config_rate_rps"`
+	// ThroughputRPS is how fast requests were served when all came at once.
+	ThroughputRPS     *float64 `json:"throughput_rps"`
+	UnloadedLatencyMs *float64 `json:"unloaded_latency_ms,omitempty"`
+	// Speedup and GPUsSaved are against the first config.
+	Speedup      *float64             `json:"speedup,omitempty"`
+	GPUsSaved    *float64             `json:"gpus_saved,omitempty"`
+	Curve        []Point              `json:"curve"`
+	Verification *report.Verification `json:"verification,omitempty"`
+	Warnings     []report.Warning     `json:"warnings"`
+}
+
+// Unstarted returns the result of a search that has made no probe.
+func (s Search) Unstarted() *Result {
+	d := s.Demand
+	return &Result{
+		Ranks: d.workload.WorldSize, Requests: d.requests, ConfigRateRPS: d.rate,
+		Outcome: Incomplete, Curve: []Point{}, Warnings: []report.Warning{},
+	}
+}
+
+func (r *Result) warn(code, format string, args ...any) {
+	r.Warnings = append(r.Warnings, report.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
+}
+
+func (p *progress) conclude() {
+	// Within this, a rate and the throughput cannot be told apart.
+	const margin = 1.025
+	r := p.result
+	switch {
+	case p.met == 0:
+		r.Outcome = Unmet
+	case math.IsInf(p.missed, 1):
+		r.Outcome = Unsaturated
+		r.warn("too-short", "the workload is too short to show saturation: it meets the objective even when its %s come all at once, or nearly; use more requests",
+			text.Count(r.Requests, "request"))
+	case p.met > margin**r.ThroughputRPS:
+		r.Outcome, r.MaxRateRPS = Unsustainable, &p.met
+		r.warn("too-short", "the workload is too short to show saturation: %s requests/s met the objective only because it ended before the queue grew, "+
+			"and about %s can be sustained; use more requests", text.Number(p.met), text.Number(*r.ThroughputRPS))
+	default:
+		r.Outcome, r.MaxRateRPS = Found, &p.met
+	}
+	p.warnOfDemand()
+}
+
+func (p *progress) warnOfDemand() {
+	d, r, noun := p.Demand, p.result, "request"
+	if d.requests > len(d.batches) {
+		noun = "batched pattern"
+		r.warn("batched", "%d requests come in %d batches, each timed from its last request's arrival, so the wait for a batch to fill is left out; "+
+			"generate with --batch-size 1 to time each request", d.requests, len(d.batches))
+	}
+	// The slack keeps rounding from asking 1,001 for p99.9.
+	if needed := math.Ceil(100/(100-p.Objective.Percentile) - 1e-6); p.Objective.Percentile < 100 && float64(len(d.batches)) < needed {
+		r.warn("few-requests", "too few requests for p%g: of %s it is about the slowest, and may miss rarer delays; use %.0f or more",
+			p.Objective.Percentile, text.Count(len(d.batches), noun), needed)
+	}
+	if d.queuesInArrivals() {
+		r.warn("queue-in-arrivals", "some start_sec are the end of an earlier prefill, as generate writes them for attention data parallelism at the decode end alone; "+
+			"scaling them lets one worker's prefills overlap, so the rate may be far too high")
+	}
+}
+
+// queuesInArrivals reports whether generated patterns take turns by their
+// start times alone, and not by sharing an owner.
+func (d *Demand) queuesInArrivals() bool {
+	computedAt := make(map[time.Duration]int)
+	for _, b := range d.batches {
+		p := &d.workload.Patterns[b.pattern]
+		if earlier, found := computedAt[p.Start]; found && metadataOf(p).InputTokens > 0 {
+			held := plan.Owners(&d.workload.Patterns[earlier])
+			if !slices.ContainsFunc(plan.Owners(p), func(rank int) bool { return slices.Contains(held, rank) }) {
+				return true
+			}
+		}
+		if p.SleepBefore > 0 {
+			computedAt[p.Start+p.SleepBefore] = b.pattern
+		}
+	}
+	return false
+}
+
+// Withdraw takes back the conclusion of a search whose run proved unsound.
+func (r *Result) Withdraw() { r.Outcome, r.MaxRateRPS, r.UnloadedLatencyMs = Incomplete, nil, nil }
+
+// lastingRate is the rate to plan by, or nil.
+func (r *Result) lastingRate() *float64 {
+	if r.Outcome == Unsustainable {
+		return r.ThroughputRPS
+	}
+	return r.MaxRateRPS
+}

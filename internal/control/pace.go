@@ -1,0 +1,19 @@
+package control
+
+import "time"
+
+// A Pace moves a workload's arrivals, and leaves its sleeps alone.
+type Pace struct {
+	// Origin is the arrival that becomes the start of the iteration.
+	Origin time.Duration
+	// Stretch multiplies the time from there; 0 has all come at once.
+	Stretch float64
+}
+
+// Arrival returns when a pattern arrives. A nil Pace leaves that as it is.
+func (p *Pace) Arrival(start time.Duration) time.Duration {
+	if p == nil {
+		return start
+	}
+	return time.Duration(float64(max(start-p.Origin, 0)) * p.Stretch)
+}
