@@ -104,6 +104,8 @@ func (p *Pattern) checkTotals() error {
 		return fmt.Errorf("%d bytes from %d senders", p.Bytes, p.NumSenders)
 	case !allWithin(largestRatio, p.BandwidthGBps, p.Congestion.P50, p.Congestion.P99):
 		return errors.New("an impossible bandwidth or congestion")
+	case !allWithin(largestMs, p.PredictedLatencyMs) || !allWithin(largestRatio, p.Efficiency):
+		return errors.New("an impossible predicted latency or efficiency")
 	}
 	return nil
 }

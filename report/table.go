@@ -25,7 +25,7 @@ const (
 // warnings, which belong on another stream.
 func (r *Report) WriteTable(w io.Writer) error {
 	var paragraphs []string
-	for _, lines := range [][]string{{r.headline()}, r.figureLines(), r.storageLines(), r.startUpLines(), r.rdmaLines(), r.receivedLines(), r.verdictLines()} {
+	for _, lines := range r.tableParagraphs() {
 		if len(lines) > 0 {
 			paragraphs = append(paragraphs, strings.Join(lines, "\n")+"\n")
 		}
@@ -34,6 +34,13 @@ func (r *Report) WriteTable(w io.Writer) error {
 		return fmt.Errorf("writing the table: %w", err)
 	}
 	return nil
+}
+
+func (r *Report) tableParagraphs() [][]string {
+	if r.IsPrediction() {
+		return [][]string{{r.predictionHeadline()}, r.figureLines(), r.predictionVerdictLines()}
+	}
+	return [][]string{{r.headline()}, r.figureLines(), r.storageLines(), r.startUpLines(), r.rdmaLines(), r.receivedLines(), r.verdictLines()}
 }
 
 func (r *Report) headline() string {
@@ -101,6 +108,9 @@ func (r *Report) sectionLines(s section) (lines []string, shown []*Pattern) {
 }
 
 func (r *Report) patternGrid(s section, patterns []*Pattern) text.Grid {
+	if r.IsPrediction() {
+		return r.predictionGrid(s, patterns)
+	}
 	const p99Column, skewColumn = 4, 9
 	g := text.Grid{{s.title, "BYTES", s.ranksTitle, "P50", "P99", "ISOLATED", "CONGESTION", "OVERLAP", "GB/s", "SKEW"}}
 	for _, p := range patterns {
@@ -126,6 +136,9 @@ func (r *Report) patternGrid(s section, patterns []*Pattern) text.Grid {
 			g[i] = slices.Delete(g[i], p99Column, p99Column+1)
 		}
 	}
+	if r.Fabric != nil {
+		appendEfficiencyColumns(g, patterns)
+	}
 	return g
 }
 
@@ -140,6 +153,9 @@ func (r *Report) legendLines(shown []*Pattern) []string {
 	}
 	if slices.ContainsFunc(shown, func(p *Pattern) bool { return p.Congestion.P50 != nil && !r.contested(p) }) {
 		lines = append(lines, "A ratio in ( ) is not congestion: nothing else was in flight in the median iteration.")
+	}
+	if r.Fabric != nil && !r.IsPrediction() {
+		lines = append(lines, "PREDICTED and BOTTLENECK come from a model of "+r.fabricName()+"; EFFICIENCY is PREDICTED over P50.")
 	}
 	if len(lines) == 0 {
 		return nil

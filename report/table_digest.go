@@ -29,8 +29,16 @@ func (r *Report) digestLines(s section) (lines []string, shown []*Pattern) {
 	}
 	spread, listed := spreadGrid(measured, contested), worstRows
 	if s.storage {
-		// The last row is the skew, which storage has none of.
-		spread, listed = spread[:len(spread)-1], worstStorageRows
+		listed = worstStorageRows
+	}
+	if s.storage || r.IsPrediction() {
+		// The last row is the skew, which these have none of.
+		spread = spread[:len(spread)-1]
+	}
+	if r.IsPrediction() {
+		spread[1][0] = "Predicted latency"
+	} else if r.Fabric != nil {
+		spread = append(spread, efficiencySpreadRow(measured))
 	}
 	lines = []string{fmt.Sprintf("%d patterns %s %s an iteration.", len(s.rows), s.verb, matrix.FormatSize(bytes)), ""}
 	lines = append(lines, spread.Lines()...)

@@ -42,6 +42,7 @@ func (s *Storage) asRow(name string) *Pattern {
 		Name: name, Bytes: s.Bytes, NumSenders: len(s.Ranks), SrcMemory: s.Memory, DstMemory: s.Memory,
 		LatencyMs: s.LatencyMs, IsolatedLatencyMs: s.IsolatedLatencyMs, OverlappedPatterns: s.OverlappedPatterns,
 		Congestion: s.Congestion, BandwidthGBps: s.BandwidthGBps,
+		Bottleneck: s.Bottleneck, PredictedLatencyMs: s.PredictedLatencyMs, Efficiency: s.Efficiency,
 	}
 }
 

@@ -14,7 +14,10 @@ const shownMismatches = 5
 
 // verdictLines come last, where they stay on the screen.
 func (r *Report) verdictLines() []string {
-	lines := slices.Concat(r.verificationLines(), r.PathCheck.lines(), r.budgetLines())
+	return slices.Concat(r.verificationLines(), r.PathCheck.lines(), r.budgetLines(), r.endingLines())
+}
+
+func (r *Report) endingLines() (lines []string) {
 	reason := "."
 	if r.Error != "" {
 		reason = ": " + text.Printable(r.Error)

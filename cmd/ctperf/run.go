@@ -28,6 +28,8 @@ type runFlags struct {
 	cluster clusterFlags
 	// built, if not nil, is run in place of a config.
 	built *patterns.Workload
+	// predict, if not nil, gives the prediction to hold the run against.
+	predict predictor
 }
 
 func (a *app) newRunFlags() *runFlags {
@@ -89,7 +91,7 @@ func (a *app) runAs(job *launch.Job, config string, f *runFlags) error {
 }
 
 // prepare checks all that can be checked before any rank is involved.
-func (a *app) prepare(config string, f *runFlags) (*coordinator.Coordinator, *outputFile, error) {
+func (a *app) prepare(config string, f *runFlags) (*coordinator.Coordinator, *publication, error) {
 	workload, err := a.workloadToRun(config, f)
 	if err != nil {
 		return nil, nil, err
@@ -106,7 +108,7 @@ func (a *app) prepare(config string, f *runFlags) (*coordinator.Coordinator, *ou
 	if err != nil {
 		return nil, nil, err
 	}
-	output, err := checkOutput(f.output, workload.Files)
+	output, err := a.planPublication(workload, f)
 	return c, output, err
 }
 
@@ -130,8 +132,9 @@ func runFailure(err error) *exitError {
 }
 
 // publish writes what a run measured, and returns how the command ends.
-func (a *app) publish(result *report.Report, runErr error, output *outputFile) error {
+func (a *app) publish(result *report.Report, runErr error, output *publication) error {
 	a.console.clear()
+	a.holdAgainst(output.prediction, result)
 	exit := &exitError{code: control.ExitOK}
 	if runErr != nil {
 		exit = runFailure(runErr)
@@ -142,7 +145,7 @@ func (a *app) publish(result *report.Report, runErr error, output *outputFile) e
 	} else if err := result.Budgets.Err(); err != nil {
 		exit = &exitError{control.ExitCheckFailed, err}
 	}
-	if err := a.writeResult(result, output); err != nil {
+	if err := a.writeResult(result, output.file); err != nil {
 		exit.code, exit.cause = cmp.Or(exit.code, control.ExitRunFailed), errors.Join(exit.cause, err)
 	}
 	if exit.code == control.ExitOK {
