@@ -38,6 +38,8 @@ type Result struct {
 	Verdict   Verdict  `json:"verdict"`
 	Baselines []string `json:"baselines"`
 	New       string   `json:"new"`
+	// Predicted says which side is a prediction, if any is.
+	Predicted Side `json:"predicted,omitempty"`
 	// Threshold is a fraction.
 	Threshold   float64      `json:"threshold"`
 	Differences []Difference `json:"differences"`
@@ -75,7 +77,7 @@ type Check struct {
 	NewSamples  int `json:"new_samples"`
 	// PValue is the chance of samples this much slower had nothing changed,
 	// before any allowance for the number of checks. It is nil within the
-	// threshold.
+	// threshold, and between two predictions.
 	PValue *float64 `json:"p_value"`
 	// NoiseLimit is the highest Ratio that the spread between the baselines
 	// explains. It is nil with one baseline.
@@ -93,19 +95,22 @@ func Runs(baselines []Run, next Run, threshold float64) (*Result, error) {
 	if !(threshold >= 0) || math.IsInf(threshold, 0) {
 		return nil, fmt.Errorf("the threshold is %v, and must be zero or more", threshold)
 	}
+	if err := checkOneKind(baselines); err != nil {
+		return nil, err
+	}
 	baselines = without(baselines, next)
 	pairing, err := pairRuns(baselines, next)
 	if err != nil {
 		return nil, err
 	}
 	result := &Result{
-		New: next.Name, Threshold: threshold, Suspects: []Suspect{},
+		New: next.Name, Predicted: pairing.predicted(), Threshold: threshold, Suspects: []Suspect{},
 		Differences: pairing.differences(), Problems: pairing.problems(), Warnings: pairing.warnings(),
 	}
 	for _, base := range baselines {
 		result.Baselines = append(result.Baselines, base.Name)
 	}
-	result.Checks = judge(pairing.trials(), threshold)
+	result.Checks = judge(pairing.trials(), threshold, result.Predicted)
 	if len(result.Checks) == 0 && len(result.Problems) == 0 {
 		return nil, fmt.Errorf("%q and its baseline have no measured figure in common", next.Name)
 	}

@@ -12,7 +12,7 @@ import (
 
 // A Difference is a way in which the new run was set up unlike a baseline.
 type Difference struct {
-	// Kind is storage, transport, path, memory, placement, version or variable.
+	// Kind is fabric, storage, transport, path, memory, placement, version or variable.
 	Kind string `json:"kind"`
 	// What names the setting, and the first place where it differs.
 	What string `json:"what"`
@@ -47,9 +47,12 @@ func (p *pairing) differences() []Difference {
 	all, seen := []Difference{}, make(map[string]bool)
 	for i, base := range p.baselines {
 		s := &survey{index: make(map[string]int)}
+		s.fabrics(base.Report.Fabric, p.next.Report.Fabric)
 		s.storage(base.Report.Storage, p.next.Report.Storage)
 		s.note("transport", "transport", wholeRun, base.Report.Transport, p.next.Report.Transport)
-		if !base.isKVBench() && !p.next.isKVBench() && p.next.Report.Transport != "" {
+		if p.predicted() == BothSides {
+			s.note("version", "ctperf version", wholeRun, base.Report.Environment.Version, p.next.Report.Environment.Version)
+		} else if p.predicted() == "" && !base.isKVBench() && !p.next.isKVBench() && p.next.Report.Transport != "" {
 			for _, m := range p.matches {
 				s.patterns(m.base[i], m.next)
 			}

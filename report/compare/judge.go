@@ -2,7 +2,6 @@ package compare
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/ctperf/ctperf/internal/text"
@@ -14,10 +13,28 @@ import (
 // still reach it with 1,000 patterns.
 const falseAlarmRate = 0.006
 
+// A significanceTest tells a slowdown from the noise of the samples.
+type significanceTest interface {
+	// chanceOfSlower is a one-sided p-value.
+	chanceOfSlower(base, next []float64) float64
+	// leastChance is the p-value when every new sample is slower than every old one.
+	leastChance(base, next int) float64
+	// samplesFor is the fewest samples in a run that can reach a level.
+	samplesFor(level float64) int
+	// samplesToShow is about how many samples like these would reach a level.
+	samplesToShow(base, next []float64, level float64) int
+	// shortage says that these numbers of samples are too few.
+	shortage(base, next, enough int) string
+}
+
+// mostRepeats bounds samplesToShow, as a multiple of the samples at hand.
+const mostRepeats = 64
+
 // A court judges the trials of one comparison, which share its false alarms.
 type court struct {
 	threshold float64
-	ranks     rankTest
+	predicted Side
+	test      significanceTest
 	// level is the p-value that supports a slowdown that no other check shows.
 	level float64
 	// stageLevel supports one that shows in every metric of one pattern's read,
@@ -25,7 +42,10 @@ type court struct {
 	stageLevel float64
 }
 
-func judge(trials []trial, threshold float64) []Check {
+func judge(trials []trial, threshold float64, predicted Side) []Check {
+	if predicted == BothSides {
+		return judgeExactly(trials, threshold)
+	}
 	type stage struct {
 		pattern string
 		index   int
@@ -37,16 +57,23 @@ func judge(trials []trial, threshold float64) []Check {
 		}
 	}
 	c := &court{
-		threshold: threshold, ranks: make(rankTest),
+		threshold: threshold, predicted: predicted, test: make(rankTest),
 		level: falseAlarmRate / float64(alarms), stageLevel: falseAlarmRate / float64(len(stages)),
+	}
+	if predicted != "" {
+		c.test = signTest{predicted}
 	}
 	checks := make([]Check, len(trials))
 	for i, limit := range noiseLimits(trials, c.level) {
+		if predicted == BaseSide {
+			// Predictions differ by their fabrics, which is not noise.
+			limit = nil
+		}
 		checks[i] = c.measure(trials[i], limit)
 	}
 	supported := c.supportedUpTo(checks)
 	for i := range checks {
-		if checks[i].Verdict = Pass; !c.plainlyFaster(trials[i]) {
+		if !c.plainlyFaster(trials[i]) {
 			c.decide(&checks[i], trials[i], supported)
 		}
 	}
@@ -54,14 +81,30 @@ func judge(trials []trial, threshold float64) []Check {
 	return checks
 }
 
-func (c *court) measure(t trial, noiseLimit *float64) Check {
-	pooled := slices.Concat(t.base...)
-	check := Check{
-		Pattern: t.pattern, Metric: t.gauge.metric, Base: median(t.baseMedians()), New: median(t.next),
-		BaseSamples: len(pooled), NewSamples: len(t.next), NoiseLimit: noiseLimit,
+// judgeExactly is for two predictions, which have no noise.
+func judgeExactly(trials []trial, threshold float64) []Check {
+	checks := make([]Check, len(trials))
+	for i, t := range trials {
+		if checks[i] = t.check(); checks[i].Ratio > 1+threshold {
+			checks[i].Verdict = Regression
+		}
 	}
-	if check.Ratio = check.New / check.Base; check.Ratio > 1+c.threshold {
-		check.PValue = new(chanceOfSlower(pooled, t.next))
+	holdFollowers(checks)
+	return checks
+}
+
+func (t trial) check() Check {
+	base, next := median(t.baseMedians()), median(t.next)
+	return Check{
+		Pattern: t.pattern, Metric: t.gauge.metric, Verdict: Pass, Base: base, New: next, Ratio: next / base,
+		BaseSamples: len(slices.Concat(t.base...)), NewSamples: len(t.next),
+	}
+}
+
+func (c *court) measure(t trial, noiseLimit *float64) Check {
+	check := t.check()
+	if check.NoiseLimit = noiseLimit; check.Ratio > 1+c.threshold {
+		check.PValue = new(c.test.chanceOfSlower(slices.Concat(t.base...), t.next))
 	}
 	return check
 }
@@ -90,7 +133,8 @@ func (c *court) supportedUpTo(checks []Check) float64 {
 func (c *court) plainlyFaster(t trial) bool {
 	const fewest = 3
 	pooled := slices.Concat(t.base...)
-	return min(len(pooled), len(t.next)) >= fewest && slices.Max(t.next)*(1+c.threshold) < slices.Min(pooled)
+	enough := (len(pooled) >= fewest || c.predicted == BaseSide) && (len(t.next) >= fewest || c.predicted == NewSide)
+	return enough && slices.Max(t.next)*(1+c.threshold) < slices.Min(pooled)
 }
 
 // glaring is whether most new samples are half as slow again as most of every
@@ -102,7 +146,7 @@ func (t trial) glaring() bool {
 }
 
 func (c *court) decide(check *Check, t trial, supported float64) {
-	least := c.ranks.leastChance(check.BaseSamples, check.NewSamples)
+	least := c.test.leastChance(check.BaseSamples, check.NewSamples)
 	slower := check.PValue != nil
 	noisy := slower && check.NoiseLimit != nil && check.Ratio <= *check.NoiseLimit
 	allSlower := slower && !noisy && *check.PValue <= least
@@ -111,11 +155,11 @@ func (c *court) decide(check *Check, t trial, supported float64) {
 	case slower && !noisy && *check.PValue <= supported:
 		check.Verdict = Regression
 	case alarms && (least > c.stageLevel || allSlower):
-		check.askFor(c.ranks.samplesFor(c.level))
+		c.askFor(check, c.test.samplesFor(c.level))
 	case alarms && noisy && t.glaring():
 		check.Verdict, check.Reason = Inconclusive, "slower than every baseline, but they differ too much to be sure"
 	case alarms && slower && t.glaring():
-		check.askFor(samplesToShow(slices.Concat(t.base...), t.next, c.level))
+		c.askFor(check, c.test.samplesToShow(slices.Concat(t.base...), t.next, c.level))
 	case noisy:
 		check.Reason = "within the noise between baselines, up to " + text.Ratio(*check.NoiseLimit)
 	case slower:
@@ -123,9 +167,9 @@ func (c *court) decide(check *Check, t trial, supported float64) {
 	}
 }
 
-func (c *Check) askFor(samples int) {
-	c.Verdict, c.SamplesNeeded = Inconclusive, samples
-	c.Reason = fmt.Sprintf("%s against %d are too few; %d in each run would do", text.Count(c.NewSamples, "sample"), c.BaseSamples, samples)
+func (c *court) askFor(check *Check, samples int) {
+	check.Verdict, check.SamplesNeeded = Inconclusive, samples
+	check.Reason = c.test.shortage(check.BaseSamples, check.NewSamples, samples)
 }
 
 // holdFollowers keeps a faster isolated run from failing as more congestion.

@@ -40,6 +40,9 @@ func (r *Result) WriteJUnit(w io.Writer) error {
 		return err
 	}
 	suite := junitSuite{Name: "ctperf compare", Output: output.String()}
+	if r.Predicted != "" {
+		suite.Name += ": " + r.caveat()
+	}
 	for _, problem := range r.Problems {
 		suite.add(junitCase{Class: "run", Name: problem.Code, Failure: &junitFault{Type: problem.Code, Message: text.Printable(problem.Message)}})
 	}

@@ -65,11 +65,15 @@ func (r *Result) title() string {
 	return r.New + " against " + text.Count(len(r.Baselines), "baseline")
 }
 
-// summary is the verdict in a sentence.
-func (r *Result) summary() string {
+// summary is the verdict, with the caveat that must not be read apart from it.
+func (r *Result) summary() string { return strings.TrimSpace(r.verdictSentence() + " " + r.caveat()) }
+
+func (r *Result) verdictSentence() string {
 	threshold := strconv.FormatFloat(r.Threshold*100, 'g', 6, 64) + "%"
 	checks := text.Count(len(r.Checks), "check")
 	switch regressed := len(r.checksThatAre(Regression)); {
+	case regressed > 0 && r.Predicted == BothSides:
+		return fmt.Sprintf("REGRESSION: slower by more than %s in %d of %s.", threshold, regressed, checks)
 	case regressed > 0:
 		return fmt.Sprintf("REGRESSION: slower by more than %s, and beyond noise, in %d of %s.", threshold, regressed, checks)
 	case len(r.Problems) > 0:
@@ -78,8 +82,14 @@ func (r *Result) summary() string {
 		return fmt.Sprintf("INCONCLUSIVE: far slower in %d of %s, but the baselines differ too much to be sure. Replace an odd one, or add more.",
 			len(r.checksThatAre(Inconclusive)), checks)
 	case r.Verdict == Inconclusive:
-		return fmt.Sprintf("INCONCLUSIVE: too few samples in %d of %s. Make both runs with %s, or more.",
-			len(r.checksThatAre(Inconclusive)), checks, r.flagsNeeded())
+		runs := "both runs"
+		if r.Predicted != "" {
+			runs = "the measured run"
+		}
+		return fmt.Sprintf("INCONCLUSIVE: too few samples in %d of %s. Make %s with %s, or more.",
+			len(r.checksThatAre(Inconclusive)), checks, runs, r.flagsNeeded())
+	case r.Predicted == BothSides:
+		return fmt.Sprintf("PASS: none of %s is slower by more than %s.", checks, threshold)
 	default:
 		return fmt.Sprintf("PASS: none of %s is slower by more than %s and beyond noise.", checks, threshold)
 	}

@@ -98,8 +98,8 @@ func placesIn(base, next Run) ([]int, error) {
 		named[p.Name] = place
 	}
 	var places []int
-	// The digest covers memory too, which may differ.
-	digestsApply := len(before.Patterns) == len(after.Patterns)
+	// The digest covers memory too, which may differ, and which a prediction need not choose.
+	digestsApply := len(before.Patterns) == len(after.Patterns) && before.IsPrediction() == after.IsPrediction()
 	for i := range after.Patterns {
 		p := &after.Patterns[i]
 		place, found := named[p.Name]

@@ -1,15 +1,18 @@
 package compare
 
 import (
+	"fmt"
 	"slices"
 
 	"golang.org/x/perf/benchmath"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/ctperf/ctperf/internal/text"
 )
 
 // chanceOfSlower is the one-sided p-value of the Mann-Whitney test. Latencies
 // have outliers and several modes, so no distribution is assumed.
-func chanceOfSlower(base, next []float64) float64 {
+func (rankTest) chanceOfSlower(base, next []float64) float64 {
 	before, after := untiedRanks(base, next)
 	half := min(benchmath.AssumeNothing.Compare(
 		benchmath.NewSample(before, &benchmath.DefaultThresholds), benchmath.NewSample(after, &benchmath.DefaultThresholds)).P, 1) / 2
@@ -33,11 +36,9 @@ func untiedRanks(base, next []float64) (before, after []float64) {
 	return before, after
 }
 
-// samplesToShow is about how many samples like these would reach a level.
-func samplesToShow(base, next []float64, level float64) int {
-	const mostRepeats = 64
+func (r rankTest) samplesToShow(base, next []float64, level float64) int {
 	repeats := 2
-	for repeats < mostRepeats && chanceOfSlower(slices.Repeat(base, repeats), slices.Repeat(next, repeats)) > level {
+	for repeats < mostRepeats && r.chanceOfSlower(slices.Repeat(base, repeats), slices.Repeat(next, repeats)) > level {
 		repeats *= 2
 	}
 	return repeats * len(next)
@@ -46,7 +47,6 @@ func samplesToShow(base, next []float64, level float64) int {
 // A rankTest remembers the least p-value for each pair of sample counts.
 type rankTest map[[2]int]float64
 
-// leastChance is the p-value when every new sample is slower than every old one.
 func (r rankTest) leastChance(base, next int) float64 {
 	least, known := r[[2]int{base, next}]
 	if !known {
@@ -54,17 +54,20 @@ func (r rankTest) leastChance(base, next int) float64 {
 		for i := range rising {
 			rising[i] = float64(i)
 		}
-		least = chanceOfSlower(rising[:base], rising[base:])
+		least = r.chanceOfSlower(rising[:base], rising[base:])
 		r[[2]int{base, next}] = least
 	}
 	return least
 }
 
-// samplesFor is the fewest samples a side that can reach a level.
 func (r rankTest) samplesFor(level float64) int {
 	samples := 1
 	for r.leastChance(samples, samples) > level {
 		samples++
 	}
 	return samples
+}
+
+func (rankTest) shortage(base, next, enough int) string {
+	return fmt.Sprintf("%s against %d are too few; %d in each run would do", text.Count(next, "sample"), base, enough)
 }

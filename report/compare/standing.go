@@ -29,7 +29,7 @@ func (p *pairing) problems() []report.Warning {
 			text.Count(len(p.vanished), "pattern"), p.vanished[0])))
 	}
 	for _, g := range gauges {
-		if count, first := p.unmeasured(g.metric, lostByNext); g.isTotal() && count > 0 && next.Status == report.StatusOK {
+		if count, first := p.unmeasured(g.metric, lostByNext); g.isTotal() && count > 0 && next.Status == report.StatusOK && !next.IsPrediction() {
 			problems = append(problems, notice("not-measured", fmt.Sprintf("the new run has no %s for %s, such as %q",
 				strings.ReplaceAll(string(g.metric), "_", " "), text.Count(count, "pattern"), first)))
 		}
@@ -38,7 +38,7 @@ func (p *pairing) problems() []report.Warning {
 }
 
 func (p *pairing) droppedVerification() bool {
-	return !p.next.Report.Verification.Enabled && !p.next.isKVBench() &&
+	return !p.next.Report.Verification.Enabled && !p.next.isKVBench() && !p.next.Report.IsPrediction() &&
 		slices.ContainsFunc(p.baselines, func(base Run) bool { return base.Report.Verification.Enabled })
 }
 
@@ -61,7 +61,7 @@ func (p *pairing) unmeasured(metric Metric, missing func(inBase, inNext bool) bo
 // warnings finds what weakens the verdict.
 func (p *pairing) warnings() []report.Warning {
 	warnings, next := []report.Warning{}, p.next.Report
-	if !next.Verification.Enabled && !p.droppedVerification() {
+	if !next.Verification.Enabled && !next.IsPrediction() && !p.droppedVerification() {
 		warnings = append(warnings, notice("unverified", "the new run is unverified: nothing shows that its bytes arrived"))
 	}
 	if p.hasKVBench() {
@@ -71,8 +71,8 @@ func (p *pairing) warnings() []report.Warning {
 		warnings = append(warnings, notice("not-measured", fmt.Sprintf(
 			"isolated latency and congestion are not judged for %s, such as %q, that only one side ran alone", text.Count(count, "pattern"), first)))
 	}
-	warnings = append(warnings, p.unjudgedStorage()...)
-	if len(p.baselines) == 1 {
+	warnings = slices.Concat(warnings, p.unjudgedStorage(), p.unpredicted())
+	if len(p.baselines) == 1 && p.predicted() == "" {
 		warnings = append(warnings, notice("one-baseline",
 			"one baseline does not show how much runs vary; a folder of five keeps a noisy system from raising false alarms"))
 	}
@@ -82,6 +82,10 @@ func (p *pairing) warnings() []report.Warning {
 		}
 	}
 	for _, warning := range next.Warnings {
+		if warning.Code == "prediction" {
+			// The result says so itself.
+			continue
+		}
 		sameCode := func(w report.Warning) bool { return w.Code == warning.Code }
 		if !slices.ContainsFunc(p.baselines, func(base Run) bool { return base.isKVBench() || slices.ContainsFunc(base.Report.Warnings, sameCode) }) {
 			warnings = append(warnings, notice(warning.Code, "only the new run warned: "+warning.Message))

@@ -73,7 +73,7 @@ type inquiry struct {
 func (p *pairing) suspects(checks []Check, threshold float64) (suspects []Suspect, common *float64) {
 	q := &inquiry{clues: p.clues(checks, threshold), slow: math.Log1p(threshold), hosts: make([]string, p.next.Report.WorldSize)}
 	q.explained = make([]bool, len(q.clues))
-	for _, rank := range p.next.Report.Ranks {
+	for _, rank := range p.ranks() {
 		if rank.Rank >= 0 && rank.Rank < len(q.hosts) {
 			q.hosts[rank.Rank] = rank.Host
 		}

@@ -25,7 +25,7 @@ func (p *pairing) storageSuspects(checks []Check, threshold float64) (suspects [
 		common, standsOut = new(math.Exp(all.P50)), all.P50+max(slow, all.P50/2)
 	}
 	hosts := make(map[int]string)
-	for _, rank := range p.next.Report.Ranks {
+	for _, rank := range p.ranks() {
 		hosts[rank.Rank] = rank.Host
 	}
 	for rank, change := range changes {

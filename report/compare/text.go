@@ -10,6 +10,9 @@ import (
 // WriteText writes the result for a terminal.
 func (r *Result) WriteText(w io.Writer) error {
 	lines := []string{text.Printable(r.title()), ""}
+	if r.Predicted != "" {
+		lines = append(lines, r.caveat(), "")
+	}
 	for _, s := range r.sections() {
 		lines = append(lines, s.title+":")
 		for _, item := range s.items {

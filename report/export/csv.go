@@ -46,7 +46,7 @@ func csvRow(r *report.Report, p *report.Pattern, budgets report.BudgetChecks) []
 	return slices.Concat(
 		[]cell{
 			{"name", textCell(p.Name)},
-			{"status", textCell(string(r.Status))},
+			{"status", textCell(statusOf(r))},
 			{"bytes", strconv.FormatInt(p.Bytes, 10)},
 			{"num_senders", strconv.Itoa(p.NumSenders)},
 		},
@@ -76,7 +76,25 @@ func csvRow(r *report.Report, p *report.Pattern, budgets report.BudgetChecks) []
 		},
 		storageCells("storage_read", p.StorageRead),
 		storageCells("storage_write", p.StorageWrite),
-		setUpCells(r.Storage))
+		setUpCells(r.Storage),
+		modelCells(r, p))
+}
+
+func modelCells(r *report.Report, p *report.Pattern) []cell {
+	fabric := cmp.Or(r.Fabric, &report.Fabric{})
+	read, write := cmp.Or(p.StorageRead, &report.Storage{}), cmp.Or(p.StorageWrite, &report.Storage{})
+	ofWork := func(prefix, bottleneck string, predictedMs, efficiency *float64) []cell {
+		return []cell{
+			{prefix + "bottleneck", textCell(bottleneck)},
+			{prefix + "predicted_latency_ms", numberCell(predictedMs)},
+			{prefix + "efficiency", numberCell(efficiency)},
+		}
+	}
+	return slices.Concat(
+		[]cell{{"is_prediction", strconv.FormatBool(r.IsPrediction())}, {"fabric", textCell(fabric.File)}, {"fabric_digest", textCell(fabric.Digest)}},
+		ofWork("", p.Bottleneck, p.PredictedLatencyMs, p.Efficiency),
+		ofWork("storage_read_", read.Bottleneck, read.PredictedLatencyMs, read.Efficiency),
+		ofWork("storage_write_", write.Bottleneck, write.PredictedLatencyMs, write.Efficiency))
 }
 
 func storageCells(prefix string, work *report.Storage) []cell {

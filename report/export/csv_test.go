@@ -18,7 +18,10 @@ var csvHeader = "name,status,bytes,num_senders," +
 	"start_skew_p50_ms,release_lag_p50_ms,post_p50_ms,queue_p50_ms,budget,xfer_op,src_mem_type,dst_mem_type,paths," +
 	"mode,transport,world_size,verification_enabled,warnings,metadata," +
 	storageHeader("read") + storageHeader("write") +
-	"storage_backend,storage_api,storage_file_system,storage_direct_io,storage_page_cache,storage_write_done,storage_compatibility_mode\n"
+	"storage_backend,storage_api,storage_file_system,storage_direct_io,storage_page_cache,storage_write_done,storage_compatibility_mode," +
+	"is_prediction,fabric,fabric_digest,bottleneck,predicted_latency_ms,efficiency," +
+	"storage_read_bottleneck,storage_read_predicted_latency_ms,storage_read_efficiency," +
+	"storage_write_bottleneck,storage_write_predicted_latency_ms,storage_write_efficiency\n"
 
 func storageHeader(direction string) string {
 	return strings.ReplaceAll("*bytes,*latency_n,*latency_min_ms,*latency_p50_ms,*latency_mean_ms,*latency_p95_ms,*latency_p99_ms,*latency_max_ms,"+
@@ -27,8 +30,8 @@ func storageHeader(direction string) string {
 		"*", "storage_"+direction+"_")
 }
 
-// noStorage ends a row of a run that has none.
-var noStorage = strings.Repeat(",0"+strings.Repeat(",", 18), 2) + strings.Repeat(",", 7) + "\n"
+// noStorage ends a row of a run that has none, and no fabric.
+var noStorage = strings.Repeat(",0"+strings.Repeat(",", 18), 2) + strings.Repeat(",", 7) + ",false" + strings.Repeat(",", 11) + "\n"
 
 func TestCSV(t *testing.T) {
 	want := csvHeader + strings.ReplaceAll(

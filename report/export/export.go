@@ -39,3 +39,11 @@ func storageSettings(s *report.StorageSetUp) []label {
 		{"write_done", s.WriteDone}, {"compatibility_mode", strconv.FormatBool(s.CompatibilityMode)},
 	}
 }
+
+// statusOf keeps a prediction from passing a filter for runs that ended well.
+func statusOf(r *report.Report) string {
+	if r.IsPrediction() {
+		return "predicted_" + string(r.Status)
+	}
+	return string(r.Status)
+}

@@ -13,7 +13,11 @@ import (
 
 // An exposition writes the syntax of Prometheus's text format. Its writer keeps
 // the first error for Flush.
-type exposition struct{ out *bufio.Writer }
+type exposition struct {
+	out *bufio.Writer
+	// namePrefix and helpPrefix begin every metric's name and help.
+	namePrefix, helpPrefix string
+}
 
 // A family is the series of one metric. One with no series writes nothing.
 type family struct {
@@ -25,11 +29,11 @@ type family struct {
 type label struct{ name, value string }
 
 func (e exposition) gauge(name, help string) *family {
-	return &family{out: e.out, name: "ctperf_" + name, kind: "gauge", help: help}
+	return &family{out: e.out, name: e.namePrefix + name, kind: "gauge", help: e.helpPrefix + help}
 }
 
 func (e exposition) summary(name, help string) *family {
-	return &family{out: e.out, name: "ctperf_" + name, kind: "summary", help: help}
+	return &family{out: e.out, name: e.namePrefix + name, kind: "summary", help: e.helpPrefix + help}
 }
 
 func (f *family) set(value float64, labels ...label) { f.sample("", value, labels...) }

@@ -18,12 +18,21 @@ const (
 // Prometheus writes the text exposition format, in seconds and bytes. A figure
 // that was not measured has no series. There are no timestamps, which the node
 // exporter's textfile collector and the Pushgateway would refuse.
+//
+// A prediction's metrics have names of their own, so that no query for a
+// measurement can match them.
 func Prometheus(w io.Writer, r *report.Report) error {
-	e := exposition{bufio.NewWriter(w)}
+	e := exposition{out: bufio.NewWriter(w), namePrefix: "ctperf_"}
+	if r.IsPrediction() {
+		e.namePrefix, e.helpPrefix = "ctperf_predicted_", "Predicted, not measured. "
+	}
 	e.run(r)
-	e.checks(r)
+	if !r.IsPrediction() {
+		e.checks(r)
+	}
 	e.patterns(r.Patterns)
 	e.storage(r)
+	e.model(r)
 	e.budgets(r.Budgets)
 	if err := e.out.Flush(); err != nil {
 		return fmt.Errorf("writing the metrics: %w", err)

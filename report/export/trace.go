@@ -21,6 +21,9 @@ func Trace(w io.Writer, r *report.Report) error {
 	runs := patternRuns(r, clock)
 	storage := storageRuns(r, clock)
 	out := newTraceWriter(w, r.WorldSize+1)
+	if r.IsPrediction() {
+		out.mark = "PREDICTED: "
+	}
 
 	out.process(fmt.Sprintf("ctperf %s: %s", r.Mode, r.Status))
 	out.track("status and warnings", notes(r))
@@ -161,6 +164,7 @@ func patternSlices(r *report.Report, runs [][]patternRun) (drawn []slice) {
 		args := eventArgs{
 			Bytes: p.Bytes, Op: text.Printable(p.Op), Metadata: printableJSON(p.Metadata),
 			MedianLatencyMs: median(p.LatencyMs), MedianIsolatedLatencyMs: median(p.IsolatedLatencyMs),
+			Bottleneck: text.Printable(p.Bottleneck), PredictedLatencyMs: p.PredictedLatencyMs, Efficiency: p.Efficiency,
 		}
 		for _, run := range runs[i] {
 			drawn = append(drawn, run.slice(p.Name, "pattern", args))

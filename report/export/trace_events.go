@@ -47,6 +47,9 @@ type eventArgs struct {
 	SentBytes               int64    `json:"sent_bytes,omitempty"`
 	ReceivedBytes           int64    `json:"received_bytes,omitempty"`
 	SlowestFlowMedianMs     *float64 `json:"slowest_flow_median_ms,omitempty"`
+	Bottleneck              string   `json:"bottleneck,omitempty"`
+	PredictedLatencyMs      *float64 `json:"predicted_latency_ms,omitempty"`
+	Efficiency              *float64 `json:"efficiency,omitempty"`
 }
 
 // A traceWriter streams events, and keeps its first error for finish.
@@ -58,6 +61,8 @@ type traceWriter struct {
 	pid, tid  int
 	separator string
 	err       error
+	// mark begins the name of every process and slice.
+	mark string
 }
 
 func newTraceWriter(w io.Writer, processes int) *traceWriter {
@@ -81,7 +86,7 @@ func (t *traceWriter) write(e event) {
 // process begins the group that the next tracks belong to.
 func (t *traceWriter) process(name string) {
 	t.pid++
-	t.write(event{Phase: "M", Name: "process_name", PID: t.pid, TID: t.pid, Args: eventArgs{Name: text.Printable(name)}})
+	t.write(event{Phase: "M", Name: "process_name", PID: t.pid, TID: t.pid, Args: eventArgs{Name: t.mark + text.Printable(name)}})
 	t.write(event{Phase: "M", Name: "process_sort_index", PID: t.pid, TID: t.pid, Args: eventArgs{SortIndex: t.pid}})
 }
 
@@ -96,7 +101,7 @@ func (t *traceWriter) track(name string, drawn []slice) {
 		t.write(event{Phase: "M", Name: "thread_name", PID: t.pid, TID: t.tid, Args: eventArgs{Name: thread}})
 		t.write(event{Phase: "M", Name: "thread_sort_index", PID: t.pid, TID: t.tid, Args: eventArgs{SortIndex: t.tid}})
 		for _, s := range lane {
-			e := event{Phase: "i", Name: text.Printable(s.name), Category: s.category, PID: t.pid, TID: t.tid, Start: microseconds(s.start), Args: s.args}
+			e := event{Phase: "i", Name: t.mark + text.Printable(s.name), Category: s.category, PID: t.pid, TID: t.tid, Start: microseconds(s.start), Args: s.args}
 			if !s.instant {
 				e.Phase, e.Duration = "X", new(microseconds(s.end-s.start))
 			}

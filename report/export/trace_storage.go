@@ -1,6 +1,9 @@
 package export
 
-import "github.com/ctperf/ctperf/report"
+import (
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
+)
 
 // A storageRun is one pattern's reads, or its writes, in one iteration.
 type storageRun struct {
@@ -34,7 +37,10 @@ func (run storageRun) sliceOf(bytes int64, medianMs, isolatedMs *float64) slice 
 
 func storageSlices(runs []storageRun) (drawn []slice) {
 	for _, run := range runs {
-		drawn = append(drawn, run.sliceOf(run.work.Bytes, median(run.work.LatencyMs), median(run.work.IsolatedLatencyMs)))
+		work := run.work
+		s := run.sliceOf(work.Bytes, median(work.LatencyMs), median(work.IsolatedLatencyMs))
+		s.args.Bottleneck, s.args.PredictedLatencyMs, s.args.Efficiency = text.Printable(work.Bottleneck), work.PredictedLatencyMs, work.Efficiency
+		drawn = append(drawn, s)
 	}
 	return drawn
 }

@@ -25,7 +25,9 @@ type fact struct {
 
 func title(r *report.Report) string {
 	name := string(r.Mode)
-	if r.Transport != "" {
+	if r.IsPrediction() {
+		name = "PREDICTION of " + name
+	} else if r.Transport != "" {
 		name += " over " + r.Transport
 	}
 	return text.Printable(name)
@@ -44,13 +46,14 @@ func highlights(r *report.Report) []highlight {
 	if r.Warmup.Cold {
 		warmup = "cold: no warm-up"
 	}
+	where, source := hosts(r.Ranks), highlight{"Iterations", iterations, warmup}
+	if r.IsPrediction() {
+		where, source = "modelled", highlight{"Source", "Model", "nothing was measured"}
+	}
 	return slices.Concat([]highlight{
-		{"Ranks", strconv.Itoa(r.WorldSize), hosts(r.Ranks)},
+		{"Ranks", strconv.Itoa(r.WorldSize), where},
 		{"Patterns", strconv.Itoa(len(r.Patterns)), text.Count(flows, "flow")},
-	}, volumes(r), []highlight{
-		{"Iterations", iterations, warmup},
-		highestCongestion(r),
-	})
+	}, volumes(r), []highlight{source, highestCongestion(r)})
 }
 
 func hosts(ranks []report.Rank) string {
@@ -132,6 +135,13 @@ func environment(r *report.Report) []fact {
 		{"CUDA driver", e.CUDADriverVersion},
 		{"NIC affinity", e.NICAffinity},
 		{"Workload digest", e.WorkloadDigest},
+	}
+	if r.IsPrediction() {
+		// The model's clock tells no date.
+		facts = slices.DeleteFunc(facts, func(f fact) bool { return f.Name == "Started" || f.Name == "Finished" })
+	}
+	if r.Fabric != nil {
+		facts = append(facts, fact{"Fabric", r.Fabric.File}, fact{"Fabric digest", r.Fabric.Digest})
 	}
 	if e.BufferBudgetBytes > 0 {
 		facts = append(facts, fact{"Buffer budget", matrix.FormatSize(e.BufferBudgetBytes)})

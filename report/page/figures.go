@@ -21,6 +21,7 @@ import (
 // not measured is null.
 type figures struct {
 	WorldSize   int       `json:"worldSize"`
+	Predicted   bool      `json:"predicted"`
 	SenderAlone bool      `json:"senderAlone"`
 	Patterns    []pattern `json:"patterns"`
 	// Iterations holds, for each, the patterns that ran in it.
@@ -42,6 +43,9 @@ type pattern struct {
 	Congestion *float64 `json:"congestion"`
 	Contested  bool     `json:"contested"`
 	Bandwidth  *float64 `json:"bandwidth"`
+	Bottleneck string   `json:"bottleneck"`
+	Predicted  *float64 `json:"predicted"`
+	Efficiency *float64 `json:"efficiency"`
 	Flows      flows    `json:"flows"`
 	// Storage holds its reads and its writes, which the scripts draw as patterns.
 	Storage []pattern `json:"storage"`
@@ -98,6 +102,7 @@ type portPhase struct {
 func newFigures(r *report.Report) figures {
 	f := figures{
 		WorldSize:   r.WorldSize,
+		Predicted:   r.IsPrediction(),
 		SenderAlone: r.Baseline == report.BaselineSenderAlone,
 		Patterns:    make([]pattern, len(r.Patterns)),
 		Iterations:  make([][]span, len(r.IterationsResults)),
@@ -133,6 +138,7 @@ func newPattern(r *report.Report, p *report.Pattern) pattern {
 		Total: newSpread(p.LatencyMs), Isolated: newSpread(p.IsolatedLatencyMs),
 		Skew: newSpread(p.StartSkewMs), Overlap: newSpread(p.OverlappedPatterns),
 		Congestion: p.Congestion.P50, Contested: contested(r, p.NumSenders, p.OverlappedPatterns), Bandwidth: p.BandwidthGBps,
+		Bottleneck: text.Printable(p.Bottleneck), Predicted: p.PredictedLatencyMs, Efficiency: p.Efficiency,
 		Flows: newFlows(p.Flows), Storage: newStorage(r, p),
 	}
 }
@@ -145,6 +151,7 @@ func newStorage(r *report.Report, p *report.Pattern) []pattern {
 			Bytes: work.Bytes, Senders: len(work.Ranks),
 			Total: newSpread(work.LatencyMs), Isolated: newSpread(work.IsolatedLatencyMs), Overlap: newSpread(work.OverlappedPatterns),
 			Congestion: work.Congestion.P50, Contested: contested(r, len(work.Ranks), work.OverlappedPatterns), Bandwidth: work.BandwidthGBps,
+			Bottleneck: text.Printable(work.Bottleneck), Predicted: work.PredictedLatencyMs, Efficiency: work.Efficiency,
 		})
 	}
 	return rows

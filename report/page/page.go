@@ -34,6 +34,7 @@ type document struct {
 	Style       template.CSS
 	Script      template.JS
 	Title       string
+	Predicted   bool
 	Verdict     verdict
 	Highlights  []highlight
 	Storage     string
@@ -61,6 +62,7 @@ func Write(w io.Writer, r *report.Report) error {
 		Style:       template.CSS(style),
 		Script:      template.JS(script),
 		Title:       title(r),
+		Predicted:   r.IsPrediction(),
 		Verdict:     newVerdict(r),
 		Highlights:  highlights(r),
 		Storage:     storageSetUp(r),

@@ -17,6 +17,7 @@ const (
 	good     tone = "good"
 	doubtful tone = "doubtful"
 	bad      tone = "bad"
+	modelled tone = "modelled"
 )
 
 type verdict struct {
@@ -37,7 +38,11 @@ func newVerdict(r *report.Report) verdict {
 	if r.Error != "" {
 		v.Checks = append(v.Checks, check{Tone: bad, Summary: text.Printable(r.Error)})
 	}
-	v.Checks = append(v.Checks, verificationCheck(r))
+	if r.IsPrediction() {
+		v.Checks = append(v.Checks, check{Tone: modelled, Summary: "Every figure on this page comes from a model of the fabric. No byte was moved."})
+	} else {
+		v.Checks = append(v.Checks, verificationCheck(r))
+	}
 	if r.PathCheck != nil {
 		v.Checks = append(v.Checks, pathCheck(r.PathCheck))
 	}
@@ -48,7 +53,22 @@ func newVerdict(r *report.Report) verdict {
 		v.Warnings = append(v.Warnings, report.Warning{Code: text.Printable(w.Code), Message: text.Printable(w.Message)})
 	}
 	v.Tone, v.Headline = v.conclude(r.Status)
+	if r.IsPrediction() {
+		v.Tone, v.Headline = concludePrediction(r.Status)
+	}
 	return v
+}
+
+func concludePrediction(status report.Status) (tone, string) {
+	const label = "Prediction, not a measurement"
+	switch status {
+	case report.StatusOK:
+		return modelled, label
+	case report.StatusBudgetFailed:
+		return bad, label + ": a budget would be missed"
+	default:
+		return bad, label + ": it ended with status " + text.Printable(string(status))
+	}
 }
 
 func (v verdict) conclude(status report.Status) (tone, string) {

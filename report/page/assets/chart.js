@@ -2,6 +2,7 @@
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const MIN_DRAG = 6;
+const isPrediction = document.body.classList.contains("predicted");
 
 // A subclass has paint(), markAt(x, y), step(mark, dx, dy), boxOf(mark) and tipOf(mark).
 // It may have choose(mark), and zoomBy(factor) with zoomTo(box).
@@ -38,10 +39,20 @@ class Chart {
     context.textBaseline = "middle";
     this.empty = false;
     this.paint();
+    if (isPrediction) this.paintWatermark();
     // The cursor moves over a copy, so that hovering costs nothing in a large run.
     picture.getContext("2d").drawImage(canvas, 0, 0);
     this.cursor = null;
     hideTooltip();
+  }
+
+  // It is in the pixels, so that it stays on a chart that is copied or cropped.
+  paintWatermark() {
+    this.context.save();
+    this.context.font = `bold ${Math.min(56, this.width / 9, this.height / 2)}px ${getComputedStyle(this.canvas).fontFamily}`;
+    this.context.globalAlpha = 0.2;
+    this.label("PREDICTED", this.width / 2, this.height / 2, "center", palette.ink);
+    this.context.restore();
   }
 
   restore() {

@@ -9,12 +9,22 @@ function overlapColumn(senderAlone, others) {
   return { title: "Overlap", value: p => p.overlap?.p50, show: p => range(p.overlap) };
 }
 
-const stageColumns = (figures, ranks) => [
-  figureColumn("Bytes", p => p.bytes, formatBytes),
-  { title: ranks, value: p => p.senders },
+const latencyColumns = figures => figures.predicted ? [figureColumn("Predicted", p => p.total?.p50, formatMs)] : [
   figureColumn("P50", p => p.total?.p50, formatMs),
   figureColumn("P99", p => p.total?.p99, formatMs, { optional: true }),
   figureColumn("Max", p => p.total?.max, formatMs),
+];
+
+const modelColumns = [
+  figureColumn("Predicted", p => p.predicted, formatMs, { optional: true }),
+  figureColumn("Efficiency", p => p.efficiency, formatPercent, { optional: true }),
+  textColumn("Bottleneck", p => p.bottleneck, { optional: true }),
+];
+
+const stageColumns = (figures, ranks) => [
+  figureColumn("Bytes", p => p.bytes, formatBytes),
+  { title: ranks, value: p => p.senders },
+  ...latencyColumns(figures),
   figureColumn("Isolated", p => p.isolated?.p50, formatMs),
   { title: "Congestion", value: p => p.congestion, show: formatCongestion },
   overlapColumn(figures.senderAlone, ranks.toLowerCase()),
@@ -25,6 +35,7 @@ const storageColumns = (figures, onClick) => [
   textColumn("Pattern", s => s.pattern.name, { onClick }),
   textColumn("Op", s => s.op),
   ...stageColumns(figures, "Ranks"),
+  ...modelColumns,
   textColumn("Metadata", s => s.metadata, { optional: true }),
 ];
 
@@ -32,7 +43,8 @@ const patternColumns = (figures, onClick) => [
   textColumn("Pattern", p => p.name, { onClick }),
   textColumn("Op", p => p.op),
   ...stageColumns(figures, "Senders"),
-  figureColumn("Skew", p => p.skew?.p50, formatMs),
+  ...(figures.predicted ? [] : [figureColumn("Skew", p => p.skew?.p50, formatMs)]),
+  ...modelColumns,
   textColumn("Metadata", p => p.metadata, { optional: true }),
 ];
 

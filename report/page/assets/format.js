@@ -25,9 +25,10 @@ const formatBytes = orDash(bytes => {
 });
 
 const formatRatio = orDash(ratio => `${ratio < 1 ? ratio.toFixed(2) : formatNumber(ratio)}×`);
+const formatPercent = orDash(ratio => `${formatNumber(100 * ratio)}%`);
 const formatBandwidth = orDash(rate => `${formatNumber(rate)} GB/s`);
 const formatRange = orDash(spread => `${formatMs(spread.min)} to ${formatMs(spread.max)}`);
-const formatSpread = orDash(spread => `${formatMs(spread.p50)} (${formatRange(spread)}, n = ${spread.n})`);
+const formatSpread = orDash(spread => formatMs(spread.p50) + (spread.n > 1 ? ` (${formatRange(spread)}, n = ${spread.n})` : ""));
 const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
 function formatCongestion(pattern) {

@@ -55,7 +55,7 @@ class LatencyChart extends Chart {
         legendEntry(swatch("var(--blue)"), this.senderAlone ? `One ${this.actor}` : "Ran alone"),
       ],
       [
-        "A dot is a pattern's medians; its arms span minimum to maximum. 1× is no interference.",
+        `${isPrediction ? "A dot is a pattern" : "A dot is a pattern's medians; its arms span minimum to maximum"}. 1× is no interference.`,
         this.senderAlone ? `Isolated is the slowest ${this.actor} running alone.` : "",
         this.leftOut ? `Left out, for want of a latency: ${count(this.leftOut, "pattern")}.` : "",
       ].join(" "),

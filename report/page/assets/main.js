@@ -43,6 +43,7 @@ function drawPage(figures) {
   }));
   find("#storage").hidden = !figures.storage.length;
   new Table(find("#ranks"), figures.ranks, rankColumns);
+  find("#ranks").hidden = figures.predicted;
   new Table(find("#ports"), figures.ports, portColumns);
   find("#ports").hidden = !figures.ports.length;
 
