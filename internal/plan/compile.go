@@ -20,6 +20,9 @@ type Options struct {
 	// Budget is the landing space that a rank may spend on keeping patterns
 	// apart. Each pair gets room for its largest flow regardless.
 	Budget int64
+	// StepsOnly leaves out what only a real run needs: the offsets of flows,
+	// landings, assists and peers.
+	StepsOnly bool
 }
 
 // Feasible returns the error that Compile would, at less cost.
@@ -59,7 +62,7 @@ func TotalBytes(w *patterns.Workload) (total int64, err error) {
 // memory that is not yet chosen as one kind. TotalBytes must accept the workload.
 func BufferSizes(w *patterns.Workload, options Options, unchosen memory.Kind) []memory.Sizes {
 	ranks := make([]Rank, w.WorldSize)
-	layOut(w, options.Budget, unchosen, ranks)
+	layOut(w, listFlows(w, unchosen), options.Budget, unchosen, ranks)
 	layOutStorage(w, options.Budget, unchosen, ranks)
 	sizes := make([]memory.Sizes, len(ranks))
 	for i := range ranks {
@@ -74,9 +77,13 @@ func Compile(w *patterns.Workload, options Options) (*Plan, error) {
 	if err := Feasible(w, options); err != nil {
 		return nil, err
 	}
-	p := &Plan{Workload: Range{0, len(w.Patterns)}, Ranks: make([]Rank, w.WorldSize)}
-	places := layOut(w, options.Budget, memory.Host, p.Ranks)
+	p := &Plan{Workload: Range{0, len(w.Patterns)}, Ranks: make([]Rank, w.WorldSize), stepsOnly: options.StepsOnly}
+	places := listFlows(w, memory.Host)
+	if !options.StepsOnly {
+		layOut(w, places, options.Budget, memory.Host, p.Ranks)
+	}
 	stints := layOutStorage(w, options.Budget, memory.Host, p.Ranks)
+	p.reserveSteps(w, stints)
 	for i := range w.Patterns {
 		p.addUnit(i, &w.Patterns[i], places[i], stints[i])
 	}
@@ -102,6 +109,30 @@ func Compile(w *patterns.Workload, options Options) (*Plan, error) {
 		p.Ranks[i].Peers = sortedSet(p.Ranks[i].Peers)
 	}
 	return p, nil
+}
+
+// reserveSteps spares the copying of steps, which are large, as their lists grow.
+func (p *Plan) reserveSteps(w *patterns.Workload, stints [][]stint) {
+	counts, countedIn := make([]int, len(p.Ranks)), make([]int, len(p.Ranks))
+	for i := range w.Patterns {
+		count := func(rank int) {
+			if countedIn[rank] != i+1 {
+				counts[rank], countedIn[rank] = counts[rank]+1, i+1
+			}
+		}
+		for _, flow := range w.Patterns[i].Matrix.Flows() {
+			if count(flow.Src); w.Patterns[i].Op == patterns.Read {
+				count(flow.Dst)
+			}
+		}
+		for _, s := range stints[i] {
+			count(s.rank)
+		}
+	}
+	p.Units = make([]Unit, 0, len(w.Patterns))
+	for rank, count := range counts {
+		p.Ranks[rank].Steps = slices.Grow(p.Ranks[rank].Steps, count)
+	}
 }
 
 func kindOf(m patterns.Memory, unchosen memory.Kind) memory.Kind {

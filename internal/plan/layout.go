@@ -45,8 +45,8 @@ func (p place) slotSize() int64 { return alignUp(p.extent + GuardSize) }
 
 func alignUp(size int64) int64 { return (size + alignment - 1) &^ (alignment - 1) }
 
-// layOut places every flow, by pattern, and sizes the ranks' buffers.
-func layOut(w *patterns.Workload, budget int64, unchosen memory.Kind, ranks []Rank) [][]place {
+// listFlows returns every flow, by pattern, with no offsets yet.
+func listFlows(w *patterns.Workload, unchosen memory.Kind) [][]place {
 	places := make([][]place, len(w.Patterns))
 	for i, pattern := range w.Patterns {
 		places[i] = make([]place, len(pattern.Matrix.Flows()))
@@ -54,10 +54,14 @@ func layOut(w *patterns.Workload, budget int64, unchosen memory.Kind, ranks []Ra
 			places[i][j] = place{Flow: flow, index: j, kind: kindOf(pattern.DstMemory, unchosen), extent: CutOf(&pattern).Extent(flow.Bytes)}
 		}
 	}
+	return places
+}
+
+// layOut places every flow, and sizes the ranks' buffers.
+func layOut(w *patterns.Workload, places [][]place, budget int64, unchosen memory.Kind, ranks []Rank) {
 	placeSources(w, places, unchosen, ranks)
 	placeLandings(places, budget, ranks)
 	placeStages(w, places, unchosen, ranks)
-	return places
 }
 
 // rows yields each sender's flows.

@@ -20,6 +20,8 @@ type Plan struct {
 	// another of its range, and one check after a range covers all of it.
 	Isolated []Range
 	Ranks    []Rank
+
+	stepsOnly bool
 }
 
 // A Unit is a set of flows that start together: a pattern, or one sender's

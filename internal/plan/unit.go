@@ -65,6 +65,9 @@ func (b *unitBuilder) addFlow(at place) {
 		assist = Assist{number, at.Dst, AtSource, b.src, at.source, at.sourceStage, at.Bytes, b.blank.Cut}
 	}
 	issuer.Flows = append(issuer.Flows, flow)
+	if b.unit.Bytes += at.Bytes; b.stepsOnly {
+		return
+	}
 	if b.blank.Bounced(at.Bytes) {
 		b.Ranks[flow.Peer].Assists = append(b.Ranks[flow.Peer].Assists, assist)
 	}
@@ -75,7 +78,6 @@ func (b *unitBuilder) addFlow(at place) {
 	}
 	sender.Peers, receiver.Peers = append(sender.Peers, at.Dst), append(receiver.Peers, at.Src)
 	b.unit.Receivers = append(b.unit.Receivers, at.Dst)
-	b.unit.Bytes += at.Bytes
 }
 
 func (b *unitBuilder) briefLeader() {
@@ -98,7 +100,7 @@ func (b *unitBuilder) briefLeader() {
 
 // link lets two ranks exchange notes. A rank's notes to itself stay inside it.
 func (p *Plan) link(a, b int) {
-	if a != b {
+	if a != b && !p.stepsOnly {
 		p.Ranks[a].Peers = append(p.Ranks[a].Peers, b)
 		p.Ranks[b].Peers = append(p.Ranks[b].Peers, a)
 	}

@@ -84,7 +84,7 @@ func (p *patternRecord) meanSenderGBps(run Run) *float64 {
 	return new(sum / float64(len(rows)))
 }
 
-func (p *patternRecord) figures(outcomes []outcome) report.Pattern {
+func (p *patternRecord) figures(outcomes []outcome, modelled bool) report.Pattern {
 	stat := func(figure func(outcome) float64) *report.Stat {
 		samples := make([]float64, 0, len(outcomes))
 		for _, o := range outcomes {
@@ -96,9 +96,12 @@ func (p *patternRecord) figures(outcomes []outcome) report.Pattern {
 	}
 	out := describe(p.pattern)
 	out.LatencyMs = stat(func(o outcome) float64 { return ms(o.latency()) })
-	out.StartSkewMs = stat(func(o outcome) float64 { return ms(o.skew) })
-	out.ReleaseLagMs = stat(func(o outcome) float64 { return ms(o.releaseLag) })
-	out.PostMs = stat(func(o outcome) float64 { return ms(o.post) })
+	if !modelled {
+		out.IsolatedStartSkewMs = report.NewStat(p.isolatedSkewMs)
+		out.StartSkewMs = stat(func(o outcome) float64 { return ms(o.skew) })
+		out.ReleaseLagMs = stat(func(o outcome) float64 { return ms(o.releaseLag) })
+		out.PostMs = stat(func(o outcome) float64 { return ms(o.post) })
+	}
 	// A pattern with only storage work queues too.
 	queued := make([]float64, len(outcomes))
 	for i, o := range outcomes {
@@ -108,7 +111,6 @@ func (p *patternRecord) figures(outcomes []outcome) report.Pattern {
 	out.StorageRead, out.StorageWrite = p.storage[storage.Read].figures(p.pattern, outcomes), p.storage[storage.Write].figures(p.pattern, outcomes)
 	out.OverlappedPatterns = stat(func(o outcome) float64 { return float64(o.overlapped) })
 	out.IsolatedLatencyMs = report.NewStat(p.isolatedMs)
-	out.IsolatedStartSkewMs = report.NewStat(p.isolatedSkewMs)
 
 	if out.Congestion = congestion(out.LatencyMs, out.IsolatedLatencyMs); out.LatencyMs != nil {
 		out.BandwidthGBps = gbps(out.Bytes, out.LatencyMs.P50)
@@ -157,11 +159,13 @@ func congestion(total, alone *report.Stat) report.Congestion {
 }
 
 func median(samples []float64) *float64 {
-	s := report.NewStat(samples)
-	if s == nil {
+	switch len(samples) {
+	case 0:
 		return nil
+	case 1:
+		return new(samples[0])
 	}
-	return new(s.P50)
+	return new(report.NewStat(samples).P50)
 }
 
 // ratio is nil unless both sides are positive: a time too short for the clock

@@ -19,6 +19,8 @@ type Recorder struct {
 	iterations []iteration
 	// stores is whether any pattern reads or writes.
 	stores bool
+	// modelled is whether the runs come from a model.
+	modelled bool
 
 	prepared, isolatedStart, isolatedDone *time.Duration
 }
@@ -48,6 +50,19 @@ func NewRecorder(w *patterns.Workload, mode report.Mode, epoch time.Time) *Recor
 	r := &Recorder{mode: mode, epoch: epoch, patterns: make([]patternRecord, len(w.Patterns))}
 	for i := range w.Patterns {
 		r.patterns[i], r.stores = newPatternRecord(&w.Patterns[i]), r.stores || plan.HasStorage(&w.Patterns[i])
+	}
+	return r
+}
+
+// NewModelRecorder returns a Recorder for predicted runs. Its timeline starts at
+// zero, and it has none of the figures and warnings about a real run's own costs.
+func NewModelRecorder(w *patterns.Workload, mode report.Mode) *Recorder {
+	r := NewRecorder(w, mode, time.Unix(0, 0))
+	r.modelled = true
+	for i := range r.patterns {
+		for j := range r.patterns[i].flows {
+			r.SetPath(i, j, report.TransportModel, "")
+		}
 	}
 	return r
 }
@@ -86,7 +101,7 @@ func (r *Recorder) AddIsolated(pattern int, runs []Run) {
 		if slowest == nil || t.latency() > slowest.latency() {
 			slowest = &t
 		}
-		if r.isolatedStart == nil || t.start < *r.isolatedStart {
+		if !r.modelled && (r.isolatedStart == nil || t.start < *r.isolatedStart) {
 			r.isolatedStart = new(t.start)
 		}
 		for _, f := range run.Flows {
@@ -136,11 +151,13 @@ func (r *Recorder) Fill(out *report.Report, finished time.Duration) {
 	}
 	out.Patterns = make([]report.Pattern, len(r.patterns))
 	for i := range r.patterns {
-		out.Patterns[i] = r.patterns[i].figures(r.outcomesOf(i))
+		out.Patterns[i] = r.patterns[i].figures(r.outcomesOf(i), r.modelled)
 	}
 	out.IterationsResults = r.kvbenchResults(out.Patterns)
 	out.Metadata = r.kvbenchMetadata(finished)
-	out.Warnings = append(out.Warnings, warnings(r.mode, out.Patterns)...)
+	if !r.modelled {
+		out.Warnings = append(out.Warnings, warnings(r.mode, out.Patterns)...)
+	}
 }
 
 // outcomesOf returns the pattern's outcomes in the iterations where any of it ran.

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctperf/ctperf/internal/fabric"
+	"github.com/ctperf/ctperf/internal/predict"
+	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/report"
+)
+
+type predictFlags struct {
+	workloadFlags
+	options                predict.Options
+	fabric, output, format string
+}
+
+func (a *app) predictCommand() *cobra.Command {
+	var f predictFlags
+	command := &cobra.Command{
+		Use:   "predict CONFIG --fabric FILE",
+		Short: "Predict a workload's latencies and bottlenecks on a fabric, offline",
+		Long: "Predict a workload's latencies and bottlenecks on a fabric, offline.\n\n" +
+			"Nothing is measured: flows share the fabric's links max-min fairly, under the release\n" +
+			"rule of a real run. The model is deterministic, so it runs one iteration.",
+		Example: "  echo 'nic: 400Gbit' > fabric.yaml\n  ctperf predict examples/prefill-decode.yaml --fabric fabric.yaml",
+		Args:    oneConfig,
+		RunE: func(command *cobra.Command, args []string) error {
+			switch {
+			case f.fabric == "":
+				return withHelpHint(command, errors.New("predict needs --fabric FILE; the simplest holds the one line 'nic: 400Gbit'"))
+			case command.Flags().Changed("buffer-budget"):
+				return errors.New("a prediction has no buffers; drop --buffer-budget")
+			}
+			return a.predict(args[0], &f)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.fabric, "fabric", "", "the `file` that describes the links")
+	switchFlag(flags, &f.options.Single, "single", "predict 'ctperf single', and not 'ctperf sequential'")
+	f.defineShape(flags)
+	flags.Lookup("buffer-budget").Hidden = true
+	flags.Lookup("mem-type").Usage = "cuda or cpu: changes no figure, only which runs the report compares with"
+	flags.StringVar(&f.output, "json-output-path", "", "write the JSON report to this `file`; - prints it in place of the table")
+	formatFlag(flags, &f.format, "text", "json")
+	return command
+}
+
+func (a *app) predict(config string, f *predictFlags) error {
+	if f.format == "json" {
+		if f.output != "" && f.output != "-" {
+			return errors.New("--format json prints the report, and --json-output-path writes it to a file; drop one")
+		}
+		f.output = "-"
+	}
+	model, err := fabric.Load(f.fabric)
+	if err != nil {
+		return err
+	}
+	// The config's counts do not apply, so lint must not judge its budgets by them.
+	f.overrides.Iters, f.overrides.IsolationIters = new(1), new(1)
+	workload, err := a.load(config, &f.workloadFlags, f.options.Single)
+	if err != nil {
+		return err
+	}
+	output, err := checkOutput(f.output, slices.Concat(workload.Files, []string{f.fabric}))
+	if err != nil {
+		return err
+	}
+	a.noteModelledMemory(workload, f)
+	ctx, stop := watchSignals()
+	defer stop()
+	result, err := predict.Run(ctx, workload, model, f.options)
+	if ctx.Err() != nil {
+		return runFailure(context.Cause(ctx))
+	} else if err != nil {
+		return err
+	}
+	result.Fabric.File = f.fabric
+	if len(result.Budgets) > 0 && (rescales(f.overrides.Scale) || rescales(f.overrides.TimeScale)) {
+		result.Warnings = append(result.Warnings, report.Warning{
+			Code: "budget-scaled", Message: "--scale or --time-scale changed the workload, but its budgets were checked as written; predict it unscaled to judge them",
+		})
+	}
+	for _, warning := range result.Warnings {
+		a.console.Warning(warning)
+	}
+	return a.publish(result, nil, &publication{file: output})
+}
+
+func (a *app) noteModelledMemory(w *patterns.Workload, f *predictFlags) {
+	unchosen := func(p patterns.Pattern) bool { return p.SrcMemory == patterns.Auto || p.DstMemory == patterns.Auto }
+	if f.overrides.Memory != patterns.Auto {
+		a.console.Notice("--mem-type changes no predicted figure, only which runs the report compares with")
+	} else if slices.ContainsFunc(w.Patterns, unchosen) {
+		a.console.Notice("no mem_type is given: the report says cpu; add --mem-type cuda to compare it with a run on GPUs")
+	}
+}
