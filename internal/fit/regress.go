@@ -1,0 +1,153 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// A term is a cost in seconds for each unit of something.
+type term int
+
+const (
+	perRun term = iota
+	perByte
+	perWrittenByte
+	perFragment
+	termCount
+)
+
+type byTerm [termCount]float64
+
+// An observation is a pattern's median isolated time, and the units it paid for.
+type observation struct {
+	pattern string
+	seconds float64
+	units   byTerm
+}
+
+// A regression has a cost of 0 for each term that it left out.
+type regression struct {
+	cost byTerm
+	// margin is half the width of each cost's 90% interval.
+	margin byTerm
+	// Residuals are shares of the measured time.
+	rms, worst   float64
+	worstPattern string
+	points       int
+	// spare is how many more points there are than terms.
+	spare int
+}
+
+const (
+	// A few medians can fall on a line by luck, so none is trusted beyond leastNoise.
+	leastNoise = 0.01
+	// uncheckedNoise stands in where no point is spare.
+	uncheckedNoise = 0.1
+	// Terms whose scaled columns are worse conditioned rise and fall together.
+	maxCondition = 1e6
+)
+
+// hasRates reports whether each cost is known to within half of itself.
+func (r *regression) hasRates(rates []term) bool {
+	return !slices.ContainsFunc(rates, func(t term) bool { return r.cost[t] <= 2*r.margin[t] })
+}
+
+// regress minimises the squares of the relative residuals. It returns nil if
+// the observations cannot tell the terms apart.
+func regress(observations []observation, terms ...term) *regression {
+	rows, columns := len(observations), len(terms)
+	if rows < columns {
+		return nil
+	}
+	design, scales := mat.NewDense(rows, columns, nil), make([]float64, columns)
+	for j, t := range terms {
+		for _, o := range observations {
+			scales[j] = math.Hypot(scales[j], o.units[t]/o.seconds)
+		}
+		if scales[j] == 0 {
+			return nil
+		}
+		for i, o := range observations {
+			design.Set(i, j, o.units[t]/o.seconds/scales[j])
+		}
+	}
+	var svd mat.SVD
+	if !svd.Factorize(design, mat.SVDThin) || svd.Cond() > maxCondition {
+		return nil
+	}
+	var solution mat.VecDense
+	svd.SolveVecTo(&solution, mat.NewVecDense(rows, slices.Repeat([]float64{1}, rows)), columns)
+
+	r := &regression{points: rows, spare: rows - columns}
+	for j, t := range terms {
+		r.cost[t] = solution.AtVec(j) / scales[j]
+	}
+	r.measureResiduals(observations)
+	var v mat.Dense
+	svd.VTo(&v)
+	noise := r.noise()
+	for j, t := range terms {
+		spread := 0.0
+		for k, singular := range svd.Values(nil) {
+			spread = math.Hypot(spread, v.At(j, k)/singular)
+		}
+		r.margin[t] = noise * spread / scales[j]
+	}
+	return r
+}
+
+// seconds is the model's time, in which fragments are posted while bytes move.
+func (r *regression) seconds(o observation) float64 {
+	paid := func(t term) float64 { return r.cost[t] * o.units[t] }
+	if r.cost[perFragment] > 0 && o.units[perByte] > 0 && o.units[perFragment] > 0 {
+		return paid(perRun) + max(paid(perByte), paid(perFragment))
+	}
+	return paid(perRun) + paid(perByte) + paid(perWrittenByte) + paid(perFragment)
+}
+
+// isFarBetterThan guards against a richer explanation that only follows the noise.
+func (r *regression) isFarBetterThan(other *regression) bool {
+	return r != nil && (other == nil || other.rms > leastNoise+1.5*r.rms)
+}
+
+func (r *regression) measureResiduals(observations []observation) {
+	squares := 0.0
+	r.worst = 0
+	for _, o := range observations {
+		residual := r.seconds(o)/o.seconds - 1
+		squares += residual * residual
+		if math.Abs(residual) >= math.Abs(r.worst) {
+			r.worst, r.worstPattern = residual, o.pattern
+		}
+	}
+	r.rms = math.Sqrt(squares / float64(r.points))
+}
+
+// noise is the relative error of one observation, widened for a 90% interval.
+func (r *regression) noise() float64 {
+	if r.spare == 0 {
+		return uncheckedNoise
+	}
+	spare := float64(r.spare)
+	deviation := r.rms * math.Sqrt(float64(r.points)/spare)
+	return max(leastNoise, deviation*distuv.StudentsT{Sigma: 1, Nu: spare}.Quantile(0.95))
+}
+
+// fitCosts returns nil unless the rates can be told from a latency, which it
+// keeps only if it is clearly above zero.
+func fitCosts(observations []observation, rates ...term) *regression {
+	r := regress(observations, append([]term{perRun}, rates...)...)
+	if r == nil || !r.hasRates(rates) {
+		return nil
+	}
+	if r.cost[perRun] > r.margin[perRun] {
+		return r
+	}
+	if r = regress(observations, rates...); r == nil || !r.hasRates(rates) {
+		return nil
+	}
+	return r
+}
