@@ -9,6 +9,7 @@ import (
 
 	"github.com/ctperf/ctperf/internal/cluster"
 	"github.com/ctperf/ctperf/internal/control"
+	"github.com/ctperf/ctperf/internal/coordinator"
 	"github.com/ctperf/ctperf/internal/launch"
 	"github.com/ctperf/ctperf/internal/meet"
 	"github.com/ctperf/ctperf/internal/rank"
@@ -16,9 +17,19 @@ import (
 	"github.com/ctperf/ctperf/report"
 )
 
-// runInCluster runs this process as one rank of a launcher's job. A rank with
-// bad input still goes to the meeting, to end the job at once.
+// A publisher writes what a run measured, and returns how the command ends.
+type publisher func(*report.Report, error) error
+
 func (a *app) runInCluster(job *launch.Job, config string, f *runFlags) error {
+	return a.runAsMember(job, f, func() (*coordinator.Coordinator, publisher, error) {
+		c, output, err := a.prepare(config, f)
+		return c, func(result *report.Report, err error) error { return a.publish(result, err, output) }, err
+	})
+}
+
+// runAsMember runs this process as one rank of a launcher's job. A rank with
+// bad input still goes to the meeting, to end the job at once.
+func (a *app) runAsMember(job *launch.Job, f *runFlags, prepare func() (*coordinator.Coordinator, publisher, error)) error {
 	rank.ClaimThreads()
 	key := meet.Key(os.Getenv("CTPERF_TOKEN"), job.ID)
 	ip, badInterface := f.cluster.ip()
@@ -33,7 +44,7 @@ func (a *app) runInCluster(job *launch.Job, config string, f *runFlags) error {
 	member := cluster.Member{Place: place, JoinTimeout: f.options.JoinTimeout, Rank: rank.Config{
 		Rank: job.Rank, Key: key, IP: ip, Wrap: a.wrap, Terms: control.Terms{Version: version.String(), WorldSize: job.WorldSize},
 	}}
-	c, output, err := a.prepare(config, f)
+	c, publish, err := prepare()
 	if err == nil {
 		err = fitsJob(job, c.Terms().WorldSize)
 	}
@@ -55,7 +66,7 @@ func (a *app) runInCluster(job *launch.Job, config string, f *runFlags) error {
 	}
 	var dismissal control.Dismiss
 	if err := member.Lead(ctx, c, func(result *report.Report, err error) control.Dismiss {
-		dismissal = a.announce(a.publish(result, err, output))
+		dismissal = a.announce(publish(result, err))
 		return dismissal
 	}); err != nil {
 		return err

@@ -135,9 +135,6 @@ func (d *Demand) queuesInArrivals() bool {
 	return false
 }
 
-// Withdraw takes back the conclusion of a search whose run proved unsound.
-func (r *Result) Withdraw() { r.Outcome, r.MaxRateRPS, r.UnloadedLatencyMs = Incomplete, nil, nil }
-
 // lastingRate is the rate to plan by, or nil.
 func (r *Result) lastingRate() *float64 {
 	if r.Outcome == Unsustainable {

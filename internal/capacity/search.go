@@ -48,11 +48,7 @@ var (
 // Frugal search takes, if the answer is above half the throughput.
 const FrugalCost = 11
 
-const (
-	firstLoad = 0.5
-	// longestSpan keeps stretched arrivals within what a workload may have.
-	longestSpan = 300 * 24 * time.Hour
-)
+const firstLoad = 0.5
 
 var heavier = []float64{1, 2, 4, 16, 256}
 
@@ -113,7 +109,7 @@ func (p *progress) bracket(ctx context.Context) error {
 
 func (p *progress) descend(ctx context.Context, throughput float64, rounds []Round) (err error) {
 	const noBetter = 0.97
-	slowest := p.Demand.rate * p.Demand.span.Seconds() / longestSpan.Seconds()
+	slowest := p.Demand.rate * p.Demand.span.Seconds() / control.LatestArrival.Seconds()
 	unqueued := p.unqueuedMs(rounds)
 	for _, load := range p.Effort.lighter {
 		rate := max(load*throughput, slowest)

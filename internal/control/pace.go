@@ -2,6 +2,9 @@ package control
 
 import "time"
 
+// LatestArrival keeps stretched arrivals within what a workload may have.
+const LatestArrival = 300 * 24 * time.Hour
+
 // A Pace moves a workload's arrivals, and leaves its sleeps alone.
 type Pace struct {
 	// Origin is the arrival that becomes the start of the iteration.
@@ -15,5 +18,5 @@ func (p *Pace) Arrival(start time.Duration) time.Duration {
 	if p == nil {
 		return start
 	}
-	return time.Duration(float64(max(start-p.Origin, 0)) * p.Stretch)
+	return time.Duration(min(float64(max(start-p.Origin, 0))*p.Stretch, float64(LatestArrival)))
 }
