@@ -1,11 +1,29 @@
 package main
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ctperf/ctperf/internal/fabric"
+	"github.com/ctperf/ctperf/internal/predict"
 	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/report"
 )
 
-type predictor func(*patterns.Workload) (*report.Report, error)
+// defineFabric refuses an empty name, or an unset variable in a script would
+// drop the prediction unnoticed.
+func defineFabric(flags *pflag.FlagSet, path *string, usage string) {
+	flags.Var(parsed(path, "file", "", func(name string) (string, error) {
+		if name == "" {
+			return "", errors.New("not the name of a file")
+		}
+		return name, nil
+	}), "fabric", usage)
+}
 
 // A publication is what is settled about a run's result before the run.
 type publication struct {
@@ -14,12 +32,26 @@ type publication struct {
 	prediction *report.Report
 }
 
+// planPublication leaves the prediction to rank 0, which alone reports.
 func (a *app) planPublication(workload *patterns.Workload, f *runFlags) (p *publication, err error) {
 	p = &publication{}
-	if p.file, err = checkOutput(f.output, workload.Files); err == nil && f.predict != nil && !a.console.follower {
-		p.prediction, err = f.predict(workload)
+	if f.fabricFile == "" || a.console.follower {
+		p.file, err = checkOutput(f.output, workload.Files)
+		return p, err
 	}
-	return p, err
+	if p.file, err = checkOutput(f.output, slices.Concat(workload.Files, []string{f.fabricFile})); err != nil {
+		return nil, err
+	}
+	model, err := fabric.Load(f.fabricFile)
+	if err != nil {
+		return nil, err
+	}
+	// Signals are not caught yet, so one still ends a long prediction.
+	if p.prediction, err = predict.Run(context.Background(), workload, model, predict.Options{Single: f.options.Single}); err != nil {
+		return nil, fmt.Errorf("predicting the run: %w", err)
+	}
+	p.prediction.Fabric.File = f.fabricFile
+	return p, nil
 }
 
 func (a *app) holdAgainst(prediction, result *report.Report) {

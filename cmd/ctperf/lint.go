@@ -22,6 +22,7 @@ type lintFlags struct {
 	options lint.Options
 	strict  bool
 	format  string
+	fabric  lintFabric
 }
 
 // lintResult is the JSON document.
@@ -41,6 +42,8 @@ type lintSummary struct {
 	LeastRunSec       float64 `json:"least_run_sec"`
 	StorageRead       int64   `json:"storage_read_bytes"`
 	StorageWrite      int64   `json:"storage_write_bytes"`
+	// Prediction is nil without --fabric.
+	Prediction *lintPrediction `json:"prediction,omitempty"`
 }
 
 func (a *app) lintCommand() *cobra.Command {
@@ -66,11 +69,14 @@ Errors exit 1. It needs no GPU and no network.`,
 	flags.Var(parsed(&f.options.WorldSize, "count", "", parsePositive), "world-size", "the number of ranks that will run it")
 	flags.Var(parsed(&f.options.GPUMemory, "size", "", parsePositiveSize), "gpu-memory", "the GPU memory that one rank may use")
 	flags.Var(parsed(&f.options.HostMemory, "size", "", parsePositiveSize), "host-memory", "the host memory that one rank may use")
+	defineFabric(flags, &f.fabric.file, "predict an iteration on this fabric, and name its bottlenecks")
 	f.define(flags)
 	return command
 }
 
 func isError(f patterns.Finding) bool { return f.Severity == patterns.Error }
+
+func isWarning(f patterns.Finding) bool { return f.Severity == patterns.Warning }
 
 func isTooLarge(f patterns.Finding) bool { return f.Code == "too-large" }
 
@@ -79,26 +85,13 @@ func (a *app) lint(files []string, f *lintFlags) error {
 	if _, err := new(patterns.Workload).With(f.overrides); err != nil {
 		return err
 	}
+	if err := f.fabric.load(); err != nil {
+		return err
+	}
 	f.options.BufferBudget = &f.budget
 	result := lintResult{Findings: []patterns.Finding{}, Summaries: []lintSummary{}}
 	for _, file := range files {
-		workload, found := patterns.Inspect(file)
-		result.Findings = append(result.Findings, found...)
-		if workload == nil {
-			continue
-		}
-		workload, err := workload.With(f.overrides)
-		if err != nil {
-			result.Findings = append(result.Findings,
-				patterns.Finding{Severity: patterns.Error, Code: "too-large", File: file, Line: 1, Column: 1, Message: err.Error()})
-			continue
-		}
-		s, checked := lint.Check(workload, f.options)
-		result.Findings = append(result.Findings, checked...)
-		if !slices.ContainsFunc(found, isError) && !slices.ContainsFunc(checked, isTooLarge) {
-			result.Summaries = append(result.Summaries,
-				lintSummary{file, s.Ranks, s.Patterns, s.Bytes, s.LargestBuffer, s.LargestBufferRank, s.LeastRunTime.Seconds(), s.StorageRead, s.StorageWrite})
-		}
+		result.add(file, f)
 	}
 	// Several configs can name one matrix file.
 	seen := make(map[patterns.Finding]bool)
@@ -116,10 +109,38 @@ func (a *app) lint(files []string, f *lintFlags) error {
 		result.writeText(w)
 		return nil
 	})
-	if err == nil && (slices.ContainsFunc(result.Findings, isError) || f.strict && len(result.Findings) > 0) {
+	if err == nil && (slices.ContainsFunc(result.Findings, isError) || f.strict && slices.ContainsFunc(result.Findings, isWarning)) {
 		return &exitError{code: control.ExitCheckFailed}
 	}
 	return err
+}
+
+func (r *lintResult) add(file string, f *lintFlags) {
+	workload, found := patterns.Inspect(file)
+	r.Findings = append(r.Findings, found...)
+	if workload == nil {
+		return
+	}
+	workload, err := workload.With(f.overrides)
+	if err != nil {
+		r.Findings = append(r.Findings, aboutFile(file, patterns.Error, "too-large", err.Error()))
+		return
+	}
+	s, checked := lint.Check(workload, f.options)
+	r.Findings = append(r.Findings, checked...)
+	if slices.ContainsFunc(found, isError) || slices.ContainsFunc(checked, isTooLarge) {
+		return
+	}
+	summary := lintSummary{file, s.Ranks, s.Patterns, s.Bytes, s.LargestBuffer, s.LargestBufferRank, s.LeastRunTime.Seconds(), s.StorageRead, s.StorageWrite, nil}
+	if f.fabric.model != nil && !slices.ContainsFunc(checked, isError) {
+		summary.Prediction, found = f.fabric.predict(file, workload)
+		r.Findings = append(r.Findings, found...)
+	}
+	r.Summaries = append(r.Summaries, summary)
+}
+
+func aboutFile(file string, severity patterns.Severity, code, message string) patterns.Finding {
+	return patterns.Finding{Severity: severity, Code: code, File: file, Line: 1, Column: 1, Message: message}
 }
 
 func (s lintSummary) volume() string {
@@ -130,16 +151,18 @@ func (s lintSummary) volume() string {
 }
 
 func (r lintResult) writeText(w io.Writer) {
-	errorCount := 0
+	counts := make(map[patterns.Severity]int)
 	for _, f := range r.Findings {
-		if fmt.Fprintln(w, text.Printable(f.String())); isError(f) {
-			errorCount++
-		}
+		fmt.Fprintln(w, text.Printable(f.String()))
+		counts[f.Severity]++
 	}
 	for _, s := range r.Summaries {
 		fmt.Fprintf(w, "%s: %s, %s, %s an iteration; largest buffer %s (rank %d); least run time %v\n",
 			text.Printable(s.File), text.Count(s.Ranks, "rank"), text.Count(s.Patterns, "pattern"), s.volume(),
 			matrix.FormatSize(s.LargestBuffer), s.LargestBufferRank, time.Duration(s.LeastRunSec*float64(time.Second)).Round(time.Millisecond))
+		if s.Prediction != nil {
+			fmt.Fprintln(w, text.Printable(s.File+": "+s.Prediction.String()))
+		}
 	}
-	fmt.Fprintf(w, "%s, %s\n", text.Count(errorCount, "error"), text.Count(len(r.Findings)-errorCount, "warning"))
+	fmt.Fprintf(w, "%s, %s\n", text.Count(counts[patterns.Error], "error"), text.Count(counts[patterns.Warning], "warning"))
 }

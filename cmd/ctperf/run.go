@@ -28,8 +28,8 @@ type runFlags struct {
 	cluster clusterFlags
 	// built, if not nil, is run in place of a config.
 	built *patterns.Workload
-	// predict, if not nil, gives the prediction to hold the run against.
-	predict predictor
+	// fabricFile, if not empty, gives the prediction to hold the run against.
+	fabricFile string
 }
 
 func (a *app) newRunFlags() *runFlags {
@@ -48,6 +48,7 @@ func (a *app) runCommand(single bool, command *cobra.Command) *cobra.Command {
 	switchFlag(flags, &f.options.Cold, "cold", "skip the warm-up, and run the workload before the isolated phase")
 	flags.Var(parsed(&f.options.VirtualGPUMemory, "name", "plain", isVirtual), "gpu-alloc", "plain, or vmm for virtual-memory allocations")
 	defineStorage(flags, &f.options.Storage)
+	defineFabric(flags, &f.fabricFile, "show each pattern's efficiency against a prediction on this fabric")
 	f.defineCommon(flags)
 	command.Args = oneConfig
 	command.RunE = func(_ *cobra.Command, args []string) error { return a.run(args[0], f) }

@@ -30,6 +30,8 @@ func TestInABrowser(t *testing.T) {
 		{"dark mode", smallRun(), checkDarkMode},
 		{"nothing measured", unmeasuredRun(), checkUnmeasured},
 		{"storage only", storageRun(), checkStorage},
+		{"prediction", predictedRun(), checkPrediction},
+		{"efficiency", heldRun(), checkEfficiency},
 		{"empty", &report.Report{}, checkEmpty},
 		{"hostile names", hostileRun(), checkHostile},
 		{"864 ranks", largeRun(864), checkLarge},

@@ -1,0 +1,26 @@
+package page
+
+import "github.com/ctperf/ctperf/report"
+
+func predictedRun() *report.Report {
+	r := smallRun()
+	r.Transport, r.Fabric, r.Ranks = report.TransportModel, &report.Fabric{File: "fabric.yaml", Digest: "abc"}, nil
+	r.Patterns[0].Bottleneck = "rank 2 in"
+	return r
+}
+
+func heldRun() *report.Report {
+	r := smallRun()
+	r.HoldAgainst(predictedRun())
+	return r
+}
+
+func checkPrediction(p tab) {
+	p.shows("#verdict", "Prediction, not a measurement")
+	p.shows("#patterns", "Senders Predicted Isolated", "GB/s Bottleneck", "rank 2 in")
+	p.photograph("prediction")
+}
+
+func checkEfficiency(p tab) {
+	p.shows("#patterns", "Skew Predicted Efficiency Bottleneck", "100% rank 2 in")
+}
