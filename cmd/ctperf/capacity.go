@@ -35,6 +35,7 @@ func (a *app) capacityCommand() *cobra.Command {
 		Example: "  ctperf capacity llama/metadata.yaml --slo 500ms\n" +
 			"  ctperf capacity tp4/metadata.yaml tp8/metadata.yaml --slo 2s --percentile 95 --fabric fabric.yaml",
 	}
+	f.moot = "no-overlap"
 	f.defineAll(command.Flags())
 	command.RunE = func(_ *cobra.Command, configs []string) error {
 		switch {

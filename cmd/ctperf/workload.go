@@ -15,6 +15,8 @@ import (
 type workloadFlags struct {
 	overrides patterns.Overrides
 	budget    int64
+	// moot is the code of a warning that does not bear on the command.
+	moot string
 }
 
 func (f *workloadFlags) define(flags *pflag.FlagSet) {
@@ -50,6 +52,7 @@ func (a *app) load(path string, f *workloadFlags, single bool) (*patterns.Worklo
 			err = &patterns.LoadError{Findings: found}
 		}
 	}
+	warnings = slices.DeleteFunc(warnings, func(w patterns.Finding) bool { return w.Code == f.moot })
 	shown := make(map[string]bool)
 	for _, warning := range warnings {
 		if !shown[warning.Code] {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ctperf/ctperf/internal/plan"
@@ -40,7 +41,11 @@ func metadataOf(p *patterns.Pattern) (about generated) {
 	return about
 }
 
-// NewDemand fails for a workload that has no rate.
+func isGenerated(p *patterns.Pattern) bool {
+	return (strings.HasPrefix(p.Name, "request_") || strings.HasPrefix(p.Name, "batch_")) && metadataOf(p).InputTokens > 0
+}
+
+// NewDemand fails for a workload whose arrivals cannot be scaled.
 func NewDemand(w *patterns.Workload) (*Demand, error) {
 	d := &Demand{workload: w, first: math.MaxInt64}
 	var last time.Duration
@@ -54,6 +59,10 @@ func NewDemand(w *patterns.Workload) (*Demand, error) {
 		return nil, errors.New("the workload has no arrivals to scale, since no two patterns with traffic differ in start_sec; " +
 			"give them some, or write it by `ctperf generate` with --rate or --trace")
 	}
+	if d.queuesInArrivals() {
+		return nil, errors.New("its start_sec hold the wait for a prefill worker, so scaling them would overlap that worker's prefills and overstate the rate; " +
+			"generate writes them so for --decode-attention-dp without --prefill-attention-dp, so give both or neither")
+	}
 	// The first arrival only starts the clock: n even arrivals have n-1 gaps.
 	later := 0
 	for _, b := range d.batches {
@@ -64,6 +73,25 @@ func NewDemand(w *patterns.Workload) (*Demand, error) {
 	d.span = last - d.first
 	d.rate = float64(later) / d.span.Seconds()
 	return d, nil
+}
+
+// queuesInArrivals reports whether generated patterns take turns by their
+// start times alone, and not by sharing an owner.
+func (d *Demand) queuesInArrivals() bool {
+	computedAt := make(map[time.Duration]int)
+	for _, b := range d.batches {
+		p := &d.workload.Patterns[b.pattern]
+		if earlier, found := computedAt[p.Start]; found && isGenerated(p) {
+			held := plan.Owners(&d.workload.Patterns[earlier])
+			if !slices.ContainsFunc(plan.Owners(p), func(rank int) bool { return slices.Contains(held, rank) }) {
+				return true
+			}
+		}
+		if p.SleepBefore > 0 {
+			computedAt[p.Start+p.SleepBefore] = b.pattern
+		}
+	}
+	return false
 }
 
 // throughput is the rate at which requests that all came at once were served.

@@ -3,10 +3,7 @@ package capacity
 import (
 	"fmt"
 	"math"
-	"slices"
-	"time"
 
-	"github.com/ctperf/ctperf/internal/plan"
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/report"
 )
@@ -110,29 +107,6 @@ func (p *progress) warnOfDemand() {
 		r.warn("few-requests", "too few requests for p%g: of %s it is about the slowest, and may miss rarer delays; use %.0f or more",
 			p.Objective.Percentile, text.Count(len(d.batches), noun), needed)
 	}
-	if d.queuesInArrivals() {
-		r.warn("queue-in-arrivals", "some start_sec are the end of an earlier prefill, as generate writes them for attention data parallelism at the decode end alone; "+
-			"scaling them lets one worker's prefills overlap, so the rate may be far too high")
-	}
-}
-
-// queuesInArrivals reports whether generated patterns take turns by their
-// start times alone, and not by sharing an owner.
-func (d *Demand) queuesInArrivals() bool {
-	computedAt := make(map[time.Duration]int)
-	for _, b := range d.batches {
-		p := &d.workload.Patterns[b.pattern]
-		if earlier, found := computedAt[p.Start]; found && metadataOf(p).InputTokens > 0 {
-			held := plan.Owners(&d.workload.Patterns[earlier])
-			if !slices.ContainsFunc(plan.Owners(p), func(rank int) bool { return slices.Contains(held, rank) }) {
-				return true
-			}
-		}
-		if p.SleepBefore > 0 {
-			computedAt[p.Start+p.SleepBefore] = b.pattern
-		}
-	}
-	return false
 }
 
 // lastingRate is the rate to plan by, or nil.

@@ -151,6 +151,18 @@ func TestOnlyPatternsWithTrafficArrive(t *testing.T) {
 	}
 }
 
+func TestAQueueWrittenIntoTheArrivalsIsRefused(t *testing.T) {
+	w := evenly(t, 2, `{"isl":100}`)
+	w.Patterns[0].SleepBefore, w.Patterns[1].Name = time.Second, "request_1"
+	if _, err := NewDemand(w); err != nil {
+		t.Errorf("with one sender: %v", err)
+	}
+	w.Patterns[1].Matrix, _ = matrix.New(2, []matrix.Flow{{Src: 1, Dst: 0, Bytes: 1}})
+	if _, err := NewDemand(w); err == nil || !strings.Contains(err.Error(), "prefill worker") {
+		t.Errorf("with two senders: %v", err)
+	}
+}
+
 func TestPercentilesCountEachRequestOfABatch(t *testing.T) {
 	batches := distribution{{time.Millisecond, 3}, {5 * time.Millisecond, 1}, {9 * time.Millisecond, 2}}
 	for _, p := range []float64{1, 50, 70, 99, 100} {

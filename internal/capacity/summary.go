@@ -107,7 +107,7 @@ func (s *Summary) curveLines(r *Result) []string {
 }
 
 func (s *Summary) comparisonLines() []string {
-	tenths := func(v float64) string { return fmt.Sprintf("%.1f", v) }
+	tenths := func(v float64) string { return strings.Replace(fmt.Sprintf("%.1f", v), "-0.0", "0.0", 1) }
 	grid := text.Grid{{"config", "GPUs", "requests/s", "speed-up", "GPUs saved"}}
 	for _, r := range s.Configs {
 		grid = append(grid, []string{
