@@ -3,25 +3,55 @@ package report
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
+	"sync"
 )
 
 // WriteJSON writes the report as one JSON document, with a line for each
 // pattern, rank and iteration. It writes nothing if a figure is not finite.
 func (r *Report) WriteJSON(w io.Writer) error {
+	// The patterns are nearly all of a large report, so they are encoded apart.
+	rest := r.normalized()
+	patterns, err := encodePatterns(rest.Patterns)
+	rest.Patterns = []Pattern{}
 	var compact bytes.Buffer
-	encoder := json.NewEncoder(&compact)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(r.normalized()); err != nil {
+	if err = cmp.Or(err, newEncoder(&compact).Encode(rest)); err != nil {
 		return fmt.Errorf("encoding the report: %w", err)
 	}
-	if err := writeOutlined(w, compact.Bytes()); err != nil {
+	if err := writeOutlined(w, compact.Bytes(), patterns); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
 	}
 	return nil
+}
+
+func newEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+// encodePatterns returns the compact JSON of each pattern, using all cores.
+func encodePatterns(patterns []Pattern) ([][]byte, error) {
+	encoded, errs := make([][]byte, len(patterns)), make([]error, min(runtime.GOMAXPROCS(0), len(patterns)))
+	var workers sync.WaitGroup
+	for worker := range errs {
+		workers.Go(func() {
+			var line bytes.Buffer
+			encoder := newEncoder(&line)
+			for i := worker; i < len(patterns) && errs[worker] == nil; i += len(errs) {
+				line.Reset()
+				errs[worker] = encoder.Encode(&patterns[i])
+				encoded[i] = bytes.Clone(bytes.TrimSpace(line.Bytes()))
+			}
+		})
+	}
+	workers.Wait()
+	return encoded, cmp.Or(errs...)
 }
 
 // normalized returns a copy that has a version, and no nil list: a script can
@@ -64,10 +94,11 @@ func orEmpty[T any](list []T) []T {
 
 // writeOutlined indents only the outer two levels of compact JSON. Indenting
 // all of it would give every sample a line, and double the size of the file.
-func writeOutlined(w io.Writer, compact []byte) error {
+// The patterns go into the document's empty list of them.
+func writeOutlined(w io.Writer, compact []byte, patterns [][]byte) error {
 	const outlinedDepth = 2
 	const lineBreak = "\n    "
-	out := bufio.NewWriter(w)
+	out := bufio.NewWriterSize(w, 1<<18)
 	written, depth := 0, 0
 	// A bufio.Writer keeps its first error for Flush.
 	insert := func(at int, text string) {
@@ -76,6 +107,15 @@ func writeOutlined(w io.Writer, compact []byte) error {
 		written = at
 	}
 	breakLine := func(at int) { insert(at, lineBreak[:1+2*depth]) }
+	insertPatterns := func(at int) {
+		separator := lineBreak
+		for _, pattern := range patterns {
+			insert(at, separator)
+			_, _ = out.Write(pattern)
+			separator = "," + lineBreak
+		}
+		breakLine(at)
+	}
 
 	for i := 0; i < len(compact); i++ {
 		switch compact[i] {
@@ -83,7 +123,9 @@ func writeOutlined(w io.Writer, compact []byte) error {
 			i = closingQuote(compact, i)
 		case '{', '[':
 			if next := compact[i+1]; next == '}' || next == ']' {
-				i++
+				if i++; depth == 1 && len(patterns) > 0 && bytes.HasSuffix(compact[:i], []byte(`"patterns":[`)) {
+					insertPatterns(i)
+				}
 				continue
 			}
 			depth++

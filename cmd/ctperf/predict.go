@@ -72,9 +72,9 @@ func (a *app) predict(config string, f *predictFlags) error {
 	if err != nil {
 		return err
 	}
-	a.noteModelledMemory(workload, f)
 	ctx, stop := watchSignals()
 	defer stop()
+	a.noteModelledMemory(workload, f)
 	result, err := predict.Run(ctx, workload, model, f.options)
 	if ctx.Err() != nil {
 		return runFailure(context.Cause(ctx))
