@@ -14,11 +14,10 @@ import (
 	"github.com/ctperf/ctperf/report"
 )
 
-const (
-	// severityNote fails nothing, since every workload has a bottleneck.
-	severityNote     patterns.Severity = "note"
-	shownBottlenecks                   = 5
-)
+// severityNote fails nothing, since every workload has a bottleneck.
+const severityNote patterns.Severity = "note"
+
+const shownBottlenecks = 5
 
 // A lintFabric is lint's --fabric. Without the flag it has no model.
 type lintFabric struct {

@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-// twoIntoOne takes 2 s on links of 1 MB/s, and any host is far faster.
-const twoIntoOne = `
+// twoSecondFanIn takes 2 s on links of 1 MB/s, and any host is far faster.
+const twoSecondFanIn = `
 traffic_patterns:
 - {name: fan, matrix: [[0, 0, 1MB], [0, 0, 1MB], [0, 0, 0]]}
 `
@@ -42,7 +42,7 @@ func savedBy(t *testing.T, args ...string) string {
 }
 
 func TestARunIsHeldAgainstItsFabric(t *testing.T) {
-	workload := config(t, twoIntoOne)
+	workload := config(t, twoSecondFanIn)
 	for _, mode := range []string{"sequential", "single"} {
 		saved := savedBy(t, mode, workload, "--mem-type", "cpu", "--fabric", config(t, "nic: 8Mbit"))
 		r := readReport(t, saved)
@@ -60,7 +60,7 @@ func TestARunIsHeldAgainstItsFabric(t *testing.T) {
 }
 
 func TestABadFabricFileIsRefused(t *testing.T) {
-	workload, bad, good := config(t, twoIntoOne), config(t, "nic: quick"), config(t, "nic: 1Gbit")
+	workload, bad, good := config(t, twoSecondFanIn), config(t, "nic: quick"), config(t, "nic: 1Gbit")
 	for _, command := range []string{"sequential", "lint"} {
 		ctperf(t, command, workload, "--fabric", bad).exits(2, bad+":1:")
 		ctperf(t, command, workload, "--fabric", "").exits(2, "--fabric")
@@ -69,7 +69,7 @@ func TestABadFabricFileIsRefused(t *testing.T) {
 }
 
 func TestEveryFormatMarksAPrediction(t *testing.T) {
-	saved := savedBy(t, "predict", config(t, twoIntoOne), "--fabric", config(t, "nic: 8Mbit"))
+	saved := savedBy(t, "predict", config(t, twoSecondFanIn), "--fabric", config(t, "nic: 8Mbit"))
 	for format, c := range map[string]struct{ marks, absent []string }{
 		"text":       {[]string{"PREDICTION, not a measurement", "rank 2 in", "Nothing was run or measured.\n"}, []string{"SKEW", "P50", "Verification"}},
 		"html":       {[]string{"<h2>Prediction, not a measurement</h2>", `class="predicted"`}, []string{"Verification", "Run passed"}},
@@ -84,7 +84,7 @@ func TestEveryFormatMarksAPrediction(t *testing.T) {
 }
 
 func TestCompareJudgesPredictions(t *testing.T) {
-	workload := config(t, twoIntoOne)
+	workload := config(t, twoSecondFanIn)
 	predictOn := func(fabric string) string { return savedBy(t, "predict", workload, "--fabric", config(t, fabric)) }
 	slow, slower, instant := predictOn("nic: 8Mbit"), predictOn("nic: 7Mbit"), predictOn("nic: 100000Gbit")
 	run, short := savedBy(t, "sequential", workload, "--mem-type", "cpu"), savedBy(t, "sequential", workload, "--mem-type", "cpu", "--iters", "3", "--isolation-iters", "3")
