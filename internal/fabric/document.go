@@ -38,6 +38,8 @@ func readDocument(name string, r io.Reader) (*yaml.Node, error) {
 	if json.Valid(content) { // YAML refuses JSON's tabs and escaped slashes.
 		content = []byte(strings.NewReplacer("\t", " ", `\\`, `\\`, `\/`, "/").Replace(string(content)))
 	}
+	// Text pasted from a page has no-break spaces, and no value here needs one.
+	content = bytes.ReplaceAll(content, []byte("\u00a0"), []byte(" "))
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
 		var document yaml.Node

@@ -80,7 +80,7 @@ func TestDigestFollowsValuesNotSpelling(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
 	want := parsed(t, plain).Digest()
 	for _, same := range []string{
-		utf16, "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"), "---\n" + plain + "---\n",
+		utf16, "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"), "---\n" + plain + "---\n", strings.ReplaceAll(plain, " ", "\u00a0"),
 		"latency: 0.005 ms\nnic: 50GB/s\noverrides:\n- &slow {ranks: 2, nic: 8Gbit}\n- {<<: *slow, ranks: 1}",
 		"{\n\t\"nic\": \"50GB\\/s\", \"latency\": \"5µs\", \"overrides\": [{\"ranks\": [1, 2], \"nic\": \"1GB\"}]}",
 	} {
