@@ -50,5 +50,5 @@ func (f *Fabric) Digest() string {
 	for _, o := range f.overrides {
 		_, _ = fmt.Fprintln(hash, o.first, o.last, o.out, o.in)
 	}
-	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
