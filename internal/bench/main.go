@@ -56,6 +56,10 @@ var benchmarks = []benchmark{
 	{"Lint 1,000 matrices of 864 ranks", lintMatrices},
 	{"Lint 100,000 patterns", lintPatternsFile},
 	{"Generate 10,000 requests on 864 ranks", generateRequests},
+	{"Predict 16,384 ranks, plain NICs", predictRequests(plainNICs, targetRequests)},
+	{"Predict 16,384 ranks, full uplinks", predictRequests(fullUplinks, targetRequests)},
+	// A pattern's storage work takes memory for every rank, so the target does not fit.
+	{"Predict 16,384 ranks, shared storage", predictRequests(sharedStorage, 2000, "--prefix-hit-rate=0.5")},
 	// Last, since it leaves this process with thousands of threads.
 	{"Ring of 4,096 ranks in one process", largeRing},
 }

@@ -21,7 +21,7 @@ type Options struct {
 	// apart. Each pair gets room for its largest flow regardless.
 	Budget int64
 	// StepsOnly leaves out what only a real run needs: the offsets of flows,
-	// landings, assists and peers.
+	// landings, assists, peers and the handovers between isolated units.
 	StepsOnly bool
 }
 
@@ -47,8 +47,12 @@ func TotalBytes(w *patterns.Workload) (total int64, err error) {
 		if pattern.BlockSize > 0 {
 			room *= 2 + 2*alignment/float64(pattern.BlockSize)
 		}
-		for _, size := range slices.Concat(pattern.StorageRead, pattern.StorageWrite) {
-			room += float64(size)
+		for _, sizes := range [][]int64{pattern.StorageRead, pattern.StorageWrite} {
+			for _, size := range sizes {
+				if size != 0 {
+					room += float64(size)
+				}
+			}
 		}
 		if spread += room; spread >= mostBytes {
 			return 0, fmt.Errorf("one iteration spreads over %s or more; shrink it with --scale", matrix.FormatSize(mostBytes))
@@ -100,6 +104,9 @@ func Compile(w *patterns.Workload, options Options) (*Plan, error) {
 		if slices.ContainsFunc(stints, func(s []stint) bool { return len(s) > 0 }) {
 			p.isolateStages(w, places, stints)
 		}
+	}
+	if options.StepsOnly {
+		return p, nil
 	}
 	pauses, _ := dryRun(w)
 	for _, units := range p.Isolated {

@@ -97,15 +97,16 @@ func layOutStorage(w *patterns.Workload, budget int64, unchosen memory.Kind, ran
 
 func stintsOf(p *patterns.Pattern, unchosen memory.Kind) (stints []stint) {
 	for rank := range max(len(p.StorageRead), len(p.StorageWrite)) {
+		if (p.StorageRead == nil || p.StorageRead[rank] <= 0) && (p.StorageWrite == nil || p.StorageWrite[rank] <= 0) {
+			continue
+		}
 		s := stint{rank: rank}
 		for direction := range storage.Directions {
 			if sizes, kind := StorageOf(p, direction); sizes != nil && sizes[rank] > 0 {
 				s.jobs[direction] = storage.Job{Direction: direction, Kind: kindOf(kind, unchosen), Bytes: sizes[rank]}
 			}
 		}
-		if s != (stint{rank: rank}) {
-			stints = append(stints, s)
-		}
+		stints = append(stints, s)
 	}
 	return stints
 }

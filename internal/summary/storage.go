@@ -144,31 +144,37 @@ func countMixedOverlaps(outcomes []outcome, runs []Run) {
 		storage.Span
 		pattern int
 		// met gathers the other patterns that the same figure has overlapped.
-		met   map[int]bool
+		met   *[]int32
 		count *int
 	}
 	var all []stretch
 	for i, run := range runs {
 		o := &outcomes[i]
 		if o.ran {
-			all = append(all, stretch{storage.Span{Begin: o.start, End: o.end}, i, map[int]bool{}, &o.overlapped})
+			all = append(all, stretch{storage.Span{Begin: o.start, End: o.end}, i, new([]int32), &o.overlapped})
 		}
 		for direction, jobs := range run.Jobs {
-			met := map[int]bool{}
+			met := new([]int32)
 			for _, span := range merged(jobs) {
 				all = append(all, stretch{span, i, met, &o.storage[direction].overlapped})
 			}
 		}
 	}
 	slices.SortFunc(all, func(a, b stretch) int { return cmp.Compare(a.Begin, b.Begin) })
+	// countedBy is, by pattern, one more than the last stretch that counted it.
+	countedBy := make([]int, len(runs))
 	for i, a := range all {
 		for _, later := range all[i+1:] {
 			if later.Begin >= max(a.End, a.Begin+1) {
 				break
 			} else if later.pattern != a.pattern {
-				a.met[later.pattern], later.met[a.pattern] = true, true
+				*a.met, *later.met = append(*a.met, int32(later.pattern)), append(*later.met, int32(a.pattern))
 			}
 		}
-		*a.count, all[i].met = len(a.met), nil
+		*a.met = slices.DeleteFunc(*a.met, func(other int32) (repeated bool) {
+			repeated, countedBy[other] = countedBy[other] == i+1, i+1
+			return repeated
+		})
+		*a.count, all[i].met = len(*a.met), nil
 	}
 }
