@@ -34,7 +34,10 @@ func (s *site) startRank(rank int, args ...string) *process {
 	s.t.Helper()
 	// UCX would find that the hosts share memory.
 	env := []string{fmt.Sprint("RANK=", rank), fmt.Sprint("WORLD_SIZE=", len(s.Hosts)), "UCX_TLS=tcp", "UCX_NET_DEVICES=" + s.Interface}
-	meeting := []string{"--coordinator", netip.AddrPortFrom(s.Ports[0].IP, sitePort).String(), "--json-output-path=-", "--debug"}
+	meeting := []string{"--coordinator", netip.AddrPortFrom(s.Ports[0].IP, sitePort).String(), "--debug"}
+	if !slices.Contains(args, "--format=json") {
+		meeting = append(meeting, "--json-output-path=-")
+	}
 	return startProgram(s.t, env, s.Hosts[rank].Command(slices.Concat(s.before[rank], []string{self(s.t)}, args, meeting)...)...)
 }
 

@@ -74,6 +74,7 @@ type Port struct {
 	IP     netip.Addr
 	name   string
 	inside namespace
+	host   *Host
 }
 
 // AddSwitch adds a network, whose ports are as fast as the processor.
@@ -84,7 +85,7 @@ func (f *Fabric) AddSwitch(family Family) *Switch {
 	inside.configure("ip", "link add name hub up type bridge mcast_snooping 0")
 	for i, host := range f.Hosts {
 		prefix := family.prefix(f.switches, i)
-		port := &Port{IP: prefix.Addr(), name: fmt.Sprint("port", i), inside: inside}
+		port := &Port{IP: prefix.Addr(), name: fmt.Sprint("port", i), inside: inside, host: host}
 		inside.configure("ip", "link add name %[1]s type veth peer name %s netns %d\nlink set dev %[1]s master hub up", port.name, s.Interface, host.holder)
 		// An IPv6 address is of no use while it is checked for duplicates.
 		flags := map[Family]string{IPv6: "nodad"}[family]
@@ -121,6 +122,26 @@ func (s *Switch) Shape(rate Rate) {
 func (p *Port) Shape(rate Rate) {
 	const queue = 32 << 20
 	p.inside.configure("tc", "qdisc replace dev %s root tbf rate %dbps burst %d limit %d", p.name, rate, Burst, queue)
+}
+
+// ShapeBothWays makes every port a NIC of a rate in each direction, with a burst
+// too small to matter.
+func (s *Switch) ShapeBothWays(rate Rate) {
+	const shaper = "qdisc replace dev %s root tbf rate %dbps burst 32768 limit 33554432"
+	for _, port := range s.Ports {
+		port.inside.configure("tc", shaper, port.name, rate)
+		port.host.configure("tc", shaper, s.Interface, rate)
+	}
+}
+
+// EqualWindows gives every TCP connection over IPv4 the same small window. They then share
+// a queue evenly, as flows do on a lossless fabric.
+func (s *Switch) EqualWindows() {
+	for _, port := range s.Ports {
+		port.host.Output("sh", "-c", "echo 0 >/proc/sys/net/ipv4/tcp_slow_start_after_idle")
+		port.host.configure("ip", "link set dev %[1]s gso_max_segs 4\nroute replace %s dev %[1]s cwnd lock 32 initcwnd 32 initrwnd 32 quickack 1 congctl reno",
+			s.Interface, netip.PrefixFrom(port.IP, 16).Masked())
+	}
 }
 
 // Cut drops everything in both directions. The host's link stays up, so only
