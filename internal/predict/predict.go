@@ -34,6 +34,9 @@ func Run(ctx context.Context, w *patterns.Workload, f *fabric.Fabric, o Options)
 	if faults := budget.Faults(w); len(faults) > 0 {
 		return nil, errors.New(faults[0].Message)
 	}
+	// Hashing a large workload takes a while, and can use another core.
+	digest := make(chan string, 1)
+	go func() { digest <- w.Digest() }()
 	s, err := newSimulation(w, f, o.Single)
 	if err != nil {
 		return nil, err
@@ -48,6 +51,7 @@ func Run(ctx context.Context, w *patterns.Workload, f *fabric.Fabric, o Options)
 		return nil, err
 	}
 	recorder.Fill(r, finished)
+	r.Environment.WorkloadDigest = <-digest
 	for i, b := range bottlenecks {
 		b.fill(&r.Patterns[i])
 	}
@@ -95,7 +99,7 @@ func blankReport(w *patterns.Workload, f *fabric.Fabric, o Options) *report.Repo
 		Transport: report.TransportModel, Fabric: &report.Fabric{Digest: f.Digest()},
 		Environment: report.Environment{
 			Version: version.String(), GoVersion: runtime.Version(), OS: runtime.GOOS, Arch: runtime.GOARCH,
-			WorkloadDigest: w.Digest(), Iters: w.Iters, IsolationIters: w.IsolationIters,
+			Iters: w.Iters, IsolationIters: w.IsolationIters,
 		},
 		Warnings: []report.Warning{{
 			Code: "prediction", Message: "these figures come from a model of the fabric, and nothing was measured; docs/predict.md says what it leaves out",
