@@ -22,8 +22,12 @@ type position struct {
 	line, column int
 }
 
+func (p position) String() string {
+	return fmt.Sprintf("%s:%d:%d", text.Printable(p.file), p.line, p.column)
+}
+
 func (p position) errorf(format string, args ...any) error {
-	return fmt.Errorf("%s:%d:%d: %s", text.Printable(p.file), p.line, p.column, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%s: %s", p, fmt.Sprintf(format, args...))
 }
 
 // readDocument returns the root of a file's one document.

@@ -25,6 +25,9 @@ type Fabric struct {
 
 	storage   storage
 	overrides []override
+
+	// Notices tell of keys that are valid but change nothing.
+	Notices []string
 }
 
 type storage struct {

@@ -102,7 +102,8 @@ func (f *Fabric) readHosts(top section) {
 	top.needs("host_bandwidth", "ranks_per_host")
 	top.needs("host_latency", "ranks_per_host")
 	isUsed := top.has("host_bandwidth") || top.has("host_latency") || f.rails || f.storage.perHost != readWrite{}
-	if f.ranksPerHost > 0 && !isUsed && len(top.problems) == 0 {
-		top.failf(top.entries["ranks_per_host"].key, "ranks_per_host has no effect without host_bandwidth, host_latency, rails or a per_host storage rate")
+	if f.ranksPerHost > 0 && !isUsed {
+		at := top.position(top.entries["ranks_per_host"].key)
+		f.Notices = append(f.Notices, at.String()+": ranks_per_host has no effect without host_bandwidth, host_latency, rails or a per_host storage rate")
 	}
 }

@@ -55,7 +55,6 @@ func TestProblemsHaveAPlaceAndACause(t *testing.T) {
 		nic + "---\n" + nic:           "2:1: a second document",
 		nic + "latancy: 1us":          `2:1: unknown key "latancy"; the nearest here is latency`,
 		nic + "latency: 5":            `2:10: latency is "5": a time needs a unit`,
-		nic + "ranks_per_host: 8":     "2:1: ranks_per_host has no effect",
 		nic + "host_bandwidth: 9GB":   "2:1: host_bandwidth has no effect without ranks_per_host",
 		nic + "ranks_per_leaf: 8":     "2:1: ranks_per_leaf has no effect",
 		nic + "oversubscription: 1:3": "not a ratio",
@@ -125,4 +124,13 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestIdleRanksPerHostGetsANotice(t *testing.T) {
+	if got := parsed(t, "nic: 1GB\nranks_per_host: 8").Notices; len(got) != 1 || !strings.Contains(got[0], "2:1: ranks_per_host has no effect") {
+		t.Errorf("got %q", got)
+	}
+	if got := parsed(t, railed).Notices; len(got) > 0 {
+		t.Errorf("with rails: %q", got)
+	}
 }

@@ -19,6 +19,7 @@ type Network struct {
 	out, in          group
 	hostOut, hostIn  group
 	leafUp, leafDown group
+	self             group
 	reading, writing storageGroups
 }
 
@@ -55,6 +56,9 @@ func (f *Fabric) Network(worldSize int) (*Network, error) {
 	}
 	n.reading = addStorage("storage read", f.storage.perRank.read, f.storage.perHost.read, f.storage.total.read)
 	n.writing = addStorage("storage write", f.storage.perRank.write, f.storage.perHost.write, f.storage.total.write)
+	if !n.hostOut.exists() {
+		n.self = n.add("rank", "to itself", worldSize, f.nic)
+	}
 
 	for _, o := range f.overrides {
 		if o.last >= worldSize {

@@ -46,7 +46,8 @@ func TestRoutes(t *testing.T) {
 		want     string
 	}{
 		{flat, 0, 6, "rank 0 out @4, rank 6 in @4"},
-		{flat, 1, 1, "rank 1 out @4, rank 1 in @4"},
+		{flat, 1, 1, "rank 1 to itself @4"},
+		{hosts, 1, 1, "rank 1 out within host @9, rank 1 in within host @9"},
 		{hosts, 2, 3, "rank 2 out within host @9, rank 3 in within host @9"},
 		{hosts, 1, 2, "rank 1 out @4, rank 2 in @4"},
 		{leaves, 0, 2, "rank 0 out @4, rank 2 in @4"},

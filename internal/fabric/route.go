@@ -15,10 +15,13 @@ func (n *Network) leaf(rank int) int {
 	return rank / f.ranksPerLeaf
 }
 
-// Route appends the links that bytes cross from src to dst: two or four.
+// Route appends the links that bytes cross from src to dst: one, two or four.
 func (n *Network) Route(links []Link, src, dst int) []Link {
 	if n.hostOut.exists() && n.host(src) == n.host(dst) {
 		return append(links, n.hostOut.at(src), n.hostIn.at(dst))
+	}
+	if src == dst {
+		return append(links, n.self.at(src))
 	}
 	if from, to := n.leaf(src), n.leaf(dst); from != to {
 		return append(links, n.out.at(src), n.leafUp.at(from), n.leafDown.at(to), n.in.at(dst))
