@@ -132,6 +132,8 @@ type metadata struct {
 	InputTokens  int `json:"isl"`
 	OutputTokens int `json:"osl,omitempty"`
 	Requests     int `json:"requests,omitempty"`
+	// StartIncludesQueue says that the start is no pure arrival, so it cannot be scaled.
+	StartIncludesQueue bool `json:"start_includes_queue,omitempty"`
 }
 
 func (s *server) pattern(index int, batch []trace.Request) (p patterns.Pattern, err error) {
@@ -162,6 +164,7 @@ func (s *server) pattern(index int, batch []trace.Request) (p patterns.Pattern, 
 			return p, errors.New("it would wait over 365 days for its prefill worker")
 		}
 		s.busyUntil[worker] = p.Start + p.SleepBefore
+		about.StartIncludesQueue = p.SleepBefore > 0
 	}
 	if s.Storage != nil {
 		p.StorageRead, p.StorageWrite = s.storageSizes(batch, places)

@@ -215,5 +215,8 @@ func TestAPrefillWorkerComputesOneBatchAtATime(t *testing.T) {
 		if got, want := plan.LeastDuration(&patterns.Workload{WorldSize: 16, Patterns: served}), 8*served[0].SleepBefore; got != want {
 			t.Errorf("%s: eight prefills take %v, want %v", preset, got, want)
 		}
+		if marked := strings.Contains(string(served[0].Metadata), `"start_includes_queue":true`); marked != (served[1].Start > 0) {
+			t.Errorf("%s: the second starts at %v, and the first has the metadata %s", preset, served[1].Start, served[0].Metadata)
+		}
 	}
 }
