@@ -23,6 +23,8 @@ type capacityFlags struct {
 	fabricFile, format string
 	// measuring holds the flags that only a real run can honour.
 	measuring []*pflag.Flag
+	// destination is where the JSON goes, or nil.
+	destination *outputFile
 }
 
 func (a *app) capacityCommand() *cobra.Command {
@@ -35,9 +37,12 @@ func (a *app) capacityCommand() *cobra.Command {
 		Example: "  ctperf capacity llama/metadata.yaml --slo 500ms\n" +
 			"  ctperf capacity tp4/metadata.yaml tp8/metadata.yaml --slo 2s --percentile 95 --fabric fabric.yaml",
 	}
-	f.moot = "no-overlap"
+	f.moot = []string{"no-overlap", "long-run"}
 	f.defineAll(command.Flags())
-	command.RunE = func(_ *cobra.Command, configs []string) error {
+	command.RunE = func(_ *cobra.Command, configs []string) (err error) {
+		if f.output, err = jsonPath(command.Flags(), f.format, f.output); err != nil {
+			return err
+		}
 		switch {
 		case len(configs) == 0:
 			return withHelpHint(command, errors.New("capacity takes one or more config files"))
@@ -45,6 +50,8 @@ func (a *app) capacityCommand() *cobra.Command {
 			return withHelpHint(command, errors.New("capacity needs an objective, such as --slo 500ms"))
 		case command.Flags().Changed("fabric") && f.fabricFile == "":
 			return errors.New("--fabric needs the name of a file")
+		case factor(f.overrides.TimeScale) == 0:
+			return errors.New("--time-scale 0 drops the arrivals that capacity scales; give a factor above 0")
 		case f.fabricFile != "":
 			return a.predictCapacity(configs, f)
 		}
@@ -71,9 +78,9 @@ func (f *capacityFlags) defineAll(flags *pflag.FlagSet) {
 	f.defineCommon(run)
 	run.VisitAll(func(flag *pflag.Flag) {
 		switch flag.Name {
-		case "json-output-path", "print-recv-buffers", "no-print-recv-buffers", "fabric":
+		case "print-recv-buffers", "no-print-recv-buffers", "fabric":
 			// These are about a run's report, and there is none.
-		case "scale", "time-scale", "xfer-op":
+		case "json-output-path", "scale", "time-scale", "xfer-op":
 			flags.AddFlag(flag)
 		default:
 			flags.AddFlag(flag)
@@ -81,6 +88,8 @@ func (f *capacityFlags) defineAll(flags *pflag.FlagSet) {
 		}
 	})
 }
+
+func factor(given *float64) float64 { return *cmp.Or(given, new(1.0)) }
 
 // parseObjective wants a unit, since a bare 500 would as likely mean ms as s.
 func parseObjective(text string) (time.Duration, error) {
@@ -109,6 +118,7 @@ type capacityCase struct {
 // loadCases reads every config first, so that a bad one wastes no search.
 func (a *app) loadCases(configs []string, f *capacityFlags, effort capacity.Effort) (cases []*capacityCase, err error) {
 	f.overrides.Iters = cmp.Or(f.overrides.Iters, new(1))
+	inputs := []string{f.fabricFile}
 	for _, config := range configs {
 		workload, err := a.loadWithoutBudgets(config, f)
 		if err != nil {
@@ -120,8 +130,10 @@ func (a *app) loadCases(configs []string, f *capacityFlags, effort capacity.Effo
 		}
 		search := capacity.Search{Demand: demand, Objective: f.objective, Effort: effort}
 		cases = append(cases, &capacityCase{config, workload, search, search.Unstarted()})
+		inputs = append(inputs, workload.Files...)
 	}
-	return cases, nil
+	f.destination, err = checkOutput(f.output, inputs)
+	return cases, err
 }
 
 // loadWithoutBudgets drops the config's limits, which a search is bound to
@@ -147,27 +159,44 @@ func (a *app) loadWithoutBudgets(config string, f *capacityFlags) (*patterns.Wor
 func (a *app) publishCapacity(cases []*capacityCase, f *capacityFlags, failure *exitError) error {
 	a.console.clear()
 	var results []*capacity.Result
-	probed := false
 	for _, c := range cases {
-		c.result.Config, probed = c.config, probed || len(c.result.Curve) > 0
+		c.result.Config = c.config
 		results = append(results, c.result)
 	}
-	summary := capacity.Summarise(f.objective, f.fabricFile, results)
+	scaling := capacity.Scaling{Scale: factor(f.overrides.Scale), TimeScale: factor(f.overrides.TimeScale)}
+	summary := capacity.Summarise(f.objective, f.fabricFile, scaling, results)
+	for _, warning := range summary.ComparisonWarnings {
+		a.console.Warning(warning)
+	}
 	if unmet := summary.Err(); failure != nil {
 		summary.Error = failure.Error()
 	} else if unmet != nil {
 		failure = &exitError{control.ExitCheckFailed, unmet}
 	}
-	var err error
-	if f.format == "json" {
-		err = a.print(func(w io.Writer) error { return writeJSON(w, summary) })
-	} else if probed {
-		err = a.print(summary.WriteText)
-	}
+	err := a.writeCapacity(summary, f.destination)
 	if failure == nil {
 		return err
 	}
 	return &exitError{failure.code, errors.Join(failure.cause, err)}
+}
+
+func (a *app) writeCapacity(summary *capacity.Summary, destination *outputFile) error {
+	asJSON := func(w io.Writer) error { return writeJSON(w, summary) }
+	if destination != nil && destination.isStdout() {
+		return a.print(asJSON)
+	}
+	// The file comes first, since a closed stdout may end the process.
+	var err error
+	if destination != nil {
+		err = destination.write(asJSON)
+	}
+	if len(summary.Curve) > 0 {
+		err = errors.Join(err, a.print(summary.WriteText))
+	}
+	if err != nil {
+		return &exitError{control.ExitRunFailed, err}
+	}
+	return nil
 }
 
 // warnOfCase gives the search's own warnings, naming the config among several.

@@ -14,11 +14,16 @@ import (
 
 func (a *app) predictCapacity(configs []string, f *capacityFlags) error {
 	for _, flag := range f.measuring {
-		if flag.Changed {
+		switch {
+		case !flag.Changed:
+		case slices.Contains([]string{"mem-type", "iters", "warmup-iters"}, flag.Name):
+			a.noteIgnoredByModel(flag.Name)
+		default:
 			return fmt.Errorf("--%s is for a real run, and --fabric predicts without one; drop either", flag.Name)
 		}
 	}
-	model, err := fabric.Load(f.fabricFile)
+	f.overrides.Iters, f.overrides.WarmupIters = nil, nil
+	model, err := a.loadFabric(f.fabricFile)
 	if err != nil {
 		return err
 	}

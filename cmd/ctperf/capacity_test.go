@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -93,7 +95,9 @@ func TestCapacityRefusesBadInput(t *testing.T) {
 	ctperf(t, "capacity", path).exits(2, "--slo")
 	ctperf(t, "capacity", path, "--slo=500").exits(2, "with a unit")
 	ctperf(t, "capacity", path, "--slo=1s", "--percentile=0.99").exits(2, "from 1 to 100")
-	ctperf(t, "capacity", path, "--slo=1s", "--json-output-path=-").exits(2, "unknown flag")
+	ctperf(t, "capacity", path, "--slo=1s", "--json-output-path="+path).exits(2, "cannot write")
+	ctperf(t, "capacity", path, "--slo=1s", "--json-output-path=-", "--format=text").exits(2, "drop one")
+	ctperf(t, "capacity", path, "--slo=1s", "--time-scale=0").exits(2, "--time-scale 0")
 	ctperf(t, "capacity", path, config(t, jobConfig), "--slo=1s").exits(2, "no arrivals", "--rate")
 }
 
@@ -111,4 +115,28 @@ func TestCapacityIsPredicted(t *testing.T) {
 	}
 	ctperf(t, "capacity", slow, "--slo=1h", links).exits(0, "too short")
 	ctperf(t, "capacity", slow, "--slo=1s", links, "--no-verify-buffers").exits(2, "--no-verify-buffers is for a real run")
+}
+
+func TestCapacityRecordsItsTerms(t *testing.T) {
+	saved := filepath.Join(t.TempDir(), "capacity.json")
+	args := []string{"capacity", requestsConfig(t, 20, 0, "10MB"), "--slo=100ms", "--scale=2", "--time-scale=3", "--mem-type=cpu",
+		"--fabric", config(t, "{nic: 8Gbit, ranks_per_host: 8}"), "--json-output-path"}
+	p := ctperf(t, append(args, saved)...).exits(0, "--mem-type changes no", "ranks_per_host has no effect")
+	if !strings.Contains(p.stdout.String(), "2 ranks, --scale 2, --time-scale 3") || strings.Contains(p.stderr.String(), "long-run") {
+		t.Errorf("got %s%s", p.stderr.String(), p.stdout.String())
+	}
+	written, err := os.ReadFile(saved)
+	must(t, err)
+	p = ctperf(t, append(args, "-")...).exits(0)
+	if s := p.capacity(); string(written) != p.stdout.String() || s.Scale != 2 || s.TimeScale != 3 ||
+		s.Outcome != capacity.Unsustainable || math.Abs(*s.ThroughputRPS-50) > 0.01 || s.Warnings[0].Code != "too-short" {
+		t.Errorf("printed %s\nand wrote %s", p.stdout.String(), written)
+	}
+}
+
+func TestCapacityRefusesAGeneratedQueueAtAnyRate(t *testing.T) {
+	folder := t.TempDir()
+	ctperf(t, "generate", "--model=deepseek-r1", "--num-prefill-nodes=1", "--num-decode-nodes=1", "--prefill-tp=8", "--decode-tp=8",
+		"--num-user-requests=3", "--decode-attention-dp", "--rate=0.01", "--results-dir", folder).exits(0)
+	ctperf(t, "capacity", filepath.Join(folder, "metadata.yaml"), "--slo=2s", "--fabric", config(t, "nic: 400Gbit")).exits(2, "prefill worker")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ctperf/ctperf/internal/fabric"
 	"github.com/ctperf/ctperf/internal/predict"
@@ -19,6 +20,9 @@ type predictFlags struct {
 	fabric, output, format string
 }
 
+// iterationFlags are accepted so that a run's command line can be reused.
+var iterationFlags = []string{"iters", "warmup-iters", "isolation-iters"}
+
 func (a *app) predictCommand() *cobra.Command {
 	var f predictFlags
 	command := &cobra.Command{
@@ -29,12 +33,20 @@ func (a *app) predictCommand() *cobra.Command {
 			"rule of a real run. The model is deterministic, so it runs one iteration.",
 		Example: "  echo 'nic: 400Gbit' > fabric.yaml\n  ctperf predict examples/prefill-decode.yaml --fabric fabric.yaml",
 		Args:    oneConfig,
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) (err error) {
 			switch {
 			case f.fabric == "":
 				return withHelpHint(command, errors.New("predict needs --fabric FILE; the simplest holds the one line 'nic: 400Gbit'"))
 			case command.Flags().Changed("buffer-budget"):
 				return errors.New("a prediction has no buffers; drop --buffer-budget")
+			}
+			if f.output, err = jsonPath(command.Flags(), f.format, f.output); err != nil {
+				return err
+			}
+			for _, name := range iterationFlags {
+				if command.Flags().Changed(name) {
+					a.noteIgnoredByModel(name)
+				}
 			}
 			return a.predict(args[0], &f)
 		},
@@ -43,7 +55,10 @@ func (a *app) predictCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVar(&f.fabric, "fabric", "", "the `file` that describes the links")
 	switchFlag(flags, &f.options.Single, "single", "predict 'ctperf single', and not 'ctperf sequential'")
-	f.defineShape(flags)
+	f.define(flags)
+	for _, name := range iterationFlags {
+		flags.Lookup(name).Hidden = true
+	}
 	flags.Lookup("buffer-budget").Hidden = true
 	flags.Lookup("mem-type").Usage = "cuda or cpu: changes no figure, only which runs the report compares with"
 	flags.StringVar(&f.output, "json-output-path", "", "write the JSON report to this `file`; - prints it in place of the table")
@@ -51,19 +66,41 @@ func (a *app) predictCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) predict(config string, f *predictFlags) error {
-	if f.format == "json" {
-		if f.output != "" && f.output != "-" {
-			return errors.New("--format json prints the report, and --json-output-path writes it to a file; drop one")
-		}
-		f.output = "-"
+// jsonPath settles --format with --json-output-path. It is empty for no JSON.
+func jsonPath(flags *pflag.FlagSet, format, path string) (string, error) {
+	switch {
+	case format == "json" && path != "" && path != "-":
+		return "", errors.New("--format json prints the report, and --json-output-path writes it to a file; drop one")
+	case format == "json":
+		return "-", nil
+	case flags.Changed("format") && path == "-":
+		return "", errors.New("--format text prints the table, and --json-output-path - prints JSON in its place; drop one")
 	}
-	model, err := fabric.Load(f.fabric)
+	return path, nil
+}
+
+func (a *app) noteIgnoredByModel(flag string) {
+	a.console.Notice("--" + flag + " changes no predicted figure")
+}
+
+func (a *app) loadFabric(path string) (*fabric.Fabric, error) {
+	model, err := fabric.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, notice := range model.Notices {
+		a.console.Notice(notice)
+	}
+	return model, nil
+}
+
+func (a *app) predict(config string, f *predictFlags) error {
+	model, err := a.loadFabric(f.fabric)
 	if err != nil {
 		return err
 	}
 	// The config's counts do not apply, so lint must not judge its budgets by them.
-	f.overrides.Iters, f.overrides.IsolationIters = new(1), new(1)
+	f.overrides.Iters, f.overrides.IsolationIters, f.overrides.WarmupIters = new(1), new(1), nil
 	workload, err := a.load(config, &f.workloadFlags, f.options.Single)
 	if err != nil {
 		return err

@@ -46,8 +46,9 @@ func TestPredictRefuses(t *testing.T) {
 	workload, links := config(t, twoPatternsIntoOneRank), config(t, "nic: 1GB/s")
 	ctperf(t, "predict", workload).exits(2, "needs --fabric")
 	ctperf(t, "predict", config(t, "traffic_pattern: {storage: {read: [1M]}}\nworld_size: 1"), "--fabric", links).exits(2, "storage")
+	ctperf(t, "predict", workload, "--fabric", links, "--format=text", "--json-output-path=-").exits(2, "drop one")
 	for flag, phrase := range map[string]string{
-		"--iters=3": "unknown flag", "--buffer-budget=1G": "no buffers", "--single": "one pattern", "--json-output-path=" + links: "cannot write",
+		"--buffer-budget=1G": "no buffers", "--single": "one pattern", "--json-output-path=" + links: "cannot write",
 	} {
 		ctperf(t, "predict", workload, "--fabric", links, flag).exits(2, phrase)
 	}
@@ -68,5 +69,13 @@ func TestPredictStopsOnInterrupt(t *testing.T) {
 	must(t, p.command.Process.Signal(syscall.SIGINT))
 	if p.exits(130, "stopped by signal"); p.stdout.String() != "" {
 		t.Errorf("it printed part of a prediction:\n%s", p.stdout.String())
+	}
+}
+
+func TestPredictIgnoresIterationsAndKeepsTheDiagonalOffTheNIC(t *testing.T) {
+	r := ctperf(t, "predict", config(t, "traffic_pattern: {matrix: [[1GB, 1GB], [0, 0]]}"), "--fabric", config(t, "nic: 8Gbit"), "--format=json",
+		"--iters=3", "--warmup-iters=2", "--isolation-iters=0").exits(0, "--iters changes no", "--warmup-iters changes no", "--isolation-iters changes no").report()
+	if got := r.Patterns[0].LatencyMs; got.N != 1 || got.P50 != 1000 {
+		t.Errorf("got %+v", got)
 	}
 }

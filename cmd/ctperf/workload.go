@@ -15,8 +15,8 @@ import (
 type workloadFlags struct {
 	overrides patterns.Overrides
 	budget    int64
-	// moot is the code of a warning that does not bear on the command.
-	moot string
+	// moot holds the codes of warnings that do not bear on the command.
+	moot []string
 }
 
 func (f *workloadFlags) define(flags *pflag.FlagSet) {
@@ -52,7 +52,7 @@ func (a *app) load(path string, f *workloadFlags, single bool) (*patterns.Worklo
 			err = &patterns.LoadError{Findings: found}
 		}
 	}
-	warnings = slices.DeleteFunc(warnings, func(w patterns.Finding) bool { return w.Code == f.moot })
+	warnings = slices.DeleteFunc(warnings, func(w patterns.Finding) bool { return slices.Contains(f.moot, w.Code) })
 	shown := make(map[string]bool)
 	for _, warning := range warnings {
 		if !shown[warning.Code] {

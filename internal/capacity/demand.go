@@ -8,7 +8,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ctperf/ctperf/internal/plan"
@@ -19,8 +18,9 @@ import (
 type Demand struct {
 	workload *patterns.Workload
 	// batches holds the patterns that have traffic.
-	batches  []batch
-	requests int
+	batches     []batch
+	requests    int
+	inputTokens int64
 	// first is the earliest arrival, and span the time from it to the latest.
 	first, span time.Duration
 	// rate is that of the workload as it is written, in requests a second.
@@ -31,8 +31,9 @@ type batch struct{ pattern, requests int }
 
 // generated is what `ctperf generate` puts into a pattern's metadata.
 type generated struct {
-	InputTokens int64 `json:"isl"`
-	Requests    int32 `json:"requests"`
+	InputTokens        int64 `json:"isl"`
+	Requests           int32 `json:"requests"`
+	StartIncludesQueue bool  `json:"start_includes_queue"`
 }
 
 func metadataOf(p *patterns.Pattern) (about generated) {
@@ -41,27 +42,25 @@ func metadataOf(p *patterns.Pattern) (about generated) {
 	return about
 }
 
-func isGenerated(p *patterns.Pattern) bool {
-	return (strings.HasPrefix(p.Name, "request_") || strings.HasPrefix(p.Name, "batch_")) && metadataOf(p).InputTokens > 0
-}
-
 // NewDemand fails for a workload whose arrivals cannot be scaled.
 func NewDemand(w *patterns.Workload) (*Demand, error) {
 	d := &Demand{workload: w, first: math.MaxInt64}
 	var last time.Duration
 	for i := range w.Patterns {
 		if p := &w.Patterns[i]; p.Matrix.Bytes() > 0 || plan.HasStorage(p) {
-			d.batches = append(d.batches, batch{i, max(1, int(metadataOf(p).Requests))})
+			about := metadataOf(p)
+			if about.StartIncludesQueue {
+				return nil, errors.New("its start_sec stand in for a prefill worker's queue (start_includes_queue), so scaling them would overlap that worker's prefills and overstate the rate; " +
+					"generate writes them so for --decode-attention-dp without --prefill-attention-dp, so give both or neither")
+			}
+			d.batches = append(d.batches, batch{i, max(1, int(about.Requests))})
+			d.inputTokens += about.InputTokens
 			d.first, last = min(d.first, p.Start), max(last, p.Start)
 		}
 	}
 	if last <= d.first {
 		return nil, errors.New("the workload has no arrivals to scale, since no two patterns with traffic differ in start_sec; " +
 			"give them some, or write it by `ctperf generate` with --rate or --trace")
-	}
-	if d.queuesInArrivals() {
-		return nil, errors.New("its start_sec hold the wait for a prefill worker, so scaling them would overlap that worker's prefills and overstate the rate; " +
-			"generate writes them so for --decode-attention-dp without --prefill-attention-dp, so give both or neither")
 	}
 	// The first arrival only starts the clock: n even arrivals have n-1 gaps.
 	later := 0
@@ -75,32 +74,14 @@ func NewDemand(w *patterns.Workload) (*Demand, error) {
 	return d, nil
 }
 
-// queuesInArrivals reports whether generated patterns take turns by their
-// start times alone, and not by sharing an owner.
-func (d *Demand) queuesInArrivals() bool {
-	computedAt := make(map[time.Duration]int)
-	for _, b := range d.batches {
-		p := &d.workload.Patterns[b.pattern]
-		if earlier, found := computedAt[p.Start]; found && isGenerated(p) {
-			held := plan.Owners(&d.workload.Patterns[earlier])
-			if !slices.ContainsFunc(plan.Owners(p), func(rank int) bool { return slices.Contains(held, rank) }) {
-				return true
-			}
-		}
-		if p.SleepBefore > 0 {
-			computedAt[p.Start+p.SleepBefore] = b.pattern
-		}
-	}
-	return false
-}
-
 // throughput is the rate at which requests that all came at once were served.
+// It is a lower bound, since workers idle while the slowest one finishes.
 func (d *Demand) throughput(allAtOnce []Round) float64 {
 	var busy time.Duration
 	for _, round := range allAtOnce {
 		end := time.Nanosecond
 		for _, b := range d.batches {
-			end = max(end, round.Total[b.pattern]+d.workload.Patterns[b.pattern].SleepAfter)
+			end = max(end, round.Total[b.pattern])
 		}
 		busy += end
 	}

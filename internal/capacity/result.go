@@ -14,7 +14,7 @@ type Outcome string
 // The outcomes. Only Found and Unsustainable come with a rate.
 const (
 	Found Outcome = "found"
-	// Unsustainable is a rate above the throughput, at which queues only grow.
+	// Unsustainable is a rate above the throughput, so it is not shown to last.
 	Unsustainable Outcome = "unsustainable"
 	// Unsaturated is a workload that met the objective at every rate.
 	Unsaturated Outcome = "unsaturated"
@@ -50,7 +50,8 @@ type Result struct {
 	MaxRateRPS *float64 `json:"max_rate_rps"`
 	// ConfigRateRPS is the rate of the arrivals as they are written.
 	ConfigRateRPS float64 `json:"config_rate_rps"`
-	// ThroughputRPS is how fast requests were served when all came at once.
+	// ThroughputRPS is how fast requests were served when all came at once: a
+	// lower bound on what the layout can serve.
 	ThroughputRPS     *float64 `json:"throughput_rps"`
 	UnloadedLatencyMs *float64 `json:"unloaded_latency_ms,omitempty"`
 	// Speedup and GPUsSaved are against the first config.
@@ -59,13 +60,15 @@ type Result struct {
 	Curve        []Point              `json:"curve"`
 	Verification *report.Verification `json:"verification,omitempty"`
 	Warnings     []report.Warning     `json:"warnings"`
+
+	inputTokens int64
 }
 
 // Unstarted returns the result of a search that has made no probe.
 func (s Search) Unstarted() *Result {
 	d := s.Demand
 	return &Result{
-		Ranks: d.workload.WorldSize, Requests: d.requests, ConfigRateRPS: d.rate,
+		Ranks: d.workload.WorldSize, Requests: d.requests, ConfigRateRPS: d.rate, inputTokens: d.inputTokens,
 		Outcome: Incomplete, Curve: []Point{}, Warnings: []report.Warning{},
 	}
 }
@@ -73,6 +76,8 @@ func (s Search) Unstarted() *Result {
 func (r *Result) warn(code, format string, args ...any) {
 	r.Warnings = append(r.Warnings, report.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
 }
+
+const howToLengthen = "use more requests (generate --num-user-requests)"
 
 func (p *progress) conclude() {
 	// Within this, a rate and the throughput cannot be told apart.
@@ -83,12 +88,12 @@ func (p *progress) conclude() {
 		r.Outcome = Unmet
 	case math.IsInf(p.missed, 1):
 		r.Outcome = Unsaturated
-		r.warn("too-short", "the workload is too short to show saturation: it meets the objective even when its %s come all at once, or nearly; use more requests",
-			text.Count(r.Requests, "request"))
+		r.warn("too-short", "the workload is too short to show saturation: it meets the objective even when its %s come all at once, or nearly; %s",
+			text.Count(r.Requests, "request"), howToLengthen)
 	case p.met > margin**r.ThroughputRPS:
 		r.Outcome, r.MaxRateRPS = Unsustainable, &p.met
-		r.warn("too-short", "the workload is too short to show saturation: %s requests/s met the objective only because it ended before the queue grew, "+
-			"and about %s can be sustained; use more requests", text.Number(p.met), text.Number(*r.ThroughputRPS))
+		r.warn("too-short", "the workload is too short to show saturation: %s requests/s met the objective, but a longer load may not; "+
+			"the throughput is at least %s requests/s, a lower bound that rises with the length; %s", fourDigits(p.met), fourDigits(*r.ThroughputRPS), howToLengthen)
 	default:
 		r.Outcome, r.MaxRateRPS = Found, &p.met
 	}
@@ -107,12 +112,4 @@ func (p *progress) warnOfDemand() {
 		r.warn("few-requests", "too few requests for p%g: of %s it is about the slowest, and may miss rarer delays; use %.0f or more",
 			p.Objective.Percentile, text.Count(len(d.batches), noun), needed)
 	}
-}
-
-// lastingRate is the rate to plan by, or nil.
-func (r *Result) lastingRate() *float64 {
-	if r.Outcome == Unsustainable {
-		return r.ThroughputRPS
-	}
-	return r.MaxRateRPS
 }

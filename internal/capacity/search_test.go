@@ -151,15 +151,23 @@ func TestOnlyPatternsWithTrafficArrive(t *testing.T) {
 	}
 }
 
-func TestAQueueWrittenIntoTheArrivalsIsRefused(t *testing.T) {
+func TestOnlyAMarkedQueueInTheArrivalsIsRefused(t *testing.T) {
 	w := evenly(t, 2, `{"isl":100}`)
 	w.Patterns[0].SleepBefore, w.Patterns[1].Name = time.Second, "request_1"
-	if _, err := NewDemand(w); err != nil {
-		t.Errorf("with one sender: %v", err)
-	}
 	w.Patterns[1].Matrix, _ = matrix.New(2, []matrix.Flow{{Src: 1, Dst: 0, Bytes: 1}})
-	if _, err := NewDemand(w); err == nil || !strings.Contains(err.Error(), "prefill worker") {
-		t.Errorf("with two senders: %v", err)
+	if _, err := NewDemand(w); err != nil {
+		t.Errorf("an arrival as another's compute ends: %v", err)
+	}
+	if _, err := NewDemand(evenly(t, 2, `{"start_includes_queue":true}`)); err == nil || !strings.Contains(err.Error(), "prefill worker") {
+		t.Errorf("with the mark: %v", err)
+	}
+}
+
+func TestThroughputEndsAtTheLastByte(t *testing.T) {
+	w := evenly(t, 100, "")
+	w.Patterns[99].SleepAfter = time.Minute
+	if r := search(t, w, Objective{11 * time.Millisecond, 99}, oneServer(w)); *r.ThroughputRPS != 100 || r.Outcome != Found {
+		t.Errorf("got %v requests/s, %s", *r.ThroughputRPS, r.Outcome)
 	}
 }
 
@@ -169,16 +177,5 @@ func TestPercentilesCountEachRequestOfABatch(t *testing.T) {
 		if got, want := batches.percentileMs(p), report.NewStat([]float64{1, 1, 1, 5, 9, 9}).Percentile(p); math.Abs(got-want) > 1e-9 {
 			t.Errorf("p%v is %v, want %v", p, got, want)
 		}
-	}
-}
-
-func TestComparisonGoesByTheRateThatLasts(t *testing.T) {
-	s := Summarise(Objective{time.Second, 99}, "", []*Result{
-		{Ranks: 16, Outcome: Found, MaxRateRPS: new(10.0)},
-		{Ranks: 24, Outcome: Unsustainable, MaxRateRPS: new(90.0), ThroughputRPS: new(30.0)},
-		{Ranks: 8, Outcome: Unsaturated},
-	})
-	if r := s.Configs[1]; *r.Speedup != 3 || *r.GPUsSaved != 8 || s.Configs[2].Speedup != nil || *s.MaxRateRPS != 10 {
-		t.Errorf("got a speed-up of %v and %v GPUs saved, in %+v", *r.Speedup, *r.GPUsSaved, s)
 	}
 }

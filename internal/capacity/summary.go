@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
 )
 
 // A Summary is the answer for one or more configs.
@@ -17,26 +18,43 @@ type Summary struct {
 	Fabric     string  `json:"fabric,omitempty"`
 	SLOMs      float64 `json:"slo_ms"`
 	Percentile float64 `json:"percentile"`
-	// MaxRateRPS and Curve repeat those of the first config.
-	MaxRateRPS *float64  `json:"max_rate_rps"`
-	Curve      []Point   `json:"curve"`
-	Configs    []*Result `json:"configs"`
-	Error      string    `json:"error,omitempty"`
+	Scaling
+	// Outcome, MaxRateRPS, ThroughputRPS and Curve repeat those of the first config.
+	Outcome       Outcome  `json:"outcome"`
+	MaxRateRPS    *float64 `json:"max_rate_rps"`
+	ThroughputRPS *float64 `json:"throughput_rps"`
+	Curve         []Point  `json:"curve"`
+	// Warnings are the first config's, and then the ComparisonWarnings.
+	Warnings           []report.Warning `json:"warnings"`
+	ComparisonWarnings []report.Warning `json:"-"`
+	Configs            []*Result        `json:"configs"`
+	Error              string           `json:"error,omitempty"`
+}
+
+// Scaling is the factors by which every config's sizes and times were multiplied.
+type Scaling struct {
+	Scale     float64 `json:"scale"`
+	TimeScale float64 `json:"time_scale"`
+}
+
+func (s Scaling) headingSuffix() (suffix string) {
+	if s.Scale != 1 {
+		suffix += fmt.Sprintf(", --scale %g", s.Scale)
+	}
+	if s.TimeScale != 1 {
+		suffix += fmt.Sprintf(", --time-scale %g", s.TimeScale)
+	}
+	return suffix
 }
 
 // Summarise compares each result with the first. The fabric is empty for
 // results that were measured.
-func Summarise(objective Objective, fabric string, results []*Result) *Summary {
-	first := results[0]
-	for _, r := range results[1:] {
-		if base, own := first.lastingRate(), r.lastingRate(); base != nil && own != nil {
-			speedup := *own / *base
-			r.Speedup, r.GPUsSaved = &speedup, new(float64(first.Ranks)-float64(r.Ranks)/speedup)
-		}
-	}
+func Summarise(objective Objective, fabric string, scaling Scaling, results []*Result) *Summary {
+	first, ofComparison := results[0], compare(results)
 	return &Summary{
-		Predicted: fabric != "", Fabric: fabric, SLOMs: milliseconds(objective.Limit), Percentile: objective.Percentile,
-		MaxRateRPS: first.MaxRateRPS, Curve: first.Curve, Configs: results,
+		Predicted: fabric != "", Fabric: fabric, SLOMs: milliseconds(objective.Limit), Percentile: objective.Percentile, Scaling: scaling,
+		Outcome: first.Outcome, MaxRateRPS: first.MaxRateRPS, ThroughputRPS: first.ThroughputRPS, Curve: first.Curve, Configs: results,
+		Warnings: append(slices.Clone(first.Warnings), ofComparison...), ComparisonWarnings: ofComparison,
 	}
 }
 
@@ -58,15 +76,15 @@ func (s *Summary) verdict(r *Result) string {
 	}
 	switch r.Outcome {
 	case Found:
-		return fmt.Sprintf("%s with %s: %s requests/s", highest, objective, text.Number(*r.MaxRateRPS))
+		return fmt.Sprintf("%s with %s: %s requests/s", highest, objective, fourDigits(*r.MaxRateRPS))
 	case Unsustainable:
-		return fmt.Sprintf("%s with %s: %s requests/s, but the workload is too short, and only about %s can be sustained",
-			highest, objective, text.Number(*r.MaxRateRPS), text.Number(*r.ThroughputRPS))
+		return fmt.Sprintf("%s with %s: %s requests/s, but the workload is too short to show that it lasts; a lower bound on the throughput is %s requests/s",
+			highest, objective, fourDigits(*r.MaxRateRPS), fourDigits(*r.ThroughputRPS))
 	case Unsaturated:
 		return fmt.Sprintf("no limit found for %s: the workload is too short to show saturation", objective)
 	case Unmet:
 		return fmt.Sprintf("no rate meets the objective of %s, down to %s requests/s; the unloaded p%g is %s",
-			objective, text.Number(r.Curve[0].rate()), s.Percentile, text.Milliseconds(*r.UnloadedLatencyMs))
+			objective, fourDigits(r.Curve[0].rate()), s.Percentile, text.Milliseconds(*r.UnloadedLatencyMs))
 	}
 	return "the search is incomplete, and gives no rate"
 }
@@ -78,7 +96,7 @@ func (s *Summary) WriteText(w io.Writer) error {
 		lines = append(lines, "PREDICTION from the fabric in "+text.Printable(s.Fabric)+"; nothing was measured", "")
 	}
 	for _, r := range s.Configs {
-		heading := fmt.Sprintf("%s: %s on %s", text.Printable(r.Config), text.Count(r.Requests, "request"), text.Count(r.Ranks, "rank"))
+		heading := fmt.Sprintf("%s: %s on %s", text.Printable(r.Config), text.Count(r.Requests, "request"), text.Count(r.Ranks, "rank")) + s.headingSuffix()
 		if v := r.Verification; v != nil && r.Transport != "" {
 			if heading += ", over " + r.Transport; !v.Enabled {
 				heading += ", not verified"
@@ -87,7 +105,7 @@ func (s *Summary) WriteText(w io.Writer) error {
 		lines = slices.Concat(lines, []string{heading}, s.curveLines(r), []string{s.verdict(r), ""})
 	}
 	if len(s.Configs) > 1 {
-		lines = slices.Concat(lines, s.comparisonLines(), []string{"GPUs saved are at the first config's load, if capacity grows in step with GPUs.", ""})
+		lines = slices.Concat(lines, s.comparisonLines(), s.comparisonNotes(), []string{""})
 	}
 	_, err := io.WriteString(w, strings.Join(lines, "\n"))
 	return err
@@ -100,7 +118,7 @@ func (s *Summary) curveLines(r *Result) []string {
 	grid := text.Grid{{"requests/s", "median", fmt.Sprintf("p%g", s.Percentile), "max", "objective"}}
 	for _, p := range r.Curve {
 		grid = append(grid, []string{
-			figure(p.RateRPS, text.Number, "all at once"), text.Milliseconds(p.MedianMs), text.Milliseconds(p.LatencyMs), text.Milliseconds(p.MaxMs), p.judgement(),
+			figure(p.RateRPS, fourDigits, "all at once"), fourDigitTime(p.MedianMs), fourDigitTime(p.LatencyMs), fourDigitTime(p.MaxMs), p.judgement(),
 		})
 	}
 	return grid.Lines()
@@ -110,11 +128,25 @@ func (s *Summary) comparisonLines() []string {
 	tenths := func(v float64) string { return strings.Replace(fmt.Sprintf("%.1f", v), "-0.0", "0.0", 1) }
 	grid := text.Grid{{"config", "GPUs", "requests/s", "speed-up", "GPUs saved"}}
 	for _, r := range s.Configs {
+		rate := figure(r.MaxRateRPS, fourDigits, "-")
+		if r.Outcome == Unsustainable {
+			rate += " (too short)"
+		}
 		grid = append(grid, []string{
-			text.Printable(r.Config), fmt.Sprint(r.Ranks), figure(r.lastingRate(), text.Number, "-"), figure(r.Speedup, text.Ratio, "-"), figure(r.GPUsSaved, tenths, "-"),
+			text.Printable(r.Config), fmt.Sprint(r.Ranks), rate, figure(r.Speedup, text.Ratio, "-"), figure(r.GPUsSaved, tenths, "-"),
 		})
 	}
 	return grid.Lines()
+}
+
+func (s *Summary) comparisonNotes() (notes []string) {
+	if slices.ContainsFunc(s.Configs, func(r *Result) bool { return r.GPUsSaved != nil }) {
+		notes = append(notes, "GPUs saved are at the first config's load, if capacity grows in step with GPUs.")
+	}
+	for _, warning := range s.ComparisonWarnings {
+		notes = append(notes, "Note: "+warning.Message+".")
+	}
+	return notes
 }
 
 func figure(value *float64, format func(float64) string, absent string) string {
@@ -133,6 +165,6 @@ func (p Point) judgement() string {
 
 // Describe puts a point on one line.
 func (o Objective) Describe(p Point) string {
-	rate := figure(p.RateRPS, func(v float64) string { return text.Number(v) + " requests/s" }, "all at once")
-	return fmt.Sprintf("%s: p%g is %s, %s", rate, o.Percentile, text.Milliseconds(p.LatencyMs), p.judgement())
+	rate := figure(p.RateRPS, func(v float64) string { return fourDigits(v) + " requests/s" }, "all at once")
+	return fmt.Sprintf("%s: p%g is %s, %s", rate, o.Percentile, fourDigitTime(p.LatencyMs), p.judgement())
 }
