@@ -132,7 +132,7 @@ func (a *app) loadCases(configs []string, f *capacityFlags, effort capacity.Effo
 		cases = append(cases, &capacityCase{config, workload, search, search.Unstarted()})
 		inputs = append(inputs, workload.Files...)
 	}
-	f.destination, err = checkOutput(f.output, inputs)
+	f.destination, err = checkOutput(jsonOutputFlag, f.output, inputs)
 	return cases, err
 }
 

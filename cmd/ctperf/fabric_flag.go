@@ -1,17 +1,11 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/spf13/pflag"
 
 	"github.com/ctperf/ctperf/internal/fabric"
-	"github.com/ctperf/ctperf/internal/predict"
-	"github.com/ctperf/ctperf/patterns"
-	"github.com/ctperf/ctperf/report"
 )
 
 // defineFabric refuses an empty name, or an unset variable in a script would
@@ -25,40 +19,13 @@ func defineFabric(flags *pflag.FlagSet, path *string, usage string) {
 	}), "fabric", usage)
 }
 
-// A publication is what is settled about a run's result before the run.
-type publication struct {
-	file *outputFile
-	// prediction is nil without --fabric.
-	prediction *report.Report
-}
-
-// planPublication leaves the prediction to rank 0, which alone reports.
-func (a *app) planPublication(workload *patterns.Workload, f *runFlags) (p *publication, err error) {
-	p = &publication{}
-	if f.fabricFile == "" || a.console.follower {
-		p.file, err = checkOutput(f.output, workload.Files)
-		return p, err
-	}
-	if p.file, err = checkOutput(f.output, slices.Concat(workload.Files, []string{f.fabricFile})); err != nil {
-		return nil, err
-	}
-	model, err := fabric.Load(f.fabricFile)
+func (a *app) loadFabric(path string) (*fabric.Fabric, error) {
+	model, err := fabric.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	// Signals are not caught yet, so one still ends a long prediction.
-	if p.prediction, err = predict.Run(context.Background(), workload, model, predict.Options{Single: f.options.Single}); err != nil {
-		return nil, fmt.Errorf("predicting the run: %w", err)
+	for _, notice := range model.Notices {
+		a.console.Notice(notice)
 	}
-	p.prediction.Fabric.File = f.fabricFile
-	return p, nil
-}
-
-func (a *app) holdAgainst(prediction, result *report.Report) {
-	if prediction == nil {
-		return
-	}
-	for _, warning := range result.HoldAgainst(prediction) {
-		a.console.Warning(warning)
-	}
+	return model, nil
 }

@@ -50,7 +50,7 @@ func (a *app) fitFabric(reportPath, outputPath string, asJSON bool) error {
 	if reportPath == "-" {
 		input, source = os.Stdin.Name(), "stdin"
 	}
-	output, err := checkOutputFlag("--output", outputPath, []string{input})
+	output, err := checkOutput("--output", outputPath, []string{input})
 	if errors.Is(err, errOutputIsInput) {
 		return fmt.Errorf("%q is the report itself; give --output another file", outputPath)
 	} else if err != nil {

@@ -85,7 +85,7 @@ func (a *app) lint(files []string, f *lintFlags) error {
 	if _, err := new(patterns.Workload).With(f.overrides); err != nil {
 		return err
 	}
-	if err := f.fabric.load(); err != nil {
+	if err := f.fabric.load(a); err != nil {
 		return err
 	}
 	f.options.BufferBudget = &f.budget

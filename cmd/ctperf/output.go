@@ -23,13 +23,11 @@ type outputFile struct {
 
 func (o *outputFile) isStdout() bool { return o.path == "-" }
 
-// checkOutput checks the place for a run's JSON report.
-func checkOutput(path string, inputs []string) (*outputFile, error) {
-	return checkOutputFlag("--json-output-path", path, inputs)
-}
+// jsonOutputFlag names the place for a run's JSON report.
+const jsonOutputFlag = "--json-output-path"
 
-// checkOutputFlag returns nil for an empty path. It changes nothing.
-func checkOutputFlag(flag, path string, inputs []string) (*outputFile, error) {
+// checkOutput returns nil for an empty path. It changes nothing.
+func checkOutput(flag, path string, inputs []string) (*outputFile, error) {
 	if path == "" {
 		return nil, nil
 	}

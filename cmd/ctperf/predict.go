@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ctperf/ctperf/internal/fabric"
 	"github.com/ctperf/ctperf/internal/predict"
 	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/report"
@@ -83,17 +82,6 @@ func (a *app) noteIgnoredByModel(flag string) {
 	a.console.Notice("--" + flag + " changes no predicted figure")
 }
 
-func (a *app) loadFabric(path string) (*fabric.Fabric, error) {
-	model, err := fabric.Load(path)
-	if err != nil {
-		return nil, err
-	}
-	for _, notice := range model.Notices {
-		a.console.Notice(notice)
-	}
-	return model, nil
-}
-
 func (a *app) predict(config string, f *predictFlags) error {
 	model, err := a.loadFabric(f.fabric)
 	if err != nil {
@@ -105,7 +93,7 @@ func (a *app) predict(config string, f *predictFlags) error {
 	if err != nil {
 		return err
 	}
-	output, err := checkOutput(f.output, slices.Concat(workload.Files, []string{f.fabric}))
+	output, err := checkOutput(jsonOutputFlag, f.output, slices.Concat(workload.Files, []string{f.fabric}))
 	if err != nil {
 		return err
 	}

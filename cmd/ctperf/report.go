@@ -80,7 +80,7 @@ func (a *app) showReport(resultPath string, format reportFormat, outputPath stri
 	if resultPath == "-" {
 		input = os.Stdin.Name()
 	}
-	output, err := checkOutputFlag("--output", outputPath, []string{input})
+	output, err := checkOutput("--output", outputPath, []string{input})
 	if errors.Is(err, errOutputIsInput) {
 		return fmt.Errorf("%q is the result itself; give --output another file", outputPath)
 	} else if err != nil {

@@ -42,9 +42,9 @@ type lintBottleneck struct {
 	Busy *float64 `json:"busy"`
 }
 
-func (f *lintFabric) load() (err error) {
+func (f *lintFabric) load(a *app) (err error) {
 	if f.file != "" {
-		f.model, err = fabric.Load(f.file)
+		f.model, err = a.loadFabric(f.file)
 	}
 	return err
 }
