@@ -26,7 +26,7 @@ const maxConfigBytes = 32 << 20
 func readDocument(path string, r io.Reader, found *findings) *document {
 	text, err := io.ReadAll(io.LimitReader(lines.AsUTF8(r), maxConfigBytes+1))
 	if err != nil {
-		found.errorf(startOf(path), fileErrorCode(err), "cannot read the config: %v", withoutPath(err))
+		found.errorf(startOf(path), fileErrorCode(err), "cannot read the config: %v; name a YAML file, such as a generated folder's metadata.yaml", withoutPath(err))
 		return nil
 	}
 	if len(text) > maxConfigBytes {

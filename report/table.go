@@ -45,7 +45,9 @@ func (r *Report) tableParagraphs() [][]string {
 
 func (r *Report) headline() string {
 	title := string(r.Mode)
-	if r.Transport != "" {
+	if r.onlyStorage() {
+		title += " on storage"
+	} else if r.Transport != "" {
 		title += " over " + r.Transport
 	}
 	facts := []string{text.Count(r.WorldSize, "rank")}
@@ -57,6 +59,12 @@ func (r *Report) headline() string {
 		iterations = fmt.Sprintf("%d of %s", done, iterations)
 	}
 	return text.Printable(title + ": " + strings.Join(append(facts, iterations), ", "))
+}
+
+// onlyStorage reports whether there are reads or writes, and nothing is sent.
+func (r *Report) onlyStorage() bool {
+	sections := r.sections()
+	return len(sections) > 0 && !slices.ContainsFunc(sections, func(s section) bool { return !s.storage })
 }
 
 func (r *Report) memoryUsed() string {

@@ -34,8 +34,11 @@ func (a *app) capacityCommand() *cobra.Command {
 		Short: "Find the highest request rate that meets a latency objective",
 		Long: "Find the highest request rate at which the time from arrival to last byte meets an objective.\n" +
 			"Arrivals (start_sec) are scaled and sleeps are not. Several configs are compared with the first.",
-		Example: "  ctperf capacity llama/metadata.yaml --slo 500ms\n" +
-			"  ctperf capacity tp4/metadata.yaml tp8/metadata.yaml --slo 2s --percentile 95 --fabric fabric.yaml",
+		Example: `  ctperf generate --model llama-3.1-70b --num-prefill-nodes 1 --num-decode-nodes 1 \
+    --prefill-tp 4 --decode-tp 8 --rate 1 --results-dir llama
+  echo 'nic: 400Gbit' > fabric.yaml
+  ctperf capacity llama/metadata.yaml --slo 10s --fabric fabric.yaml           # predict
+  srun -N 2 --ntasks-per-node 8 ctperf capacity llama/metadata.yaml --slo 10s  # measure`,
 	}
 	f.moot = []string{"no-overlap", "long-run"}
 	f.defineAll(command.Flags())

@@ -27,7 +27,10 @@ func (a *app) compareCommand() *cobra.Command {
 			"also shows how much runs vary. Either may be KVBench's results.json.\n\n" +
 			"It exits 0 on a pass, 1 on a regression, 2 if the runs cannot be compared, and 4 if they\n" +
 			"have too few samples to decide.",
-		Example: "  ctperf compare baselines/ result.json --threshold 10%",
+		Example: `  ctperf generate --shape ring --ranks 4 --size 1M --results-dir ring
+  ctperf sequential ring/metadata.yaml --json-output-path base.json
+  ctperf sequential ring/metadata.yaml --json-output-path result.json
+  ctperf compare base.json result.json --threshold 10%`,
 		Args: func(command *cobra.Command, args []string) error {
 			if len(args) != 2 {
 				return withHelpHint(command, fmt.Errorf("compare takes BASE and NEW, and got %d arguments; put several baselines in a folder", len(args)))
@@ -50,11 +53,11 @@ func (a *app) compareCommand() *cobra.Command {
 func compareFiles(basePath, newPath string, threshold float64) (*compare.Result, error) {
 	baselines, err := compare.LoadBaselines(basePath)
 	if err != nil {
-		return nil, err
+		return nil, ifUnreadable(err, "BASE is "+savedResultAdvice+", or a folder of them")
 	}
 	next, err := compare.Load(newPath)
 	if err != nil {
-		return nil, err
+		return nil, ifUnreadable(err, "NEW is "+savedResultAdvice)
 	}
 	return compare.Runs(baselines, next, threshold)
 }

@@ -22,7 +22,7 @@ func defineFabric(flags *pflag.FlagSet, path *string, usage string) {
 func (a *app) loadFabric(path string) (*fabric.Fabric, error) {
 	model, err := fabric.Load(path)
 	if err != nil {
-		return nil, err
+		return nil, ifUnreadable(err, "give --fabric a file that describes the links; the simplest holds the one line 'nic: 400Gbit'")
 	}
 	for _, notice := range model.Notices {
 		a.console.Notice(notice)

@@ -27,9 +27,10 @@ The run needs patterns of several sizes, from a few kilobytes to tens of
 megabytes. The file's comments give the residuals, and what could not be fitted.
 JSON has no comments, so they go to stderr. Without --format, an --output that
 ends in .json is JSON.`,
-		Example: `  ctperf sequential sizes.yaml --json-output-path small.json
-  ctperf fit small.json --output fabric.yaml
-  ctperf predict large.yaml --fabric fabric.yaml`,
+		Example: `  ctperf generate --model llama-3.1-8b --num-prefill-nodes 1 --num-decode-nodes 1 --ppn 1 \
+    --num-user-requests 8 --isl-mean 50 --isl-scale 80 --min-isl 1 --results-dir sizes
+  ctperf sequential sizes/metadata.yaml --json-output-path sizes.json
+  ctperf fit sizes.json --output fabric.yaml`,
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return withHelpHint(command, fmt.Errorf("fit takes one report, and got %d", len(args)))

@@ -3,8 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +17,14 @@ import (
 
 func withHelpHint(command *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
+}
+
+// ifUnreadable adds advice to an error that is only the system's word on a path.
+func ifUnreadable(err error, advice string) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EISDIR) {
+		return fmt.Errorf("%w; %s", err, advice)
+	}
+	return err
 }
 
 func oneConfig(command *cobra.Command, args []string) error {

@@ -53,7 +53,8 @@ func (a *app) lintCommand() *cobra.Command {
 		Short: "Check configs or matrix files, offline",
 		Long: `Report every problem in configs or bare matrix files, and size up each workload.
 Errors exit 1. It needs no GPU and no network.`,
-		Example: `  ctperf lint config.yaml --world-size 48 --gpu-memory 80G
+		Example: `  ctperf generate --shape ring --ranks 4 --size 1M --results-dir ring
+  ctperf lint ring/metadata.yaml --world-size 4 --gpu-memory 80G
   ctperf lint matrices/*.txt --strict --format sarif > lint.sarif`,
 		RunE: func(command *cobra.Command, files []string) error {
 			if len(files) == 0 {

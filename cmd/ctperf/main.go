@@ -60,7 +60,10 @@ func (a *app) main(args []string) int {
 	if !isRank {
 		root := a.rootCommand()
 		root.SetArgs(args)
-		err = root.Execute()
+		// Cobra's error for an unknown command has no type.
+		if err = root.Execute(); err != nil && strings.HasPrefix(err.Error(), "unknown command") {
+			err = withHelpHint(root, errors.New(strings.NewReplacer("\n\nDid you mean this?\n\t", "; try ", "\n\t", " or ", "\n", "").Replace(err.Error())))
+		}
 	} else if err != nil {
 		err = &exitError{control.ExitRunFailed, err}
 	}
@@ -72,9 +75,12 @@ func (a *app) main(args []string) int {
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "ctperf",
-		Short:         "Run traffic matrices on GPU and RDMA transports, and report latency and congestion",
-		Example:       "  ctperf sequential examples/prefill-decode.yaml",
+		Use:   "ctperf",
+		Short: "Run traffic matrices on GPU and RDMA transports, and report latency and congestion",
+		Example: `  ctperf generate --shape ring --ranks 4 --size 1M --results-dir ring
+  ctperf lint ring/metadata.yaml
+  ctperf sequential ring/metadata.yaml --json-output-path result.json
+  ctperf report result.json --output result.html`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

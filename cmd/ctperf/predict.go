@@ -30,8 +30,10 @@ func (a *app) predictCommand() *cobra.Command {
 		Long: "Predict a workload's latencies and bottlenecks on a fabric, offline.\n\n" +
 			"Nothing is measured: flows share the fabric's links max-min fairly, under the release\n" +
 			"rule of a real run. The model is deterministic, so it runs one iteration.",
-		Example: "  echo 'nic: 400Gbit' > fabric.yaml\n  ctperf predict examples/prefill-decode.yaml --fabric fabric.yaml",
-		Args:    oneConfig,
+		Example: `  ctperf generate --shape incast --ranks 3 --size 1M --results-dir incast
+  echo 'nic: 400Gbit' > fabric.yaml
+  ctperf predict incast/metadata.yaml --fabric fabric.yaml`,
+		Args: oneConfig,
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			switch {
 			case f.fabric == "":

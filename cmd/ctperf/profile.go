@@ -34,8 +34,9 @@ func (a *app) profileCommand() *cobra.Command {
 		Long: `Run the batch that plan describes. UCX, POSIX, GDS and GDS_MT run on ctperf's
 own engine, for 10 iterations after 3 of warm-up unless others are given. Any
 other back end, or --nixlbench, runs nixlbench from PATH.`,
-		Example: `  ctperf profile --model deepseek-r1 --model-config deployment.yaml --backend GDS --source gpu --filepath /mnt/nvme
-  ctperf profile --model llama-3.1-70b --tp 8 --isl 8192 --page-size 16 --access-pattern block --source gpu --destination gpu`,
+		Example: `  ctperf profile --model llama-3.1-8b --isl 64 --page-size 16 --access-pattern block --backend POSIX
+  ctperf profile --model llama-3.1-70b --tp 8 --isl 8192 --page-size 16 --access-pattern block --source gpu --destination gpu
+  ctperf profile --model deepseek-r1 --model-config deployment.yaml --backend GDS --source gpu --filepath /mnt/nvme`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			a.noteIdleFlags(command, "osl")
 			all, err := a.sizeEach(&f.sizing, sizing.SizeBatch)

@@ -46,9 +46,10 @@ for stdin. It exits 0 however that run ended.
 
 Without --format, the extension of --output chooses: .txt, .html, .csv, .prom,
 and .trace or .json for a trace that opens in Perfetto.`,
-		Example: `  ctperf report result.json
+		Example: `  ctperf generate --shape ring --ranks 4 --size 1M --results-dir ring
+  ctperf sequential ring/metadata.yaml --json-output-path result.json
   ctperf report result.json --output result.html
-  ctperf sequential config.yaml --json-output-path - | ctperf report - --format csv`,
+  ctperf sequential ring/metadata.yaml --json-output-path - | ctperf report - --format csv`,
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return withHelpHint(command, fmt.Errorf("report takes one result, and got %d", len(args)))
@@ -103,6 +104,8 @@ func (a *app) showReport(resultPath string, format reportFormat, outputPath stri
 	return nil
 }
 
+const savedResultAdvice = "a file that a run wrote with --json-output-path"
+
 // readSavedResult names the file in its errors.
 func readSavedResult(path string) (result *report.Report, err error) {
 	if path == "-" {
@@ -118,7 +121,7 @@ func readSavedResult(path string) (result *report.Report, err error) {
 		err = pathErr.Err
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", text.Printable(path), err)
+		return nil, fmt.Errorf("%s: %w; give %s", text.Printable(path), err, savedResultAdvice)
 	}
 	return result, nil
 }

@@ -15,10 +15,12 @@ func (a *app) scheduleCommand() *cobra.Command {
 	var only *int
 	var format string
 	command := &cobra.Command{
-		Use:     "schedule CONFIG",
-		Short:   "Show what each rank would do in one iteration, offline",
-		Example: "  ctperf schedule config.yaml --rank 3\n  ctperf schedule config.yaml --format json",
-		Args:    oneConfig,
+		Use:   "schedule CONFIG",
+		Short: "Show what each rank would do in one iteration, offline",
+		Example: `  ctperf generate --shape ring --ranks 4 --size 1M --results-dir ring
+  ctperf schedule ring/metadata.yaml --rank 3
+  ctperf schedule ring/metadata.yaml --format json`,
+		Args: oneConfig,
 		RunE: func(_ *cobra.Command, args []string) error {
 			workload, err := a.load(args[0], &f, false)
 			if err != nil {

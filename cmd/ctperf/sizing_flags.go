@@ -68,7 +68,7 @@ func (a *app) sizeEach(f *sizingFlags, size func(model.Model, sizing.Deployment)
 	}
 	m, modelErr := model.Load(f.model)
 	deployments, err := sizing.Deployments(f.files, f.globs, f.deployment)
-	if err := errors.Join(modelErr, err); err != nil {
+	if err := errors.Join(modelErr, ifUnreadable(err, "check the path, or give the deployment by flags such as --tp and --isl")); err != nil {
 		return nil, err
 	}
 	all := make([]sizing.Sizes, len(deployments))

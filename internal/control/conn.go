@@ -155,7 +155,7 @@ func (c *Conn[In, Out]) Close() { _ = c.conn.Close() }
 
 // Why the other end is gone.
 var (
-	ErrSilent = fmt.Errorf("it has been silent for %v, so it is frozen or cut off", Silence)
+	ErrSilent = fmt.Errorf("it has been silent for %v, so it is frozen or cut off; check that host and its link", Silence)
 	ErrClosed = errors.New("its connection closed, so its process has probably died")
 )
 
