@@ -12,6 +12,7 @@ import (
 
 	"github.com/ctperf/ctperf/internal/launch"
 	"github.com/ctperf/ctperf/internal/meet"
+	"github.com/ctperf/ctperf/internal/platform"
 )
 
 // clusterFlags say how the ranks of a launcher find each other.
@@ -33,6 +34,9 @@ func (f *clusterFlags) usesTLS() bool { return f.etcd.CACert+f.etcd.Cert+f.etcd.
 
 // job returns nil if ctperf is to start its own ranks.
 func (f *clusterFlags) job(c *console) (*launch.Job, error) {
+	if err := platform.CheckRunnable(); err != nil {
+		return nil, err
+	}
 	job, err := launch.Detect(os.Environ(), os.DirFS("/"))
 	if err != nil {
 		return nil, err

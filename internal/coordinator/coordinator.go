@@ -19,6 +19,7 @@ import (
 	"github.com/ctperf/ctperf/internal/host"
 	"github.com/ctperf/ctperf/internal/placement"
 	"github.com/ctperf/ctperf/internal/plan"
+	"github.com/ctperf/ctperf/internal/platform"
 	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/internal/summary"
 	"github.com/ctperf/ctperf/internal/transport"
@@ -109,6 +110,9 @@ type Coordinator struct {
 // New checks all that can be checked before any rank exists. Its errors are
 // UsageErrors.
 func New(w *patterns.Workload, options Options) (*Coordinator, error) {
+	if err := platform.CheckRunnable(); err != nil {
+		return nil, UsageError{err}
+	}
 	if err := w.Validate(); err != nil {
 		return nil, UsageError{err}
 	}

@@ -8,21 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Shared is host memory that the same user's other processes can map. It has
-// no name in any file system, so it vanishes with them however they end.
-type Shared struct {
-	Bytes []byte
-	Ref   SharedRef
-}
-
-// A SharedRef tells another process where to find shared memory.
-type SharedRef struct {
-	PID, FD int
-	// Inode tells the memory from a file that has since taken the descriptor.
-	Inode uint64
-	Size  int64
-}
-
 // NewShared allocates shared memory with every page in place.
 func NewShared(size int64) (*Shared, error) {
 	fd, err := unix.MemfdCreate("ctperf", unix.MFD_CLOEXEC)

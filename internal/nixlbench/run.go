@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"runtime"
 	"syscall"
+
+	"github.com/ctperf/ctperf/internal/platform"
 )
 
 const program = "nixlbench"
@@ -26,8 +28,8 @@ func (p Plan) Run(stdout, stderr io.Writer) (code int, forwarded syscall.Signal,
 	}
 	command.Stdout, command.Stderr = stdout, stderr
 	// In a group of its own it gets a terminal's Ctrl-C once, not twice.
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-	// Pdeathsig follows the thread that started the child.
+	command.SysProcAttr = platform.TiedChild()
+	// The child is tied to the thread that started it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 

@@ -1,4 +1,4 @@
-//go:build cgo && !nonvml
+//go:build linux && cgo && !nonvml
 
 package topology
 

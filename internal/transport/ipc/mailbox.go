@@ -6,8 +6,6 @@ import (
 	"time"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/ctperf/ctperf/internal/transport"
 )
 
@@ -87,18 +85,12 @@ func (m *mailbox) take() (transport.Note, bool) {
 	return note, true
 }
 
-const (
-	futexWait = 0
-	futexWake = 1
-)
-
 func (m *mailbox) wait(timeout time.Duration) {
 	// Announcing sleep before the last look means that a writer either is
 	// seen here or sees the announcement.
 	m.asleep.Store(1)
 	if s, vacant := m.locate(m.read); s.state.Load() != vacant+1 && !m.woken.Load() {
-		span := unix.NsecToTimespec(int64(max(timeout, 0)))
-		_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&m.asleep)), futexWait, 1, uintptr(unsafe.Pointer(&span)), 0, 0)
+		sleepWhileSet(&m.asleep, timeout)
 	}
 	m.asleep.Store(0)
 	m.woken.Store(false)
@@ -111,6 +103,6 @@ func (m *mailbox) wake() {
 
 func (m *mailbox) ring() {
 	if m.asleep.Load() == 1 && m.asleep.Swap(0) == 1 {
-		_, _, _ = unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&m.asleep)), futexWake, 1)
+		wakeSleeper(&m.asleep)
 	}
 }

@@ -55,18 +55,6 @@ func NewOffer(file *os.File) (o *Offer, err error) {
 	return o, nil
 }
 
-func sameUser(conn *net.UnixConn) (same bool) {
-	raw, err := conn.SyscallConn()
-	if err != nil {
-		return false
-	}
-	err = raw.Control(func(fd uintptr) {
-		peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
-		same = err == nil && int(peer.Uid) == os.Geteuid()
-	})
-	return same && err == nil
-}
-
 // Close ends the offer and closes the file. Those who have it keep it.
 func (o *Offer) Close() error {
 	err := o.listener.Close()

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/ctperf/ctperf/internal/platform"
 )
 
 // Loopback returns a listener that only this host can reach, and a fresh key.
@@ -50,7 +52,7 @@ func StartProcesses(ticket Ticket, stderr io.Writer, lost func(rank int, cause e
 			child.Env = append(os.Environ(), ticket.variable())
 			child.Stdout, child.Stderr = stderr, stderr
 			// In a group of its own, Ctrl-C reaches the coordinator alone.
-			child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+			child.SysProcAttr = platform.TiedChild()
 			if err := child.Start(); err != nil {
 				lost(rank, fmt.Errorf("its process could not start: %w", err))
 				return

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package doctor
+
+import "github.com/ctperf/ctperf/internal/platform"
+
+// Examine always fails in this build.
+func Examine() (*Checkup, error) { return nil, platform.ErrNeedsLinux }

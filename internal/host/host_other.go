@@ -1,0 +1,18 @@
+//go:build !linux
+
+package host
+
+import (
+	"os"
+
+	"github.com/ctperf/ctperf/internal/platform"
+)
+
+// Describe returns the few facts of this process that need no /proc.
+func Describe() Facts {
+	name, _ := os.Hostname()
+	return Facts{Name: name, PID: os.Getpid(), Machine: name}
+}
+
+// RaiseLockLimit always fails in this build.
+func RaiseLockLimit() (*int64, error) { return nil, platform.ErrNeedsLinux }

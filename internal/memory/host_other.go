@@ -1,0 +1,23 @@
+//go:build !linux
+
+package memory
+
+import "github.com/ctperf/ctperf/internal/platform"
+
+// Map always fails in this build.
+func Map(int64) ([]byte, error) { return nil, platform.ErrNeedsLinux }
+
+// Unmap has nothing to release in this build.
+func Unmap([]byte) error { return nil }
+
+// Prefault always fails in this build.
+func Prefault([]byte) error { return platform.ErrNeedsLinux }
+
+// NewShared always fails in this build.
+func NewShared(int64) (*Shared, error) { return nil, platform.ErrNeedsLinux }
+
+// Close has nothing to release in this build.
+func (*Shared) Close() error { return nil }
+
+// OpenShared always fails in this build.
+func OpenShared(SharedRef) ([]byte, error) { return nil, platform.ErrNeedsLinux }

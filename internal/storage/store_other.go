@@ -1,0 +1,29 @@
+//go:build !linux
+
+package storage
+
+import (
+	"github.com/ctperf/ctperf/internal/memory"
+	"github.com/ctperf/ctperf/internal/platform"
+)
+
+// A Store cannot be opened in this build, so none of its methods is reached.
+type Store struct{ linuxStore }
+
+type linuxStore interface {
+	Buffer(memory.Kind) memory.Buffer
+	Facts() Facts
+	Moved(bytes int64) int64
+	Start(Job) error
+	Poll() (span Span, done bool, err error)
+	Prefill(fill func(chunk []byte, fileOffset int64) error) error
+	ReadBack(fileOffset, bytes int64, check func(chunk []byte, fileOffset int64) error) error
+	Flush() error
+	Close() error
+}
+
+// Open always fails in this build.
+func Open(Config) (*Store, error) { return nil, platform.ErrNeedsLinux }
+
+// Survey always fails in this build.
+func Survey(string) (Site, error) { return Site{}, platform.ErrNeedsLinux }
