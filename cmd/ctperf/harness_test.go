@@ -26,7 +26,7 @@ import (
 const asCommand = "CTPERF_TEST_AS_COMMAND"
 
 // patience is how long a test waits for anything that should be quick.
-const patience = 3 * time.Minute
+var patience = 3 * time.Minute
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) == "" {

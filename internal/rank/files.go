@@ -176,14 +176,10 @@ func (f *files) checkWrite(job leftover, payload verify.Payload) (first *verify.
 	return first, err
 }
 
-// clearFolder removes the rank's files. After a failure it removes every rank's
-// that it can see, since a rank that was killed cannot.
-func (l *link) clearFolder(rank int, failed bool) {
-	switch folder := l.folder.Load(); {
-	case folder == nil:
-	case failed:
+// clearFolder removes every rank's files that it can see, since a rank that is
+// killed cannot. By its dismissal, no rank has a use for them.
+func (l *link) clearFolder() {
+	if folder := l.folder.Load(); folder != nil {
 		_ = folder.Remove()
-	default:
-		_ = folder.RemoveRank(rank)
 	}
 }

@@ -114,13 +114,14 @@ func Serve(ctx context.Context, conn net.Conn, config Config) (control.Dismiss, 
 	l.dismissed.Store(true)
 	close(l.stop)
 	l.wakeWorker()
-	patience, failed := cleanUpWait, err != nil || dismissal.ExitCode != 0
-	if failed {
-		// A launcher may kill this process at any moment now.
-		l.clearFolder(config.Rank, failed)
+	// A launcher may kill this process at any moment now, and the worker may
+	// still be making files.
+	l.clearFolder()
+	defer l.clearFolder()
+	patience := cleanUpWait
+	if err != nil || dismissal.ExitCode != 0 {
 		patience = hastyCleanUpWait
 	}
-	defer l.clearFolder(config.Rank, failed)
 	select {
 	case <-finished:
 	case <-time.After(patience):

@@ -65,15 +65,6 @@ func (f Folder) open() (*os.File, error) {
 // Remove removes every rank's files, and then those of the folders that the
 // run made which are empty. Any number of processes may call it at any time.
 func (f Folder) Remove() error {
-	return f.remove(func(folder *os.File) ([]string, error) { return folder.Readdirnames(0) })
-}
-
-// RemoveRank is Remove for one rank's files.
-func (f Folder) RemoveRank(rank int) error {
-	return f.remove(func(*os.File) ([]string, error) { return []string{fileName(rank, Read), fileName(rank, Write)}, nil })
-}
-
-func (f Folder) remove(list func(*os.File) ([]string, error)) error {
 	if f == (Folder{}) {
 		return nil
 	}
@@ -83,7 +74,7 @@ func (f Folder) remove(list func(*os.File) ([]string, error)) error {
 	folder, err := f.open()
 	if err == nil {
 		var names []string
-		names, err = list(folder)
+		names, err = folder.Readdirnames(0)
 		err = errors.Join(unlessGone(err), removeFiles(folder, names), folder.Close())
 	} else {
 		err = unlessGone(err)

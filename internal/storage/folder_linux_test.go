@@ -33,8 +33,7 @@ func TestRemoveTakesAwayAllThatTheRunMade(t *testing.T) {
 	open(t, c)
 	c.Rank = 12
 	s := open(t, c)
-	must(t, c.Folder.RemoveRank(0))
-	wantNames(t, c.Folder.Path(), "rank-12.read", "rank-12.write")
+	wantNames(t, c.Folder.Path(), "rank-0.read", "rank-0.write", "rank-12.read", "rank-12.write")
 	must(t, s.Start(Job{Direction: Write, Bytes: testSize}))
 	var removers sync.WaitGroup
 	for range 8 {
@@ -116,7 +115,7 @@ func TestAFullDisk(t *testing.T) {
 	c := configFor(t, Options{Path: path})
 	_, err = Open(c)
 	wantError(t, err, "free some space")
-	must(t, c.Folder.RemoveRank(0))
+	must(t, c.Folder.Remove())
 	wantNames(t, path)
 }
 

@@ -29,6 +29,9 @@ var defaults = map[string]string{
 	// Newer versions spin this long for each libc call that they hook, which
 	// at their own 50 ms adds 0.4 s to the start of every process.
 	"UCX_MEM_BISTRO_GRACE_DURATION": "5ms",
+	// A rank that is killed while it makes a posix segment leaves megabytes in
+	// /dev/shm. sysv, which UCX prefers anyway, does the same work.
+	"UCX_TLS": "^posix",
 	// Stdout is for results.
 	"UCX_LOG_FILE": "stderr",
 	// Which of the above UCX reads depends on its version and the hardware.
