@@ -72,7 +72,7 @@ func (e *end) checkCUDA() error {
 	hasCUDA := attr.memory_types&(1<<C.CT_MEMORY_TYPE_CUDA) != 0
 	transports, protocols := os.Getenv("UCX_TLS"), os.Getenv("UCX_PROTO_ENABLE")
 	switch {
-	case !hasCUDA && transports != "":
+	case !hasCUDA && transports != "" && transports != defaults["UCX_TLS"]:
 		return fmt.Errorf("%w: UCX %s found no CUDA support; if UCX_TLS=%s leaves out cuda, add it, or else %s", ErrNoCUDA, e.version, transports, remedy)
 	case !hasCUDA:
 		return fmt.Errorf("%w: UCX %s found no CUDA support; %s", ErrNoCUDA, e.version, remedy)
