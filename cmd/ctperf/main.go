@@ -95,5 +95,5 @@ func (a *app) rootCommand() *cobra.Command {
 		a.sequentialCommand(), a.singleCommand(), a.lintCommand(), a.scheduleCommand(), a.generateCommand(),
 		a.capacityCommand(), a.compareCommand(), a.reportCommand(), a.fitCommand(), a.predictCommand(),
 		a.kvcacheCommand(), a.ioSizeCommand(), a.planCommand(), a.profileCommand(), a.doctorCommand())
-	return root
+	return a.withVersion(root)
 }

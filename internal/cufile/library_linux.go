@@ -97,6 +97,14 @@ func openDriver(device int) error {
 
 type library struct{}
 
+// Find names the library without opening its driver, which may hang.
+func Find() (string, error) {
+	if err := load(); err != nil {
+		return "", err
+	}
+	return library{}.Name(), nil
+}
+
 // Open loads the library for a device. It and the device's context last as long
 // as the process, since the library keeps buffers in the context.
 func Open(device int) (Library, error) {
