@@ -1,3 +1,5 @@
+//go:build !arm64
+
 package memory
 
 import "sync/atomic"
