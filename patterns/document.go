@@ -7,14 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/ctperf/ctperf/internal/lines"
+	"github.com/ctperf/ctperf/internal/yamldoc"
 	"github.com/ctperf/ctperf/matrix"
 )
 
@@ -38,27 +36,19 @@ func readDocument(path string, r io.Reader, found *findings) *document {
 		found.errorf(positionOfOffset(path, text, at), "bad-encoding", "byte %#02x is not text; save the config as UTF-8", text[at])
 		return nil
 	}
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var next yaml.Node
-		err := decoder.Decode(&next)
-		switch {
-		case errors.Is(err, io.EOF) && root == nil:
-			found.errorf(startOf(path), "empty-file", "the config is empty; list the patterns under traffic_patterns")
-			return nil
-		case errors.Is(err, io.EOF):
-			return newDocument(path, root, len(text), found)
-		case err != nil:
-			reportSyntax(path, text, err, found)
-			return nil
-		case len(next.Content) == 0 || isNull(next.Content[0]): // a stray "---"
-		case root == nil:
-			root = next.Content[0]
-		default:
-			found.errorf(Position{path, next.Line, next.Column}, "yaml-syntax",
-				`a second YAML document starts here; remove the "---" and keep one list of patterns`)
-		}
+	root, err := yamldoc.Root(text)
+	if err == nil {
+		return newDocument(path, root, len(text), found)
 	}
+	if syntax, ok := errors.AsType[*yamldoc.SyntaxError](err); ok {
+		reportSyntax(path, text, syntax, found)
+	} else if second, ok := errors.AsType[*yamldoc.SecondDocumentError](err); ok {
+		found.errorf(Position{path, second.Line, second.Column}, "yaml-syntax",
+			`a second YAML document starts here; remove the "---" and keep one list of patterns`)
+	} else {
+		found.errorf(startOf(path), "empty-file", "the config is empty; list the patterns under traffic_patterns")
+	}
+	return nil
 }
 
 func isNotText(r rune) bool {
@@ -71,23 +61,15 @@ func positionOfOffset(path string, text []byte, offset int) Position {
 	return Position{path, 1 + bytes.Count(before, []byte("\n")), 1 + utf8.RuneCount(before[lineStart:])}
 }
 
-var (
-	syntaxLine    = regexp.MustCompile(`^line (\d+): `)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-)
+var unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 
-// reportSyntax recovers a position from an error of yaml.v3, which has only text.
-func reportSyntax(path string, text []byte, err error, found *findings) {
-	at, cause := startOf(path), strings.TrimPrefix(err.Error(), "yaml: ")
+// reportSyntax adds what the parser leaves out: where a bad alias is, and advice.
+func reportSyntax(path string, text []byte, syntax *yamldoc.SyntaxError, found *findings) {
+	at, cause := Position{path, syntax.Line, 1}, syntax.Cause
 	if match := unknownAnchor.FindStringSubmatch(cause); match != nil {
 		at = positionOfOffset(path, text, max(0, bytes.Index(text, []byte("*"+match[1]))))
 		found.errorf(at, "yaml-syntax", "no anchor %.64q comes before this alias; define it first, or quote the value", match[1])
 		return
-	}
-	if match := syntaxLine.FindStringSubmatch(cause); match != nil {
-		if line, err := strconv.Atoi(match[1]); err == nil {
-			at.Line, cause = line, cause[len(match[0]):]
-		}
 	}
 	advice := "from this line on, check the indentation (spaces, not tabs), brackets and quotes"
 	if offset := bytes.Index(text, []byte("\u00a0")); offset >= 0 {

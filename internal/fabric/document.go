@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/ctperf/ctperf/internal/lines"
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/internal/yamldoc"
 )
 
 const maxFileBytes = 4 << 20
@@ -44,48 +44,21 @@ func readDocument(name string, r io.Reader) (*yaml.Node, error) {
 	}
 	// Text pasted from a page has no-break spaces, and no value here needs one.
 	content = bytes.ReplaceAll(content, []byte("\u00a0"), []byte(" "))
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF) && root == nil:
-			return nil, start.errorf(`the file is empty; the simplest fabric is "nic: 400Gbit"`)
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, syntaxError(start, err)
-		case len(document.Content) == 0 || isNull(document.Content[0]): // a stray "---"
-		case root != nil:
-			return nil, position{name, document.Line, document.Column}.errorf("a second document starts here; keep one in a file")
-		default:
-			root = document.Content[0]
-		}
+	root, err := yamldoc.Root(content)
+	if syntax, ok := errors.AsType[*yamldoc.SyntaxError](err); ok {
+		return nil, position{name, syntax.Line, 1}.errorf(
+			"not valid YAML: %s; check the quotes and the indentation (plain spaces), and remove any Markdown fence or // comment", text.Printable(syntax.Cause))
+	} else if second, ok := errors.AsType[*yamldoc.SecondDocumentError](err); ok {
+		return nil, position{name, second.Line, second.Column}.errorf("%v", err)
+	} else if err != nil {
+		return nil, start.errorf(`%v; the simplest fabric is "nic: 400Gbit"`, err)
 	}
-}
-
-// syntaxError takes the line from the text, since yaml.v3 has it nowhere else.
-func syntaxError(at position, err error) error {
-	cause := strings.TrimPrefix(err.Error(), "yaml: ")
-	if rest, ok := strings.CutPrefix(cause, "line "); ok {
-		var line string
-		line, cause, _ = strings.Cut(rest, ": ")
-		at.line, _ = strconv.Atoi(line)
-	}
-	return at.errorf("not valid YAML: %s; check the quotes and the indentation (plain spaces), and remove any Markdown fence or // comment", text.Printable(cause))
-}
-
-func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
-
-func resolved(node *yaml.Node) *yaml.Node {
-	if node.Alias != nil {
-		return node.Alias
-	}
-	return node
+	return root, nil
 }
 
 // oneOrMany reads a single value as a list of one.
 func oneOrMany(node *yaml.Node) []*yaml.Node {
-	if node = resolved(node); node.Kind == yaml.SequenceNode {
+	if node = yamldoc.Resolved(node); node.Kind == yaml.SequenceNode {
 		return node.Content
 	}
 	return []*yaml.Node{node}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/ctperf/ctperf/internal/yamldoc"
 )
 
 func readOverrides(top section) []override {
@@ -35,8 +37,8 @@ func appendRanges(overrides []override, s section, out, in float64) []override {
 		s.failf(s.entries["ranks"].key, "ranks is empty")
 	}
 	for _, item := range items {
-		for part := range strings.SplitSeq(resolved(item).Value, ",") {
-			if !s.step(resolved(item)) {
+		for part := range strings.SplitSeq(yamldoc.Resolved(item).Value, ",") {
+			if !s.step(yamldoc.Resolved(item)) {
 				return overrides
 			}
 			if first, last, err := parseRanks(part); err != nil {

@@ -7,6 +7,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/ctperf/ctperf/internal/fields"
+	"github.com/ctperf/ctperf/internal/yamldoc"
 )
 
 const (
@@ -50,7 +51,7 @@ type entry struct{ key, value *yaml.Node }
 
 func (r *reader) section(node *yaml.Node, example string, known ...string) section {
 	s := section{r, node, make(map[string]entry)}
-	s.gather(resolved(node), example, known, 0)
+	s.gather(yamldoc.Resolved(node), example, known, 0)
 	return s
 }
 
@@ -72,7 +73,7 @@ func (s section) gather(node *yaml.Node, example string, known []string, depth i
 		if !s.step(pair[0]) {
 			return
 		}
-		key := resolved(pair[0]).Value
+		key := yamldoc.Resolved(pair[0]).Value
 		switch {
 		case lineOf[key] > 0:
 			s.failf(pair[0], "%.64q is on line %d already; keep one", key, lineOf[key])
@@ -81,13 +82,13 @@ func (s section) gather(node *yaml.Node, example string, known []string, depth i
 		case !slices.Contains(known, key):
 			s.failf(pair[0], "unknown key %.64q; the nearest here is %s", key, fields.ByLikeness(key[:min(len(key), 64)], known)[0])
 		case !s.has(key):
-			s.entries[key] = entry{pair[0], resolved(pair[1])}
+			s.entries[key] = entry{pair[0], yamldoc.Resolved(pair[1])}
 		}
 		lineOf[key] = pair[0].Line
 	}
 	for _, source := range merged {
 		if s.step(source) {
-			s.gather(resolved(source), example, known, depth+1)
+			s.gather(yamldoc.Resolved(source), example, known, depth+1)
 		}
 	}
 }
@@ -118,7 +119,7 @@ func (s section) excludes(key, other string) {
 func scalar[T any](s section, key string, parse func(string) (T, error)) (parsed T) {
 	switch e := s.entries[key]; {
 	case e.key == nil || !s.step(e.value):
-	case isNull(e.value):
+	case yamldoc.IsNull(e.value):
 		s.failf(e.key, "%s has no value", key)
 	case e.value.Kind != yaml.ScalarNode:
 		s.failf(e.key, "%s must be a single value", key)

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/ctperf/ctperf/internal/yamldoc"
 )
 
 const maxProblems = 20
@@ -83,18 +85,9 @@ func (m Map) Require(keys ...string) {
 	}
 }
 
-func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
-
-func resolved(node *yaml.Node) *yaml.Node {
-	if node.Alias != nil {
-		return node.Alias
-	}
-	return node
-}
-
 func (m Map) value(key string) *yaml.Node {
 	for pair := range slices.Chunk(m.node.Content, 2) {
-		if value := resolved(pair[1]); pair[0].Value == key && !isNull(value) {
+		if value := yamldoc.Resolved(pair[1]); pair[0].Value == key && !yamldoc.IsNull(value) {
 			return value
 		}
 	}
@@ -140,7 +133,7 @@ func (m Map) Texts(key string) []string {
 	var texts []string
 	if list := m.valueOfKind(key, yaml.SequenceNode, "a list"); list != nil {
 		for _, item := range list.Content {
-			texts = append(texts, strings.TrimSpace(resolved(item).Value))
+			texts = append(texts, strings.TrimSpace(yamldoc.Resolved(item).Value))
 		}
 	}
 	return texts

@@ -10,11 +10,12 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
+
+	"github.com/ctperf/ctperf/internal/yamldoc"
 )
 
 const maxFileBytes = 4 << 20
@@ -53,23 +54,15 @@ func parse(path string, content []byte) (*yaml.Node, error) {
 	if json.Valid(content) {
 		content = jsonAsYAML(content)
 	}
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
-		var next yaml.Node
-		switch err := decoder.Decode(&next); {
-		case errors.Is(err, io.EOF) && root == nil:
-			return nil, fmt.Errorf("%s:1:1: the file is empty", path)
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, syntaxError(path, content, err)
-		case len(next.Content) == 0 || isNull(next.Content[0]): // a stray "---"
-		case root == nil:
-			root = next.Content[0]
-		default:
-			return nil, fmt.Errorf("%s:%d:%d: a second document starts here; keep one in a file", path, next.Line, next.Column)
-		}
+	root, err := yamldoc.Root(content)
+	if syntax, ok := errors.AsType[*yamldoc.SyntaxError](err); ok {
+		return nil, syntaxError(path, content, syntax)
+	} else if second, ok := errors.AsType[*yamldoc.SecondDocumentError](err); ok {
+		return nil, fmt.Errorf("%s:%d:%d: %w", path, second.Line, second.Column, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s:1:1: %w", path, err)
 	}
+	return root, nil
 }
 
 var jsonEscape = regexp.MustCompile(`\\(u[dD][89a-fA-F]..|.)`)
@@ -103,7 +96,7 @@ var pastedMarks = []struct {
 
 func lineAt(content []byte, offset int) int { return 1 + bytes.Count(content[:offset], []byte("\n")) }
 
-func syntaxError(path string, content []byte, yamlErr error) error {
+func syntaxError(path string, content []byte, syntax *yamldoc.SyntaxError) error {
 	for _, mark := range pastedMarks {
 		if at := mark.pattern.FindIndex(content); at != nil {
 			return fmt.Errorf("%s:%d: not valid YAML or JSON; %s", path, lineAt(content, at[0]), mark.advice)
@@ -114,10 +107,5 @@ func syntaxError(path string, content []byte, yamlErr error) error {
 			return fmt.Errorf("%s:%d: not valid JSON: %w", path, lineAt(content, int(err.Offset)), err)
 		}
 	}
-	// yaml.v3 has the line only in its text.
-	line, cause := "1", strings.TrimPrefix(yamlErr.Error(), "yaml: ")
-	if rest, ok := strings.CutPrefix(cause, "line "); ok {
-		line, cause, _ = strings.Cut(rest, ": ")
-	}
-	return fmt.Errorf("%s:%s: not valid YAML: %s; check the indentation (plain spaces), the quotes, and that the file is UTF-8", path, line, cause)
+	return fmt.Errorf("%s:%d: not valid YAML: %s; check the indentation (plain spaces), the quotes, and that the file is UTF-8", path, syntax.Line, syntax.Cause)
 }
