@@ -10,10 +10,7 @@ import (
 	"github.com/ctperf/ctperf/internal/text"
 )
 
-const (
-	shownBudgetMisses = 10
-	budgetNameColumns = 48
-)
+const budgetNameColumns = 48
 
 // Missed returns the checks that were not met, worst first: those with no
 // figure, and then by the factor between figure and limit.
@@ -65,50 +62,4 @@ func roundedBeside(v, limit float64) float64 {
 			return rounded
 		}
 	}
-}
-
-func (r *Report) budgetLines() []string {
-	if len(r.Budgets) == 0 {
-		return nil
-	}
-	missed, limits := r.Budgets.Missed(), text.Count(len(r.Budgets), "limit")
-	lines := []string{"Budget passed: " + limits + " met."}
-	if len(missed) > 0 {
-		lines[0] = fmt.Sprintf("Budget FAILED: %d of %s missed.", len(missed), limits)
-	}
-	for _, c := range missed[:min(len(missed), shownBudgetMisses)] {
-		lines = append(lines, "  "+c.String())
-	}
-	if more := len(missed) - shownBudgetMisses; more > 0 {
-		lines = append(lines, fmt.Sprintf("  and %d more", more))
-	}
-	if alone := r.uncontestedCongestionLimits(); alone > 0 {
-		lines = append(lines, "max_congestion says little about "+text.Count(alone, "pattern")+" with nothing else in flight.")
-	}
-	return lines
-}
-
-func (r *Report) uncontestedCongestionLimits() (count int) {
-	limited := make(map[string]bool)
-	for _, c := range r.Budgets {
-		if c.Kind == MaxCongestion && c.Measured != nil {
-			limited[c.Pattern] = true
-		}
-	}
-	for i := range r.Patterns {
-		if p := &r.Patterns[i]; limited[p.Name] && !r.budgetedWorkContested(p) {
-			count++
-		}
-	}
-	return count
-}
-
-// budgetedWorkContested looks at storage only where there is no transfer, as budgets do.
-func (r *Report) budgetedWorkContested(p *Pattern) bool {
-	for _, work := range p.Storage() {
-		if !p.hasTraffic() && r.contested(work.asRow(p.Name)) {
-			return true
-		}
-	}
-	return r.contested(p)
 }

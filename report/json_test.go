@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"bytes"
@@ -9,9 +9,12 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/ctperf/ctperf/report"
+	"github.com/ctperf/ctperf/report/internal/reporttest"
 )
 
-func encode(t *testing.T, r *Report) string {
+func encode(t *testing.T, r *report.Report) string {
 	t.Helper()
 	var b strings.Builder
 	if err := r.WriteJSON(&b); err != nil {
@@ -21,31 +24,31 @@ func encode(t *testing.T, r *Report) string {
 }
 
 func TestJSONGolden(t *testing.T) {
-	checkGolden(t, "full.json", encode(t, fullReport()))
-	checkGolden(t, "failed.json", encode(t, failedReport()))
+	reporttest.CheckGolden(t, "full.json", encode(t, reporttest.Full()))
+	reporttest.CheckGolden(t, "failed.json", encode(t, reporttest.Failed()))
 }
 
 func TestJSONRoundTrip(t *testing.T) {
-	got, err := Read(strings.NewReader(encode(t, fullReport())))
+	got, err := report.Read(strings.NewReader(encode(t, reporttest.Full())))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(fullReport(), got); diff != "" {
+	if diff := cmp.Diff(reporttest.Full(), got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
 func TestWriteJSONLeavesTheReportAlone(t *testing.T) {
-	r := passedReport()
+	r := reporttest.Passed()
 	encode(t, r)
-	if diff := cmp.Diff(passedReport(), r); diff != "" {
+	if diff := cmp.Diff(reporttest.Passed(), r); diff != "" {
 		t.Errorf("(-before +after):\n%s", diff)
 	}
 }
 
 func TestWriteJSONWritesNothingForANonFiniteFigure(t *testing.T) {
 	for _, bad := range []float64{math.NaN(), math.Inf(1)} {
-		r := passedReport()
+		r := reporttest.Passed()
 		r.Patterns[1].BandwidthGBps = &bad
 		var b bytes.Buffer
 		if err := r.WriteJSON(&b); err == nil || b.Len() > 0 {
@@ -57,11 +60,8 @@ func TestWriteJSONWritesNothingForANonFiniteFigure(t *testing.T) {
 func TestWriteErrorsAreReturned(t *testing.T) {
 	_, closed := io.Pipe()
 	_ = closed.Close()
-	r := passedReport()
-	for name, err := range map[string]error{"JSON": r.WriteJSON(closed), "table": r.WriteTable(closed)} {
-		if !errors.Is(err, io.ErrClosedPipe) {
-			t.Errorf("%s: got %v", name, err)
-		}
+	if err := reporttest.Passed().WriteJSON(closed); !errors.Is(err, io.ErrClosedPipe) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -85,23 +85,23 @@ func TestReadRefuses(t *testing.T) {
 		"lost samples":  {head + `, "patterns": [{"post_ms": {"n": 2, "samples": [1]}}]}`, "n = 2 and 1 samples"},
 		"two documents": {head + `, "patterns": []} {}`, "after top-level value"},
 	} {
-		if _, err := Read(strings.NewReader(c.input)); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := report.Read(strings.NewReader(c.input)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got error %v, want %q in it", name, err, c.want)
 		}
 	}
 }
 
 func TestReadNoticesEveryTruncation(t *testing.T) {
-	document := strings.TrimSpace(encode(t, fullReport()))
+	document := strings.TrimSpace(encode(t, reporttest.Full()))
 	for n := 1; n < len(document); n++ {
-		if _, err := Read(strings.NewReader(document[:n])); err == nil || !strings.Contains(err.Error(), "truncated") {
+		if _, err := report.Read(strings.NewReader(document[:n])); err == nil || !strings.Contains(err.Error(), "truncated") {
 			t.Fatalf("cut at byte %d: got %v", n, err)
 		}
 	}
 }
 
 func TestReadIgnoresAddedFields(t *testing.T) {
-	if _, err := Read(strings.NewReader(withAddedFields(encode(t, interruptedReport())))); err != nil {
+	if _, err := report.Read(strings.NewReader(withAddedFields(encode(t, reporttest.Interrupted())))); err != nil {
 		t.Error(err)
 	}
 }

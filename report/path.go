@@ -21,17 +21,6 @@ func (c *PathCheck) Err() error {
 	if c == nil || c.MissedFlows == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s did not take the required path (%s), such as %s", text.Count(c.MissedFlows, "flow"), c.choices(), text.Printable(c.FirstMiss))
-}
-
-func (c *PathCheck) choices() string { return text.Printable(strings.Join(c.Required, " or ")) }
-
-func (c *PathCheck) lines() []string {
-	if c == nil {
-		return nil
-	}
-	if err := c.Err(); err != nil {
-		return []string{"Path check FAILED: " + err.Error() + "."}
-	}
-	return []string{"Path check passed: every flow's path is " + c.choices() + "."}
+	return fmt.Errorf("%s did not take the required path (%s), such as %s", text.Count(c.MissedFlows, "flow"),
+		text.Printable(strings.Join(c.Required, " or ")), text.Printable(c.FirstMiss))
 }

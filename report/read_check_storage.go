@@ -22,7 +22,12 @@ func (s *Storage) checkFigures() error {
 	if s.Bytes <= 0 {
 		return fmt.Errorf("%d bytes", s.Bytes)
 	}
-	row := s.asRow("")
+	// These figures obey the rules of a pattern's.
+	row := &Pattern{
+		Bytes: s.Bytes, NumSenders: len(s.Ranks), LatencyMs: s.LatencyMs, IsolatedLatencyMs: s.IsolatedLatencyMs,
+		OverlappedPatterns: s.OverlappedPatterns, Congestion: s.Congestion, BandwidthGBps: s.BandwidthGBps,
+		PredictedLatencyMs: s.PredictedLatencyMs, Efficiency: s.Efficiency,
+	}
 	if err := row.checkStats(); err != nil {
 		return err
 	}

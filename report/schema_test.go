@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"encoding/json"
@@ -11,6 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/ctperf/ctperf/report"
+	"github.com/ctperf/ctperf/report/internal/reporttest"
 )
 
 func compileSchema(t *testing.T) *jsonschema.Schema {
@@ -32,13 +35,16 @@ func validate(t *testing.T, schema *jsonschema.Schema, document string) error {
 }
 
 func TestSchemaAccepts(t *testing.T) {
+	withPorts := reporttest.Passed()
+	withPorts.RDMA = []report.RDMAPort{reporttest.RoCEPort("mlx5_0", 1<<18, 3, 912)}
 	schema := compileSchema(t)
 	for name, document := range map[string]string{
-		"full":         encode(t, fullReport()),
-		"passed":       encode(t, passedReport()),
-		"interrupted":  encode(t, interruptedReport()),
-		"failed":       encode(t, failedReport()),
-		"added fields": withAddedFields(encode(t, fullReport())),
+		"full":         encode(t, reporttest.Full()),
+		"RDMA ports":   encode(t, withPorts),
+		"passed":       encode(t, reporttest.Passed()),
+		"interrupted":  encode(t, reporttest.Interrupted()),
+		"failed":       encode(t, reporttest.Failed()),
+		"added fields": withAddedFields(encode(t, reporttest.Full())),
 	} {
 		if err := validate(t, schema, document); err != nil {
 			t.Errorf("%s: %v", name, err)
@@ -48,14 +54,14 @@ func TestSchemaAccepts(t *testing.T) {
 
 func TestSchemaRefuses(t *testing.T) {
 	schema := compileSchema(t)
-	for name, damage := range map[string]func(*Report){
-		"newer version":      func(r *Report) { r.SchemaVersion++ },
-		"unknown status":     func(r *Report) { r.Status = "fine" },
-		"memory alias":       func(r *Report) { r.Patterns[0].SrcMemory = "vram" },
-		"zeros for no value": func(r *Report) { r.Patterns[0].LatencyMs = &Stat{} },
-		"negative size":      func(r *Report) { r.Patterns[0].Flows[0].Bytes = -1 },
+	for name, damage := range map[string]func(*report.Report){
+		"newer version":      func(r *report.Report) { r.SchemaVersion++ },
+		"unknown status":     func(r *report.Report) { r.Status = "fine" },
+		"memory alias":       func(r *report.Report) { r.Patterns[0].SrcMemory = "vram" },
+		"zeros for no value": func(r *report.Report) { r.Patterns[0].LatencyMs = &report.Stat{} },
+		"negative size":      func(r *report.Report) { r.Patterns[0].Flows[0].Bytes = -1 },
 	} {
-		r := fullReport()
+		r := reporttest.Full()
 		damage(r)
 		if validate(t, schema, encode(t, r)) == nil {
 			t.Errorf("%s passed", name)
@@ -64,7 +70,7 @@ func TestSchemaRefuses(t *testing.T) {
 }
 
 func TestSchemaFollowsTheTypes(t *testing.T) {
-	checkSchemaOf(t, "report", reflect.TypeFor[Report](), compileSchema(t))
+	checkSchemaOf(t, "report", reflect.TypeFor[report.Report](), compileSchema(t))
 }
 
 func checkSchemaOf(t *testing.T, path string, goType reflect.Type, schema *jsonschema.Schema) {
@@ -158,5 +164,5 @@ func TestManualNamesEveryField(t *testing.T) {
 			}
 		}
 	}
-	check(reflect.TypeFor[Report]())
+	check(reflect.TypeFor[report.Report]())
 }

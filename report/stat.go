@@ -7,6 +7,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
+// MinP99Samples is the fewest samples whose p99 is more than their maximum
+// by another name.
+const MinP99Samples = 100
+
 // A Stat summarises the samples of one figure.
 type Stat struct {
 	N    int     `json:"n"`

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ctperf/ctperf/internal/efficiency"
 	"github.com/ctperf/ctperf/internal/predict"
 	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/report"
@@ -43,7 +44,7 @@ func (a *app) holdAgainst(prediction, result *report.Report) {
 	if prediction == nil {
 		return
 	}
-	for _, warning := range result.HoldAgainst(prediction) {
+	for _, warning := range efficiency.HoldAgainst(result, prediction) {
 		a.console.Warning(warning)
 	}
 }

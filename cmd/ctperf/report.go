@@ -17,6 +17,7 @@ import (
 	"github.com/ctperf/ctperf/report"
 	"github.com/ctperf/ctperf/report/export"
 	"github.com/ctperf/ctperf/report/page"
+	"github.com/ctperf/ctperf/report/table"
 )
 
 // A reportFormat is a way to show a saved result.
@@ -137,5 +138,5 @@ func writeWarningsAndTable(w io.Writer, result *report.Report) error {
 			return err
 		}
 	}
-	return result.WriteTable(w)
+	return table.Write(w, result)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/ctperf/ctperf/internal/transport/drivers"
 	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/report"
+	"github.com/ctperf/ctperf/report/table"
 )
 
 // runFlags are those that sequential, single and profile share.
@@ -164,7 +165,7 @@ func (a *app) writeResult(result *report.Report, output *outputFile) (err error)
 	}
 	measured := slices.ContainsFunc(result.Patterns, func(p report.Pattern) bool { return p.LatencyMs != nil || p.IsolatedLatencyMs != nil })
 	if measured || result.Error == "" {
-		err = errors.Join(err, result.WriteTable(a.stdout))
+		err = errors.Join(err, table.Write(a.stdout, result))
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ctperf/ctperf/report"
 
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report/internal/wording"
 )
 
 // A highlight is one of the few numbers that size up a run.
@@ -81,9 +82,9 @@ func highestCongestion(r *report.Report) highlight {
 	}
 	for i := range r.Patterns {
 		p := &r.Patterns[i]
-		consider(p.Name, p.Congestion.P50, contested(r, p.NumSenders, p.OverlappedPatterns))
+		consider(p.Name, p.Congestion.P50, wording.Contested(r, p.NumSenders, p.OverlappedPatterns))
 		for direction, work := range p.Storage() {
-			consider(p.Name+": "+direction, work.Congestion.P50, contested(r, len(work.Ranks), work.OverlappedPatterns))
+			consider(p.Name+": "+direction, work.Congestion.P50, wording.Contested(r, len(work.Ranks), work.OverlappedPatterns))
 		}
 	}
 	return h
@@ -112,10 +113,7 @@ func volumes(r *report.Report) []highlight {
 }
 
 func storageSetUp(r *report.Report) string {
-	if r.Storage == nil {
-		return ""
-	}
-	return strings.Join(r.Storage.Describe(), " ")
+	return strings.Join(wording.Storage(r.Storage), " ")
 }
 
 // environment leaves out what the report does not know.

@@ -15,6 +15,7 @@ import (
 	"github.com/ctperf/ctperf/report"
 
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report/internal/wording"
 )
 
 // figures are what the scripts draw. Times are in milliseconds, and what was
@@ -137,7 +138,7 @@ func newPattern(r *report.Report, p *report.Pattern) pattern {
 		Bytes: p.Bytes, Senders: p.NumSenders,
 		Total: newSpread(p.LatencyMs), Isolated: newSpread(p.IsolatedLatencyMs),
 		Skew: newSpread(p.StartSkewMs), Overlap: newSpread(p.OverlappedPatterns),
-		Congestion: p.Congestion.P50, Contested: contested(r, p.NumSenders, p.OverlappedPatterns), Bandwidth: p.BandwidthGBps,
+		Congestion: p.Congestion.P50, Contested: wording.Contested(r, p.NumSenders, p.OverlappedPatterns), Bandwidth: p.BandwidthGBps,
 		Bottleneck: text.Printable(p.Bottleneck), Predicted: p.PredictedLatencyMs, Efficiency: p.Efficiency,
 		Flows: newFlows(p.Flows), Storage: newStorage(r, p),
 	}
@@ -150,20 +151,11 @@ func newStorage(r *report.Report, p *report.Pattern) []pattern {
 			Name: text.Printable(p.Name) + ": " + direction, Metadata: metadataText(p.Metadata), Op: direction,
 			Bytes: work.Bytes, Senders: len(work.Ranks),
 			Total: newSpread(work.LatencyMs), Isolated: newSpread(work.IsolatedLatencyMs), Overlap: newSpread(work.OverlappedPatterns),
-			Congestion: work.Congestion.P50, Contested: contested(r, len(work.Ranks), work.OverlappedPatterns), Bandwidth: work.BandwidthGBps,
+			Congestion: work.Congestion.P50, Contested: wording.Contested(r, len(work.Ranks), work.OverlappedPatterns), Bandwidth: work.BandwidthGBps,
 			Bottleneck: text.Printable(work.Bottleneck), Predicted: work.PredictedLatencyMs, Efficiency: work.Efficiency,
 		})
 	}
 	return rows
-}
-
-// contested reports whether the median run had company that the baseline had
-// not. Without it, a ratio above 1 is noise.
-func contested(r *report.Report, ranks int, overlap *report.Stat) bool {
-	if r.Baseline == report.BaselineSenderAlone {
-		return ranks > 1
-	}
-	return overlap != nil && overlap.P50 > 0
 }
 
 func metadataText(metadata json.RawMessage) string {

@@ -1,6 +1,9 @@
 package page
 
-import "github.com/ctperf/ctperf/report"
+import (
+	"github.com/ctperf/ctperf/internal/efficiency"
+	"github.com/ctperf/ctperf/report"
+)
 
 func predictedRun() *report.Report {
 	r := smallRun()
@@ -11,7 +14,7 @@ func predictedRun() *report.Report {
 
 func heldRun() *report.Report {
 	r := smallRun()
-	r.HoldAgainst(predictedRun())
+	efficiency.HoldAgainst(r, predictedRun())
 	return r
 }
 

@@ -114,18 +114,12 @@ func verificationCheck(r *report.Report) check {
 		return mismatchCheck(v.Mismatches, found)
 	case r.Status == report.StatusVerifyFailed:
 		return check{Tone: bad, Summary: "Verification failed."}
-	case !v.Enabled:
-		return check{Tone: doubtful, Summary: "Verification was off: the received bytes were not checked."}
-	case v.BytesChecked == 0:
-		return check{Tone: doubtful, Summary: "Verification: nothing was checked."}
-	case r.Status == report.StatusFailed, r.Status == report.StatusInterrupted:
-		return check{Tone: doubtful, Summary: "Verification found no mismatch before the run ended: " + wording.Coverage(v.BytesChecked, v.BytesMoved) + "."}
 	}
-	passed := check{Tone: good, Summary: "Verification passed: " + wording.Coverage(v.BytesChecked, v.BytesMoved) + "."}
-	if v.BytesChecked < v.BytesMoved {
-		passed.Details = []string{"Later patterns overwrote the rest; a larger --buffer-budget checks more."}
+	summary, details, passed := wording.Verification(r)
+	if !passed {
+		return check{Tone: doubtful, Summary: summary}
 	}
-	return passed
+	return check{Tone: good, Summary: summary, Details: details}
 }
 
 func mismatchCheck(listed []report.Mismatch, found int) check {
@@ -155,33 +149,6 @@ func budgetCheck(r *report.Report) check {
 	for _, miss := range missed {
 		c.Details = append(c.Details, miss.String())
 	}
-	if alone := uncontestedCongestionLimits(r); alone > 0 {
-		c.Details = append(c.Details, "max_congestion says little about "+text.Count(alone, "pattern")+" with nothing else in flight.")
-	}
+	c.Details = append(c.Details, wording.BudgetCaveats(r)...)
 	return c
-}
-
-func uncontestedCongestionLimits(r *report.Report) (count int) {
-	limited := make(map[string]bool)
-	for _, c := range r.Budgets {
-		if c.Kind == report.MaxCongestion && c.Measured != nil {
-			limited[c.Pattern] = true
-		}
-	}
-	for i := range r.Patterns {
-		if p := &r.Patterns[i]; limited[p.Name] && !budgetedWorkContested(r, p) {
-			count++
-		}
-	}
-	return count
-}
-
-// budgetedWorkContested looks at storage only where there is no transfer, as budgets do.
-func budgetedWorkContested(r *report.Report, p *report.Pattern) bool {
-	for _, work := range p.Storage() {
-		if p.Bytes == 0 && contested(r, len(work.Ranks), work.OverlappedPatterns) {
-			return true
-		}
-	}
-	return contested(r, p.NumSenders, p.OverlappedPatterns)
 }

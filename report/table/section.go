@@ -1,17 +1,21 @@
-package report
+package table
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ctperf/ctperf/report"
+)
 
 // A section is a grid of like figures: the transfers, the reads or the writes.
 type section struct {
 	title, ranksTitle, verb string
 	storage                 bool
 	// rows hold reads and writes as patterns too, so that one code shows all.
-	rows []*Pattern
+	rows []*report.Pattern
 }
 
-// sections are in the order of a pattern's work. One with no bytes is left out.
-func (r *Report) sections() []section {
+// sectionsOf goes in the order of a pattern's work. A section with no bytes is left out.
+func sectionsOf(r *report.Report) []section {
 	reads := section{title: "STORAGE READ", ranksTitle: "RANKS", verb: "read", storage: true}
 	transfers := section{title: "PATTERN", ranksTitle: "SENDERS", verb: "move"}
 	writes := section{title: "STORAGE WRITE", ranksTitle: "RANKS", verb: "write", storage: true}
@@ -19,7 +23,7 @@ func (r *Report) sections() []section {
 		p := &r.Patterns[i]
 		reads.addStorage(p.Name, p.StorageRead)
 		writes.addStorage(p.Name, p.StorageWrite)
-		if p.hasTraffic() || p.StorageRead == nil && p.StorageWrite == nil {
+		if hasTraffic(p) || p.StorageRead == nil && p.StorageWrite == nil {
 			transfers.rows = append(transfers.rows, p)
 		}
 	}
@@ -27,18 +31,18 @@ func (r *Report) sections() []section {
 		transfers.title = "TRANSFER"
 	}
 	return slices.DeleteFunc([]section{reads, transfers, writes}, func(s section) bool {
-		return !slices.ContainsFunc(s.rows, (*Pattern).hasTraffic)
+		return !slices.ContainsFunc(s.rows, hasTraffic)
 	})
 }
 
-func (s *section) addStorage(name string, work *Storage) {
+func (s *section) addStorage(name string, work *report.Storage) {
 	if work != nil {
-		s.rows = append(s.rows, work.asRow(name))
+		s.rows = append(s.rows, storageRow(name, work))
 	}
 }
 
-func (s *Storage) asRow(name string) *Pattern {
-	return &Pattern{
+func storageRow(name string, s *report.Storage) *report.Pattern {
+	return &report.Pattern{
 		Name: name, Bytes: s.Bytes, NumSenders: len(s.Ranks), SrcMemory: s.Memory, DstMemory: s.Memory,
 		LatencyMs: s.LatencyMs, IsolatedLatencyMs: s.IsolatedLatencyMs, OverlappedPatterns: s.OverlappedPatterns,
 		Congestion: s.Congestion, BandwidthGBps: s.BandwidthGBps,
@@ -46,11 +50,4 @@ func (s *Storage) asRow(name string) *Pattern {
 	}
 }
 
-func (s section) measured() bool { return slices.ContainsFunc(s.rows, (*Pattern).measured) }
-
-func (r *Report) storageLines() []string {
-	if r.Storage == nil {
-		return nil
-	}
-	return r.Storage.Describe()
-}
+func (s section) measured() bool { return slices.ContainsFunc(s.rows, isMeasured) }

@@ -1,4 +1,5 @@
-package report
+// Package table writes a report as text for a terminal.
+package table
 
 import (
 	"fmt"
@@ -9,23 +10,22 @@ import (
 	"github.com/ctperf/ctperf/matrix"
 
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
+	"github.com/ctperf/ctperf/report/internal/wording"
 )
 
 const (
 	// maxRows is the most patterns that get a row each.
-	maxRows = 40
-	// MinP99Samples is the fewest samples whose p99 is more than their maximum
-	// by another name.
-	MinP99Samples = 100
-	notMeasured   = "-"
+	maxRows     = 40
+	notMeasured = "-"
 )
 
-// WriteTable writes the report for a person: the patterns, or a summary and the
+// Write writes the report for a person: the patterns, or a summary and the
 // worst of them when there are many, and then the verdict. It leaves out the
 // warnings, which belong on another stream.
-func (r *Report) WriteTable(w io.Writer) error {
+func Write(w io.Writer, r *report.Report) error {
 	var paragraphs []string
-	for _, lines := range r.tableParagraphs() {
+	for _, lines := range paragraphsOf(r) {
 		if len(lines) > 0 {
 			paragraphs = append(paragraphs, strings.Join(lines, "\n")+"\n")
 		}
@@ -36,22 +36,22 @@ func (r *Report) WriteTable(w io.Writer) error {
 	return nil
 }
 
-func (r *Report) tableParagraphs() [][]string {
+func paragraphsOf(r *report.Report) [][]string {
 	if r.IsPrediction() {
-		return [][]string{{r.predictionHeadline()}, r.figureLines(), r.predictionVerdictLines()}
+		return [][]string{{predictionHeadline(r)}, figureLines(r), predictionVerdictLines(r)}
 	}
-	return [][]string{{r.headline()}, r.figureLines(), r.storageLines(), r.startUpLines(), r.rdmaLines(), r.receivedLines(), r.verdictLines()}
+	return [][]string{{headline(r)}, figureLines(r), wording.Storage(r.Storage), startUpLines(r), rdmaLines(r), receivedLines(r), verdictLines(r)}
 }
 
-func (r *Report) headline() string {
+func headline(r *report.Report) string {
 	title := string(r.Mode)
-	if r.onlyStorage() {
+	if onlyStorage(r) {
 		title += " on storage"
 	} else if r.Transport != "" {
 		title += " over " + r.Transport
 	}
 	facts := []string{text.Count(r.WorldSize, "rank")}
-	if memory := r.memoryUsed(); memory != "" {
+	if memory := memoryUsed(r); memory != "" {
 		facts = append(facts, memory+" memory")
 	}
 	iterations := text.Count(r.Environment.Iters, "iteration")
@@ -62,15 +62,15 @@ func (r *Report) headline() string {
 }
 
 // onlyStorage reports whether there are reads or writes, and nothing is sent.
-func (r *Report) onlyStorage() bool {
-	sections := r.sections()
+func onlyStorage(r *report.Report) bool {
+	sections := sectionsOf(r)
 	return len(sections) > 0 && !slices.ContainsFunc(sections, func(s section) bool { return !s.storage })
 }
 
-func (r *Report) memoryUsed() string {
+func memoryUsed(r *report.Report) string {
 	var kinds []string
-	var rows []*Pattern
-	for _, s := range r.sections() {
+	var rows []*report.Pattern
+	for _, s := range sectionsOf(r) {
 		rows = append(rows, s.rows...)
 	}
 	for _, p := range rows {
@@ -88,8 +88,8 @@ func (r *Report) memoryUsed() string {
 	return strings.Join(kinds, " + ")
 }
 
-func (r *Report) figureLines() []string {
-	sections := r.sections()
+func figureLines(r *report.Report) []string {
+	sections := sectionsOf(r)
 	switch {
 	case len(r.Patterns) > 0 && len(sections) == 0:
 		return []string{"Nothing was measured: no pattern has traffic."}
@@ -97,27 +97,27 @@ func (r *Report) figureLines() []string {
 		return []string{"Nothing was measured."}
 	}
 	var lines []string
-	var shown []*Pattern
+	var shown []*report.Pattern
 	for i, s := range sections {
 		if i > 0 {
 			lines = append(lines, "")
 		}
-		own, rows := r.sectionLines(s)
+		own, rows := sectionLines(r, s)
 		lines, shown = append(lines, own...), append(shown, rows...)
 	}
-	return append(lines, r.legendLines(shown)...)
+	return append(lines, legendLines(r, shown)...)
 }
 
-func (r *Report) sectionLines(s section) (lines []string, shown []*Pattern) {
+func sectionLines(r *report.Report, s section) (lines []string, shown []*report.Pattern) {
 	if len(s.rows) > maxRows {
-		return r.digestLines(s)
+		return digestLines(r, s)
 	}
-	return r.patternGrid(s, s.rows).Lines(), s.rows
+	return patternGrid(r, s, s.rows).Lines(), s.rows
 }
 
-func (r *Report) patternGrid(s section, patterns []*Pattern) text.Grid {
+func patternGrid(r *report.Report, s section, patterns []*report.Pattern) text.Grid {
 	if r.IsPrediction() {
-		return r.predictionGrid(s, patterns)
+		return predictionGrid(r, s, patterns)
 	}
 	const p99Column, skewColumn = 4, 9
 	g := text.Grid{{s.title, "BYTES", s.ranksTitle, "P50", "P99", "ISOLATED", "CONGESTION", "OVERLAP", "GB/s", "SKEW"}}
@@ -125,7 +125,7 @@ func (r *Report) patternGrid(s section, patterns []*Pattern) text.Grid {
 		g = append(g, []string{
 			text.Printable(p.Name), matrix.FormatSize(p.Bytes), fmt.Sprint(p.NumSenders),
 			medianCell(p.LatencyMs), p99Cell(p), medianCell(p.IsolatedLatencyMs),
-			r.congestionCell(p), r.overlapCell(p), bandwidthCell(p), medianCell(p.StartSkewMs),
+			congestionCell(r, p), overlapCell(r, p), bandwidthCell(p), medianCell(p.StartSkewMs),
 		})
 	}
 	if s.storage {
@@ -133,13 +133,13 @@ func (r *Report) patternGrid(s section, patterns []*Pattern) text.Grid {
 			g[i] = g[i][:skewColumn]
 		}
 	}
-	if slices.ContainsFunc(patterns, func(p *Pattern) bool { return p.BlockSize > 0 }) {
+	if slices.ContainsFunc(patterns, func(p *report.Pattern) bool { return p.BlockSize > 0 }) {
 		g[0] = append(g[0], "FRAGMENTS", "POST")
 		for i, p := range patterns {
 			g[i+1] = append(g[i+1], fmt.Sprint(p.Fragments), medianCell(p.PostMs))
 		}
 	}
-	if !slices.ContainsFunc(patterns, (*Pattern).hasP99) {
+	if !slices.ContainsFunc(patterns, hasP99) {
 		for i := range g {
 			g[i] = slices.Delete(g[i], p99Column, p99Column+1)
 		}
@@ -150,20 +150,20 @@ func (r *Report) patternGrid(s section, patterns []*Pattern) text.Grid {
 	return g
 }
 
-func (r *Report) legendLines(shown []*Pattern) []string {
+func legendLines(r *report.Report, shown []*report.Pattern) []string {
 	var lines []string
-	if r.Baseline == BaselineSenderAlone {
+	if r.Baseline == report.BaselineSenderAlone {
 		who := "sender"
 		if r.Storage != nil {
 			who = "rank"
 		}
 		lines = append(lines, fmt.Sprintf("ISOLATED is the slowest %s running alone; OVERLAP counts the other %[1]ss.", who))
 	}
-	if slices.ContainsFunc(shown, func(p *Pattern) bool { return p.Congestion.P50 != nil && !r.contested(p) }) {
+	if slices.ContainsFunc(shown, func(p *report.Pattern) bool { return p.Congestion.P50 != nil && !isContested(r, p) }) {
 		lines = append(lines, "A ratio in ( ) is not congestion: nothing else was in flight in the median iteration.")
 	}
 	if r.Fabric != nil && !r.IsPrediction() {
-		lines = append(lines, "PREDICTED and BOTTLENECK come from a model of "+r.fabricName()+"; EFFICIENCY is PREDICTED over P50.")
+		lines = append(lines, "PREDICTED and BOTTLENECK come from a model of "+fabricName(r)+"; EFFICIENCY is PREDICTED over P50.")
 	}
 	if len(lines) == 0 {
 		return nil
@@ -171,32 +171,27 @@ func (r *Report) legendLines(shown []*Pattern) []string {
 	return append([]string{""}, lines...)
 }
 
-// contested reports whether the median run had company that the baseline had
-// not. Without it, a ratio above 1 is noise.
-func (r *Report) contested(p *Pattern) bool {
-	if r.Baseline == BaselineSenderAlone {
-		return p.NumSenders > 1
-	}
-	return p.OverlappedPatterns != nil && p.OverlappedPatterns.P50 > 0
+func isContested(r *report.Report, p *report.Pattern) bool {
+	return wording.Contested(r, p.NumSenders, p.OverlappedPatterns)
 }
 
-func (r *Report) congestionCell(p *Pattern) string {
+func congestionCell(r *report.Report, p *report.Pattern) string {
 	switch {
 	case p.Congestion.P50 == nil:
 		return notMeasured
-	case r.contested(p):
+	case isContested(r, p):
 		return text.Ratio(*p.Congestion.P50)
 	default:
 		return "(" + text.Ratio(*p.Congestion.P50) + ")"
 	}
 }
 
-func (r *Report) overlapCell(p *Pattern) string {
+func overlapCell(r *report.Report, p *report.Pattern) string {
 	overlap := p.OverlappedPatterns
 	switch {
 	case overlap == nil:
 		return notMeasured
-	case r.Baseline == BaselineSenderAlone:
+	case r.Baseline == report.BaselineSenderAlone:
 		return fmt.Sprint(p.NumSenders - 1)
 	case overlap.Min == overlap.Max:
 		return fmt.Sprintf("%.0f", overlap.Min)
@@ -205,27 +200,29 @@ func (r *Report) overlapCell(p *Pattern) string {
 	}
 }
 
-func medianCell(ms *Stat) string {
+func medianCell(ms *report.Stat) string {
 	if ms == nil {
 		return notMeasured
 	}
 	return text.Milliseconds(ms.P50)
 }
 
-func p99Cell(p *Pattern) string {
-	if !p.hasP99() {
+func p99Cell(p *report.Pattern) string {
+	if !hasP99(p) {
 		return notMeasured
 	}
 	return text.Milliseconds(p.LatencyMs.P99)
 }
 
-func bandwidthCell(p *Pattern) string {
+func bandwidthCell(p *report.Pattern) string {
 	if p.BandwidthGBps == nil {
 		return notMeasured
 	}
 	return text.Number(*p.BandwidthGBps)
 }
 
-func (p *Pattern) hasTraffic() bool { return p.Bytes > 0 }
-func (p *Pattern) measured() bool   { return p.LatencyMs != nil || p.IsolatedLatencyMs != nil }
-func (p *Pattern) hasP99() bool     { return p.LatencyMs != nil && p.LatencyMs.N >= MinP99Samples }
+func hasTraffic(p *report.Pattern) bool { return p.Bytes > 0 }
+func isMeasured(p *report.Pattern) bool { return p.LatencyMs != nil || p.IsolatedLatencyMs != nil }
+func hasP99(p *report.Pattern) bool {
+	return p.LatencyMs != nil && p.LatencyMs.N >= report.MinP99Samples
+}

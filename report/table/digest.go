@@ -1,4 +1,4 @@
-package report
+package table
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"github.com/ctperf/ctperf/matrix"
 
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
 )
 
 // These are the lengths of each list of worst patterns.
@@ -15,15 +16,15 @@ const worstRows, worstStorageRows = 10, 3
 
 // digestLines stands in for a table too long to read: the spread of each figure
 // over the patterns, and then the worst patterns.
-func (r *Report) digestLines(s section) (lines []string, shown []*Pattern) {
+func digestLines(r *report.Report, s section) (lines []string, shown []*report.Pattern) {
 	var bytes int64
-	var contested, measured []*Pattern
+	var contested, measured []*report.Pattern
 	for _, p := range s.rows {
 		bytes += p.Bytes
-		if p.measured() {
+		if isMeasured(p) {
 			measured = append(measured, p)
 		}
-		if p.Congestion.P50 != nil && r.contested(p) {
+		if p.Congestion.P50 != nil && isContested(r, p) {
 			contested = append(contested, p)
 		}
 	}
@@ -43,13 +44,13 @@ func (r *Report) digestLines(s section) (lines []string, shown []*Pattern) {
 	lines = []string{fmt.Sprintf("%d patterns %s %s an iteration.", len(s.rows), s.verb, matrix.FormatSize(bytes)), ""}
 	lines = append(lines, spread.Lines()...)
 
-	congested := worst(contested, listed, func(p *Pattern) float64 { return *p.Congestion.P50 })
-	others := slices.DeleteFunc(measured, func(p *Pattern) bool { return slices.Contains(congested, p) })
-	slowest := worst(others, listed, func(p *Pattern) float64 { return cmp.Or(p.LatencyMs, p.IsolatedLatencyMs).P50 })
+	congested := worst(contested, listed, func(p *report.Pattern) float64 { return *p.Congestion.P50 })
+	others := slices.DeleteFunc(measured, func(p *report.Pattern) bool { return slices.Contains(congested, p) })
+	slowest := worst(others, listed, func(p *report.Pattern) float64 { return cmp.Or(p.LatencyMs, p.IsolatedLatencyMs).P50 })
 	shown = slices.Concat(congested, slowest)
 
 	// One grid for both lists keeps their columns in line.
-	table := r.patternGrid(s, shown).Lines()
+	table := patternGrid(r, s, shown).Lines()
 	header, rows := table[0], table[1:]
 	slowestTitle := "Slowest:"
 	if len(congested) > 0 {
@@ -63,13 +64,13 @@ func (r *Report) digestLines(s section) (lines []string, shown []*Pattern) {
 }
 
 // worst returns the patterns that score highest, ties in list order.
-func worst(patterns []*Pattern, count int, score func(*Pattern) float64) []*Pattern {
+func worst(patterns []*report.Pattern, count int, score func(*report.Pattern) float64) []*report.Pattern {
 	ranked := slices.Clone(patterns)
-	slices.SortStableFunc(ranked, func(a, b *Pattern) int { return cmp.Compare(score(b), score(a)) })
+	slices.SortStableFunc(ranked, func(a, b *report.Pattern) int { return cmp.Compare(score(b), score(a)) })
 	return ranked[:min(len(ranked), count)]
 }
 
-func spreadGrid(measured, contested []*Pattern) text.Grid {
+func spreadGrid(measured, contested []*report.Pattern) text.Grid {
 	var latency, isolated, congestion, bandwidth, skew []float64
 	for _, p := range measured {
 		latency = appendMedian(latency, p.LatencyMs)
@@ -92,7 +93,7 @@ func spreadGrid(measured, contested []*Pattern) text.Grid {
 	}
 }
 
-func appendMedian(medians []float64, s *Stat) []float64 {
+func appendMedian(medians []float64, s *report.Stat) []float64 {
 	if s == nil {
 		return medians
 	}
@@ -100,7 +101,7 @@ func appendMedian(medians []float64, s *Stat) []float64 {
 }
 
 func spreadRow(label string, values []float64, format func(float64) string) []string {
-	s := NewStat(values)
+	s := report.NewStat(values)
 	if s == nil {
 		return []string{label, "0", notMeasured, notMeasured, notMeasured}
 	}

@@ -1,4 +1,4 @@
-package report
+package wording
 
 import (
 	"fmt"
@@ -7,10 +7,15 @@ import (
 	"github.com/ctperf/ctperf/matrix"
 
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
 )
 
-// Describe says, in printable sentences, what the storage figures are of.
-func (s *StorageSetUp) Describe() []string {
+// Storage says, in printable sentences, what the storage figures are of.
+// It returns none for a run without storage.
+func Storage(s *report.StorageSetUp) []string {
+	if s == nil {
+		return nil
+	}
 	access := "direct I/O"
 	if !s.DirectIO {
 		access = "no direct I/O"

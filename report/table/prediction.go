@@ -1,4 +1,4 @@
-package report
+package table
 
 import (
 	"cmp"
@@ -8,46 +8,47 @@ import (
 	"github.com/ctperf/ctperf/matrix"
 
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
 )
 
-func (r *Report) fabricName() string {
+func fabricName(r *report.Report) string {
 	if r.Fabric == nil || r.Fabric.File == "" {
 		return "a fabric"
 	}
 	return text.Printable(r.Fabric.File)
 }
 
-func (r *Report) predictionHeadline() string {
-	return fmt.Sprintf("PREDICTION, not a measurement: %s on %s, %s", text.Printable(string(r.Mode)), r.fabricName(), text.Count(r.WorldSize, "rank"))
+func predictionHeadline(r *report.Report) string {
+	return fmt.Sprintf("PREDICTION, not a measurement: %s on %s, %s", text.Printable(string(r.Mode)), fabricName(r), text.Count(r.WorldSize, "rank"))
 }
 
 // predictionVerdictLines end with the label, which then stays on the screen.
-func (r *Report) predictionVerdictLines() []string {
-	return slices.Concat(r.budgetLines(), r.endingLines(),
-		[]string{"PREDICTION: these figures come from a model of " + r.fabricName() + ". Nothing was run or measured."})
+func predictionVerdictLines(r *report.Report) []string {
+	return slices.Concat(budgetLines(r), endingLines(r),
+		[]string{"PREDICTION: these figures come from a model of " + fabricName(r) + ". Nothing was run or measured."})
 }
 
 // predictionGrid has no percentile and no skew, which the model does not give.
-func (r *Report) predictionGrid(s section, patterns []*Pattern) text.Grid {
+func predictionGrid(r *report.Report, s section, patterns []*report.Pattern) text.Grid {
 	g := text.Grid{{s.title, "BYTES", s.ranksTitle, "PREDICTED", "ISOLATED", "CONGESTION", "OVERLAP", "GB/s", "BOTTLENECK"}}
 	for _, p := range patterns {
 		g = append(g, []string{
 			text.Printable(p.Name), matrix.FormatSize(p.Bytes), fmt.Sprint(p.NumSenders), medianCell(p.LatencyMs),
-			medianCell(p.IsolatedLatencyMs), r.congestionCell(p), r.overlapCell(p), bandwidthCell(p), bottleneckCell(p),
+			medianCell(p.IsolatedLatencyMs), congestionCell(r, p), overlapCell(r, p), bandwidthCell(p), bottleneckCell(p),
 		})
 	}
 	return g
 }
 
 // appendEfficiencyColumns is for a run that was held against a prediction.
-func appendEfficiencyColumns(g text.Grid, patterns []*Pattern) {
+func appendEfficiencyColumns(g text.Grid, patterns []*report.Pattern) {
 	g[0] = append(g[0], "PREDICTED", "EFFICIENCY", "BOTTLENECK")
 	for i, p := range patterns {
 		g[i+1] = append(g[i+1], optionalCell(p.PredictedLatencyMs, text.Milliseconds), optionalCell(p.Efficiency, percent), bottleneckCell(p))
 	}
 }
 
-func efficiencySpreadRow(patterns []*Pattern) []string {
+func efficiencySpreadRow(patterns []*report.Pattern) []string {
 	var ratios []float64
 	for _, p := range patterns {
 		if p.Efficiency != nil {
@@ -57,7 +58,9 @@ func efficiencySpreadRow(patterns []*Pattern) []string {
 	return spreadRow("Efficiency", ratios, percent)
 }
 
-func bottleneckCell(p *Pattern) string { return cmp.Or(text.Printable(p.Bottleneck), notMeasured) }
+func bottleneckCell(p *report.Pattern) string {
+	return cmp.Or(text.Printable(p.Bottleneck), notMeasured)
+}
 
 func optionalCell(value *float64, format func(float64) string) string {
 	if value == nil {

@@ -1,4 +1,4 @@
-package report
+package table
 
 import (
 	"cmp"
@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
 )
 
 const shownContacts = 3
 
 // startUpLines show the one-time costs, which a deployment pays on its first
 // requests.
-func (r *Report) startUpLines() (lines []string) {
+func startUpLines(r *report.Report) (lines []string) {
 	w := r.Warmup
 	if w.RegisterMs != nil && w.ConnectMs != nil {
 		lines = append(lines, fmt.Sprintf("Start-up: %s to register, %s to connect.", text.Milliseconds(*w.RegisterMs), text.Milliseconds(*w.ConnectMs)))
@@ -20,7 +21,7 @@ func (r *Report) startUpLines() (lines []string) {
 	if w.Cold {
 		return append(lines, "COLD run: no warm-up, and the workload ran first, so its first iteration holds every first contact.")
 	}
-	slowest := slices.SortedStableFunc(slices.Values(w.FirstContacts), func(a, b FirstContact) int { return cmp.Compare(b.LatencyMs, a.LatencyMs) })
+	slowest := slices.SortedStableFunc(slices.Values(w.FirstContacts), func(a, b report.FirstContact) int { return cmp.Compare(b.LatencyMs, a.LatencyMs) })
 	for i, c := range slowest[:min(len(slowest), shownContacts)] {
 		if i == 0 {
 			lines = append(lines, fmt.Sprintf("Slowest first contacts, of %d:", len(slowest)))
