@@ -85,7 +85,10 @@ func TestSchemaAcceptsTheExamples(t *testing.T) {
 	}
 	var configs []string
 	for _, path := range paths {
-		configs = append(configs, readText(t, path))
+		// The folder also holds files of other kinds, such as a fabric.
+		if text := readText(t, path); strings.Contains(text, "traffic_pattern") || strings.Contains(text, "patterns_file") {
+			configs = append(configs, text)
+		}
 	}
 	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(readText(t, "../docs/config.md"), -1) {
 		configs = append(configs, block[1])
