@@ -128,37 +128,62 @@ func (s *offsetSet) claim(from int64) int64 {
 // placeLandings gives each flow a slot of its own while the receiver's budget
 // lasts, and the rest their pair's common slot.
 func placeLandings(places [][]place, budget int64, ranks []Rank) {
-	largest := make(map[pair]int64)
-	wanted := make([]int64, len(ranks))
-	for at := range each(places) {
-		largest[at.pair()] = max(largest[at.pair()], at.slotSize())
-		wanted[at.Dst] += at.slotSize()
-	}
-	spare := make([]int64, len(ranks))
-	for rank := range ranks {
-		spare[rank], ranks[rank].Buffers = budget, ranks[rank].Sources
-	}
-	for p, size := range largest {
-		if wanted[p.dst] > budget {
-			spare[p.dst] -= size
+	// Going by receiver lets one table by sender stand for a map of all pairs.
+	common := make([][memory.Kinds]commonSlot, len(ranks))
+	for rank, incoming := range byReceiver(places, len(ranks)) {
+		ranks[rank].Buffers = ranks[rank].Sources
+		land(incoming, budget, &ranks[rank].Buffers, common)
+		for _, at := range incoming {
+			common[at.Src][at.kind] = commonSlot{}
 		}
 	}
-	extend := func(at *place, size int64) int64 {
-		end := &ranks[at.Dst].Buffers[at.kind]
-		*end += size
-		return *end - size
-	}
-	common := make(map[pair]int64)
+}
+
+func byReceiver(places [][]place, ranks int) [][]*place {
+	counts, incoming := make([]int, ranks), make([][]*place, ranks)
 	for at := range each(places) {
-		if size := at.slotSize(); size <= spare[at.Dst] {
-			spare[at.Dst] -= size
-			at.landing = extend(at, size)
+		counts[at.Dst]++
+	}
+	for rank, count := range counts {
+		incoming[rank] = make([]*place, 0, count)
+	}
+	for at := range each(places) {
+		incoming[at.Dst] = append(incoming[at.Dst], at)
+	}
+	return incoming
+}
+
+// A commonSlot is as large as its pair's largest flow.
+type commonSlot struct {
+	size, offset int64
+	placed       bool
+}
+
+// land places one receiver's flows. common is indexed by sender.
+func land(incoming []*place, budget int64, buffers *memory.Sizes, common [][memory.Kinds]commonSlot) {
+	var wanted, reserved int64
+	for _, at := range incoming {
+		slot, size := &common[at.Src][at.kind], at.slotSize()
+		wanted, reserved, slot.size = wanted+size, reserved+max(0, size-slot.size), max(slot.size, size)
+	}
+	spare := budget
+	if wanted > budget {
+		spare -= reserved
+	}
+	extend := func(kind memory.Kind, size int64) int64 {
+		buffers[kind] += size
+		return buffers[kind] - size
+	}
+	for _, at := range incoming {
+		if size := at.slotSize(); size <= spare {
+			spare, at.landing = spare-size, extend(at.kind, size)
 			continue
 		}
-		if _, exists := common[at.pair()]; !exists {
-			common[at.pair()] = extend(at, largest[at.pair()])
+		slot := &common[at.Src][at.kind]
+		if !slot.placed {
+			slot.offset, slot.placed = extend(at.kind, slot.size), true
 		}
-		at.landing, at.shared = common[at.pair()], true
+		at.landing, at.shared = slot.offset, true
 	}
 }
 
