@@ -65,9 +65,16 @@ func digestLines(r *report.Report, s section) (lines []string, shown []*report.P
 
 // worst returns the patterns that score highest, ties in list order.
 func worst(patterns []*report.Pattern, count int, score func(*report.Pattern) float64) []*report.Pattern {
-	ranked := slices.Clone(patterns)
-	slices.SortStableFunc(ranked, func(a, b *report.Pattern) int { return cmp.Compare(score(b), score(a)) })
-	return ranked[:min(len(ranked), count)]
+	var ranked []*report.Pattern
+	for _, p := range patterns {
+		place, own := len(ranked), score(p)
+		for place > 0 && score(ranked[place-1]) < own {
+			place--
+		}
+		ranked = slices.Insert(ranked, place, p)
+		ranked = ranked[:min(len(ranked), count)]
+	}
+	return ranked
 }
 
 func spreadGrid(measured, contested []*report.Pattern) text.Grid {
