@@ -1,0 +1,77 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// A tree holds files by their path under an installation prefix.
+type tree map[string][]byte
+
+const (
+	programPath = "bin/ctperf"
+	docFolder   = "share/doc/ctperf/"
+	zshPath     = "share/zsh/site-functions/_ctperf"
+)
+
+var completionPaths = map[string]string{
+	"bash": "share/bash-completion/completions/ctperf",
+	"fish": "share/fish/vendor_completions.d/ctperf.fish",
+	"zsh":  zshPath,
+}
+
+func modeOf(path string) fs.FileMode {
+	if strings.HasSuffix(path, programPath) {
+		return 0o755
+	}
+	return 0o644
+}
+
+// sharedFiles returns all that is the same for every target.
+func sharedFiles(source string, native binary) (t tree, err error) {
+	t = tree{}
+	for shell, path := range completionPaths {
+		if t[path], err = output(exec.Command(native.path, "completion", shell)); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.addManPages(native, []string{"ctperf"}, "run and analyse traffic matrices on GPU and RDMA transports"); err != nil {
+		return nil, err
+	}
+	return t, t.addDocs(source)
+}
+
+// addDocs takes only what git tracks, since an ignored file may be a secret.
+func (t tree) addDocs(source string) error {
+	names, err := output(exec.Command("git", "-C", source, "ls-files", "-z", "LICENSE", "README.md", "docs", "examples", "deploy"))
+	if err != nil {
+		return err
+	}
+	for name := range strings.SplitSeq(strings.TrimSuffix(string(names), "\x00"), "\x00") {
+		if t[docFolder+name], err = os.ReadFile(filepath.Join(source, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t tree) withProgram(path string) (all tree, err error) {
+	all = maps.Clone(t)
+	all[programPath], err = os.ReadFile(path)
+	return all, err
+}
+
+func compress(data []byte) ([]byte, error) {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, err := writer.Write(data)
+	err = errors.Join(err, writer.Close())
+	return packed.Bytes(), err
+}
