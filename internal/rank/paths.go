@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ctperf/ctperf/internal/control"
-	"github.com/ctperf/ctperf/internal/host"
+	"github.com/ctperf/ctperf/internal/rdmastat"
 	"github.com/ctperf/ctperf/internal/transport"
 )
 
@@ -17,7 +17,7 @@ func (r *runner) tracePaths() (control.Paths, error) {
 		}
 		return err
 	}
-	paths := control.Paths{Taken: make([][]int, len(r.steps)), HasRDMA: len(host.RDMAPorts("/")) > 0}
+	paths := control.Paths{Taken: make([][]int, len(r.steps)), HasRDMA: len(rdmastat.UsablePorts()) > 0}
 	places := make(map[transport.Path]int)
 	for i, s := range r.steps {
 		for j, flow := range s.Flows {

@@ -1,4 +1,4 @@
-// Package rdmastat reads the rates and the traffic counters of RDMA ports.
+// Package rdmastat lists RDMA ports, and reads their rates and traffic counters.
 package rdmastat
 
 import (
@@ -20,7 +20,7 @@ const (
 	Ethernet   = "Ethernet"
 )
 
-// A Port is an active port of an RDMA device.
+// A Port is a port of an RDMA device.
 type Port struct {
 	Device    string
 	Number    int
@@ -33,22 +33,41 @@ type Port struct {
 
 func (p Port) String() string { return fmt.Sprintf("%s:%d", p.Device, p.Number) }
 
-// ActivePorts lists the ports that this process can see, in order of name.
-func ActivePorts() (ports []Port) {
+// State is the link's state now, such as ACTIVE or DOWN, or empty if unknown.
+func (p Port) State() string {
+	_, state, _ := strings.Cut(p.attribute("state"), ": ") // "4: ACTIVE"
+	return state
+}
+
+// Ports lists the ports that this process can see, in order of name.
+func Ports() (ports []Port) {
 	for _, device := range rdmamap.GetRdmaDeviceList() {
 		for _, name := range rdmamap.GetPorts(device) {
-			number, err := strconv.Atoi(name)
-			p := Port{Device: device, Number: number}
-			// ACTIVE_DEFER, a moment of recovery from a link error, counts too.
-			if err != nil || !strings.Contains(p.attribute("state"), "ACTIVE") {
-				continue
+			if number, err := strconv.Atoi(name); err == nil {
+				p := Port{Device: device, Number: number, Openable: openable(device)}
+				p.LinkLayer, p.Gbps = p.attribute("link_layer"), parseRate(p.attribute("rate"))
+				ports = append(ports, p)
 			}
-			p.LinkLayer, p.Gbps, p.Openable = p.attribute("link_layer"), parseRate(p.attribute("rate")), openable(device)
-			ports = append(ports, p)
 		}
 	}
 	slices.SortFunc(ports, func(a, b Port) int { return cmp.Or(cmp.Compare(a.Device, b.Device), cmp.Compare(a.Number, b.Number)) })
 	return ports
+}
+
+// ActivePorts lists the ports whose counters may rise. ACTIVE_DEFER, a moment
+// of recovery from a link error, counts too.
+func ActivePorts() []Port {
+	return slices.DeleteFunc(Ports(), func(p Port) bool { return !strings.HasPrefix(p.State(), "ACTIVE") })
+}
+
+// UsablePorts names the ports that this process can send through, as UCX does.
+func UsablePorts() (names []string) {
+	for _, p := range Ports() {
+		if p.Openable && p.State() == "ACTIVE" {
+			names = append(names, p.String())
+		}
+	}
+	return names
 }
 
 // parseRate reads a rate such as "2.5 Gb/sec (1X SDR)".

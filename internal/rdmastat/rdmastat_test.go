@@ -26,6 +26,9 @@ func TestActivePorts(t *testing.T) {
 	if diff := cmp.Diff(want, ActivePorts()); diff != "" {
 		t.Error(diff)
 	}
+	if diff := cmp.Diff([]string{"mlx5_0:1", "rxe0:1"}, UsablePorts()); diff != "" {
+		t.Errorf("a port that is down or not in /dev is not usable:\n%s", diff)
+	}
 }
 
 type files map[string]any

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/Mellanox/rdmamap"
 	"golang.org/x/sys/unix"
 
+	"github.com/ctperf/ctperf/internal/rdmastat"
 	"github.com/ctperf/ctperf/report"
 )
 
@@ -46,24 +46,21 @@ func (n NIC) Describe() report.NIC {
 
 // NICs lists every port of every RDMA device.
 func NICs() (nics []NIC) {
-	for _, device := range slices.SortedFunc(slices.Values(rdmamap.GetRdmaDeviceList()), byNumber) {
-		location := locate(filepath.Join(rdmamap.RdmaClassDir, device, "device"))
-		accessible := slices.ContainsFunc(rdmamap.GetRdmaCharDevices(device), func(node string) bool {
-			return strings.HasPrefix(filepath.Base(node), rdmamap.RdmaUverbsFilxPrefix) && unix.Access(node, unix.R_OK|unix.W_OK) == nil
+	ports := rdmastat.Ports()
+	slices.SortStableFunc(ports, func(a, b rdmastat.Port) int { return byNumber(a.Device, b.Device) })
+	for _, p := range ports {
+		nics = append(nics, NIC{
+			Name: p.String(), State: cmp.Or(p.State(), "unknown"), LinkLayer: p.LinkLayer, RateGbps: p.Gbps,
+			Accessible: accessible(p.Device), Location: locate(filepath.Join(rdmamap.RdmaClassDir, p.Device, "device")),
 		})
-		for _, port := range slices.SortedFunc(slices.Values(rdmamap.GetPorts(device)), byNumber) {
-			folder := filepath.Join(rdmamap.RdmaClassDir, device, rdmamap.RdmaPortsdir, port)
-			// These read "4: ACTIVE" and "400 Gb/sec (4X NDR)".
-			_, state, _ := strings.Cut(attribute(folder, "state"), ": ")
-			rate, _, _ := strings.Cut(attribute(folder, "rate"), " Gb/sec")
-			gbps, _ := strconv.ParseFloat(rate, 64)
-			nics = append(nics, NIC{
-				Name: device + ":" + port, State: cmp.Or(state, "unknown"), LinkLayer: attribute(folder, "link_layer"),
-				RateGbps: gbps, Accessible: accessible, Location: location,
-			})
-		}
 	}
 	return nics
+}
+
+func accessible(device string) bool {
+	return slices.ContainsFunc(rdmamap.GetRdmaCharDevices(device), func(node string) bool {
+		return strings.HasPrefix(filepath.Base(node), rdmamap.RdmaUverbsFilxPrefix) && unix.Access(node, unix.R_OK|unix.W_OK) == nil
+	})
 }
 
 // byNumber puts mlx5_2 before mlx5_10.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/ctperf/ctperf/internal/host"
+	"github.com/ctperf/ctperf/internal/rdmastat"
 )
 
 // required keeps UCX from the signals that the Go runtime needs.
@@ -63,5 +63,5 @@ func setDefault(name, value string) error {
 
 // stayOnLoopback keeps UCX from listening on every interface.
 func stayOnLoopback() error {
-	return setDefault("UCX_NET_DEVICES", strings.Join(append([]string{"lo"}, host.RDMAPorts("/")...), ","))
+	return setDefault("UCX_NET_DEVICES", strings.Join(append([]string{"lo"}, rdmastat.UsablePorts()...), ","))
 }
