@@ -1,0 +1,2 @@
+world_size: 3
+patterns_file: requests.jsonl
