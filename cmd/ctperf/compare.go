@@ -53,11 +53,11 @@ func (a *app) compareCommand() *cobra.Command {
 func compareFiles(basePath, newPath string, threshold float64) (*compare.Result, error) {
 	baselines, err := compare.LoadBaselines(basePath)
 	if err != nil {
-		return nil, ifUnreadable(err, "BASE is "+savedResultAdvice+", or a folder of them")
+		return nil, fmt.Errorf("%w; BASE is %s, or a folder of them", err, savedResultAdvice)
 	}
 	next, err := compare.Load(newPath)
 	if err != nil {
-		return nil, ifUnreadable(err, "NEW is "+savedResultAdvice)
+		return nil, fmt.Errorf("%w; NEW is %s", err, savedResultAdvice)
 	}
 	return compare.Runs(baselines, next, threshold)
 }

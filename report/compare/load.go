@@ -56,7 +56,7 @@ func reportsIn(folder string) (paths []string, err error) {
 		}
 	}
 	if len(paths) == 0 {
-		return nil, fmt.Errorf("the folder %q holds no .json file; save baselines there with --json-output-path", folder)
+		return nil, fmt.Errorf("the folder %q holds no .json file", folder)
 	}
 	return paths, nil
 }

@@ -28,6 +28,8 @@ func title(r *report.Report) string {
 	name := string(r.Mode)
 	if r.IsPrediction() {
 		name = "PREDICTION of " + name
+	} else if r.Storage != nil && !slices.ContainsFunc(r.Patterns, func(p report.Pattern) bool { return p.Bytes > 0 }) {
+		name += " on storage"
 	} else if r.Transport != "" {
 		name += " over " + r.Transport
 	}
