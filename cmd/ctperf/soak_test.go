@@ -120,7 +120,8 @@ func (d *doomedRun) kill(rank int) (pids []int) {
 		return slices.Collect(maps.Values(ranks))
 	}
 	_ = d.processes[rank].command.Process.Kill()
-	for _, p := range d.processes {
+	// Rank 0 sweeps up after the others, and nobody after it.
+	for _, p := range d.processes[1:] {
 		pids = append(pids, p.command.Process.Pid)
 	}
 	return pids

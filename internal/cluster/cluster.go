@@ -66,6 +66,7 @@ func (m Member) Lead(ctx context.Context, c *coordinator.Coordinator, conclude f
 	c.Dismiss(conclude(c.Run(ctx, coordinator.Door{Listener: listener, Key: m.Rank.Key, AllIn: m.Place.Close})))
 	stop()
 	<-served
+	c.Sweep()
 	return nil
 }
 

@@ -69,16 +69,6 @@ func (c *Coordinator) storageOrder(rank int) *control.Storage {
 	return &control.Storage{Options: c.options.Storage, Folder: storage.NewFolder(c.members[rank].site, c.runID)}
 }
 
-// RemoveFiles removes what ranks on this host left behind. They must have ended.
-func (c *Coordinator) RemoveFiles() {
-	if m := c.find(func(m *member) bool { return m != nil && m.site.Path != "" }); m != nil {
-		folder := storage.NewFolder(m.site, c.runID)
-		if err := folder.Remove(); err != nil {
-			c.notice("the run's files could not all be removed: %v", err)
-		}
-	}
-}
-
 // describeStorage reports how the ranks have opened their files, and warns of
 // what keeps the figures from being the storage's own.
 func (c *Coordinator) describeStorage() {

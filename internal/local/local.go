@@ -36,7 +36,7 @@ func Run(ctx context.Context, c *coordinator.Coordinator, start Starter) (*repor
 		c.Dismiss(control.Dismiss{})
 		stop(10 * time.Second)
 	}
-	c.RemoveFiles()
+	c.Sweep()
 	return result, err
 }
 
