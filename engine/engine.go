@@ -15,7 +15,7 @@ import (
 )
 
 // Options says how to compile and run a workload. The zero value is what
-// `ctperf sequential` does with no flags.
+// `ctperf sequential` does with no flags, except that storage has no default path.
 type Options struct {
 	// Single runs the only pattern as `ctperf single` does.
 	Single bool

@@ -22,7 +22,7 @@ func (c *Coordinator) resolveStorage() (terms string, err error) {
 		return "", nil
 	}
 	if c.options.Storage.Path == "" {
-		return "", usagef("the workload reads or writes storage, and no storage path is given")
+		return "", usagef("the workload reads or writes storage, and no storage path is given; set the options' StoragePath")
 	}
 	if c.options.Storage, err = c.options.Storage.Resolve(); err != nil {
 		return "", UsageError{err}

@@ -28,7 +28,7 @@ var completionPaths = map[string]string{
 }
 
 func modeOf(path string) fs.FileMode {
-	if strings.HasSuffix(path, programPath) {
+	if strings.HasSuffix(path, programPath) || strings.HasSuffix(path, ".sh") {
 		return 0o755
 	}
 	return 0o644
@@ -45,12 +45,12 @@ func sharedFiles(source string, native binary) (t tree, err error) {
 	if err := t.addManPages(native, []string{"ctperf"}, "run and analyse traffic matrices on GPU and RDMA transports"); err != nil {
 		return nil, err
 	}
-	return t, t.addDocs(source)
+	return t, errors.Join(t.addDocs(source), t.addNotices(source))
 }
 
 // addDocs takes only what git tracks, since an ignored file may be a secret.
 func (t tree) addDocs(source string) error {
-	names, err := output(exec.Command("git", "-C", source, "ls-files", "-z", "LICENSE", "README.md", "docs", "examples", "deploy"))
+	names, err := output(exec.Command("git", "-C", source, "ls-files", "-z", "LICENSE", "README.md", "docs", "examples", "deploy", "*schema.json"))
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,8 @@ func readKVBench(source io.Reader) (*report.Report, error) {
 					i, len(iteration), len(results.Iterations[0]))
 			}
 			switch latency := iteration[place].LatencyMs; {
+			case latency != nil && first.SizeGB == 0 && first.NumSenders > 0:
+				return nil, fmt.Errorf("KVBench's results are damaged: pattern %d has senders and a latency, and no size", place)
 			case latency == nil || first.SizeGB == 0:
 			case *latency <= 0:
 				return nil, fmt.Errorf("KVBench's results give pattern %d a latency of %v ms in iteration %d; its hosts' clocks may disagree", place, *latency, i)

@@ -66,7 +66,7 @@ func (p *pairing) warnings() []report.Warning {
 	}
 	if p.hasKVBench() {
 		warnings = append(warnings, notice("kvbench",
-			"KVBench's results have no isolated samples and no flows, so only latency is judged and there are no suspects"))
+			"KVBench's results have no isolated samples and no flows, so only latency is judged and there are no suspects; its config's iters sets its number of samples"))
 	} else if count, first := p.unmeasured(IsolatedLatency, onOneSide); count > 0 && next.Error == "" {
 		warnings = append(warnings, notice("not-measured", fmt.Sprintf(
 			"isolated latency and congestion are not judged for %s, such as %q, that only one side ran alone", text.Count(count, "pattern"), first)))
