@@ -67,7 +67,7 @@ func (m *mailbox) put(note transport.Note) bool {
 		}
 		if m.claimed.CompareAndSwap(n, n+1) {
 			s.note = note
-			s.state.Store(vacant + 1)
+			s.state.Swap(vacant + 1)
 			m.ring()
 			return true
 		}
@@ -87,8 +87,9 @@ func (m *mailbox) take() (transport.Note, bool) {
 
 func (m *mailbox) wait(timeout time.Duration) {
 	// Announcing sleep before the last look means that a writer either is
-	// seen here or sees the announcement.
-	m.asleep.Store(1)
+	// seen here or sees the announcement. Both sides swap, since under the race
+	// detector a store outside the heap can be overtaken by the next load.
+	m.asleep.Swap(1)
 	if s, vacant := m.locate(m.read); s.state.Load() != vacant+1 && !m.woken.Load() {
 		sleepWhileSet(&m.asleep, timeout)
 	}
