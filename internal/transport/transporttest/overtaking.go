@@ -129,7 +129,12 @@ func timesOneRouteApart(g *group, op transport.Op, local, remote memory.Kind) {
 	large.Descriptors = slices.Repeat(large.Descriptors, copies)
 	large.Local, large.Remote, oneByte.Local, oneByte.Remote = local, remote, local, remote
 	long, short := g.prepare(op, large), g.prepare(op, oneByte)
-	for _, order := range [][2]transport.Batch{{short, long}, {long, short}} {
+	orders := [][2]transport.Batch{{short, long}, {long, short}}
+	if local != remote && (local == memory.GPU) == (op == transport.Write) {
+		// The GPU itself makes its copies to the host in order, whatever their streams.
+		orders = orders[:1]
+	}
+	for _, order := range orders {
 		finishesEarly(g, short, long, func() {
 			g.must(order[0].Post(0))
 			g.must(order[1].Post(0))
