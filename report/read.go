@@ -106,7 +106,7 @@ func (r *Report) checkIdentity() error {
 		return fmt.Errorf("not a ctperf report: its mode is %q", r.Mode)
 	}
 	switch r.Status {
-	case StatusOK, StatusVerifyFailed, StatusPathFailed, StatusBudgetFailed, StatusFailed, StatusInterrupted:
+	case StatusOK, StatusVerifyFailed, StatusPathFailed, StatusBudgetFailed, StatusFaulty, StatusFailed, StatusInterrupted:
 	default:
 		return fmt.Errorf("not a ctperf report: its status is %q", r.Status)
 	}

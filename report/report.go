@@ -17,6 +17,11 @@ type Report struct {
 	// Error says why the run ended early.
 	Error     string `json:"error,omitempty"`
 	WorldSize int    `json:"world_size"`
+	// Scan is nil unless the run was one. Only a scan that finished has a Verdict,
+	// and Suspects, the most likely first.
+	Verdict  Verdict   `json:"verdict,omitempty"`
+	Suspects []Suspect `json:"suspects,omitzero"`
+	Scan     *Scan     `json:"scan,omitempty"`
 	// Transport is empty if the run ended before one was chosen.
 	Transport string `json:"transport,omitempty"`
 	// Fabric is set for a prediction, and for a run that was compared with one.
@@ -72,6 +77,8 @@ const (
 	StatusPathFailed Status = "path_failed"
 	// StatusBudgetFailed means that a budget was missed, and no other check failed.
 	StatusBudgetFailed Status = "budget_failed"
+	// StatusFaulty means that a scan found a fault, and no other check failed.
+	StatusFaulty Status = "faulty"
 	// StatusFailed means that the run could not be finished.
 	StatusFailed Status = "failed"
 	// StatusInterrupted means that a signal stopped the run.

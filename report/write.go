@@ -74,6 +74,11 @@ func (r *Report) normalized() *Report {
 		d.Worst, d.Stalls, d.Series = orEmpty(d.Worst), orEmpty(d.Stalls), orEmpty(d.Series)
 		c.Duration = &d
 	}
+	if c.Scan != nil {
+		s := *c.Scan
+		s.Scopes, s.Failures, s.BadHosts = orEmpty(s.Scopes), orEmpty(s.Failures), orEmpty(s.BadHosts)
+		c.Scan, c.Suspects = &s, orEmpty(c.Suspects)
+	}
 	c.Verification.Mismatches = orEmpty(c.Verification.Mismatches)
 	c.Warmup.FirstContacts = orEmpty(c.Warmup.FirstContacts)
 	c.Ranks = orEmpty(c.Ranks)

@@ -73,24 +73,15 @@ func checkUnusedRanks(l *linter) {
 // listUnused names the first few runs of ranks that are not used.
 func listUnused(used []bool) (count int, list string) {
 	const mostRuns = 8
-	var runs []string
-	for first := 0; first < len(used); first++ {
-		if used[first] {
-			continue
+	var unused []int
+	for rank := range used {
+		if !used[rank] {
+			unused = append(unused, rank)
 		}
-		last := first
-		for last+1 < len(used) && !used[last+1] {
-			last++
-		}
-		if last == first {
-			runs = append(runs, fmt.Sprint(first))
-		} else {
-			runs = append(runs, fmt.Sprintf("%d-%d", first, last))
-		}
-		count, first = count+last-first+1, last
 	}
+	runs := text.Spans(unused)
 	if len(runs) > mostRuns {
 		runs = append(runs[:mostRuns], "...")
 	}
-	return count, strings.Join(runs, ", ")
+	return len(unused), strings.Join(runs, ", ")
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/ctperf/ctperf/internal/study/attribution"
 	"github.com/ctperf/ctperf/report"
 )
 
@@ -16,13 +17,8 @@ type route struct{ src, dst int }
 
 // A routeChange is how the flows of one route changed.
 type routeChange struct {
-	route
-	// logRatio is the logarithm of new latency over baseline latency.
-	logRatio float64
-	// weight is low for a route that varies between the baselines.
-	weight float64
-	// regressed is whether the flows belong to patterns that regressed.
-	regressed bool
+	// Route is Significant if its flows belong to patterns that regressed.
+	attribution.Route
 	// unchangedElsewhere is whether another pattern took the route with no slowdown.
 	unchangedElsewhere bool
 }
@@ -48,6 +44,8 @@ func (s *latencySum) add(base []float64, next float64, regressed bool) *latencyS
 	}
 	return s
 }
+
+func (s *latencySum) ratio() float64 { return s.next / median(s.base) }
 
 // A flowSelector says which latency of a pattern's flows to compare.
 type flowSelector struct {
@@ -89,7 +87,7 @@ func selectorsOf(checks []Check, totalMetric, isolatedMetric Metric) (byPattern 
 // routeChanges measures a route by the patterns that regressed, if any use it.
 func (p *pairing) routeChanges(checks []Check, threshold float64) (changes []routeChange) {
 	byPattern, others := selectorsOf(checks, Latency, IsolatedLatency)
-	sums, unchanged := make(map[route]*latencySum), make(map[route]bool)
+	sums, isolated, unchanged := make(map[route]*latencySum), make(map[route]*latencySum), make(map[route]bool)
 	for _, m := range p.matches {
 		selector := cmp.Or(byPattern[m.name], others)
 		for i, flow := range m.next.Flows {
@@ -100,12 +98,18 @@ func (p *pairing) routeChanges(checks []Check, threshold float64) (changes []rou
 			r := route{flow.Src, flow.Dst}
 			unchanged[r] = unchanged[r] || !selector.regressed && next <= median(base)*(1+threshold)
 			sums[r] = sums[r].add(base, next, selector.regressed)
+			if base, next := m.flowLatencies(i, flowSelector{}); base != nil {
+				isolated[r] = isolated[r].add(base, next, selector.regressed)
+			}
 		}
 	}
 	for _, r := range slices.SortedFunc(maps.Keys(sums), compareRoutes) {
 		s := sums[r]
 		noise := max(logStdDev(s.base), minLogStdDev)
-		changes = append(changes, routeChange{r, math.Log(s.next / median(s.base)), 1 / (noise * noise), s.regressed, unchanged[r]})
+		change := attribution.Route{Src: r.src, Dst: r.dst, LogRatio: math.Log(s.ratio()), Weight: 1 / (noise * noise), Significant: s.regressed}
+		// Noise alone can take a flow past the threshold, so a large slowdown must leave a larger trace.
+		change.FineAlone = isolated[r] != nil && isolated[r].ratio() <= max(1+threshold, math.Pow(s.ratio(), 0.25))
+		changes = append(changes, routeChange{change, unchanged[r]})
 	}
 	return changes
 }

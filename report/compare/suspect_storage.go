@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ctperf/ctperf/internal/study/attribution"
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/report"
 )
@@ -24,16 +25,13 @@ func (p *pairing) storageSuspects(checks []Check, threshold float64) (suspects [
 	if all.N > 1 && all.Min > max(slow, all.P50/2) {
 		common, standsOut = new(math.Exp(all.P50)), all.P50+max(slow, all.P50/2)
 	}
-	hosts := make(map[int]string)
-	for _, rank := range p.ranks() {
-		hosts[rank.Rank] = rank.Host
-	}
+	hosts := attribution.Hosts(p.next.Report.WorldSize, p.ranks())
 	for rank, change := range changes {
 		if regressed[rank] && change > standsOut {
 			slowdown := math.Exp(change)
 			suspects = append(suspects, Suspect{
-				Kind: Storage, Rank: rank, Host: hosts[rank], Slowdown: slowdown,
-				Message: fmt.Sprintf("the storage of rank %d is %s times slower", rank, text.Number(slowdown)),
+				Kind: Storage, Rank: rank, Host: hosts[rank], Slowdown: slowdown, SuspectDetails: &report.SuspectDetails{},
+				Message: fmt.Sprintf("the storage of %s is %s times slower", attribution.RankOn(rank, hosts), text.Number(slowdown)),
 			})
 		}
 	}
@@ -60,7 +58,7 @@ func (p *pairing) storageChanges(checks []Check) (changes map[int]float64, regre
 	}
 	changes, regressed = make(map[int]float64), make(map[int]bool)
 	for rank, sum := range sums {
-		changes[rank] = math.Log(sum.next / median(sum.base))
+		changes[rank] = math.Log(sum.ratio())
 		if sum.regressed {
 			regressed[rank] = true
 		}

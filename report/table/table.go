@@ -37,6 +37,9 @@ func Write(w io.Writer, r *report.Report) error {
 }
 
 func paragraphsOf(r *report.Report) [][]string {
+	if r.Scan != nil {
+		return scanParagraphs(r)
+	}
 	overview := wording.NewOverview(r, shownGroups)
 	figures := slices.Concat(overviewParagraphs(overview), longRunParagraphs(r), [][]string{figureLines(r, overview)})
 	if r.IsPrediction() {

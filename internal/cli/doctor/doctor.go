@@ -51,9 +51,8 @@ type GPU struct {
 // A NIC is one port of an RDMA device.
 type NIC struct {
 	report.NIC
-	Accessible bool               `json:"accessible"`
-	Firmware   string             `json:"firmware,omitempty"`
-	PCIeLink   *topology.PCIeLink `json:"pcie_link,omitempty"`
+	Accessible bool   `json:"accessible"`
+	Firmware   string `json:"firmware,omitempty"`
 	usable     bool
 }
 

@@ -39,7 +39,7 @@ func (s *Snapshot) Report() *Report {
 		UCX: s.UCX, NIXL: s.NIXL, GPUDirect: s.GPUDirect, LockedMemory: s.LockedMemory, Transports: s.Transports, TopologyFile: s.Topology.File, snapshot: s,
 	}
 	for _, nic := range s.Topology.NICs {
-		c.NICs = append(c.NICs, NIC{placement.DescribeNIC(nic), nic.Accessible, nic.Firmware, nic.Link, nic.Usable()})
+		c.NICs = append(c.NICs, NIC{placement.DescribeNIC(nic), nic.Accessible, nic.Firmware, nic.Usable()})
 	}
 	for i, gpu := range s.Topology.GPUs {
 		distances := make(map[string]string)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ctperf/ctperf/internal/sys/topology"
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/internal/transport/nixl"
 	"github.com/ctperf/ctperf/matrix"
@@ -61,7 +60,7 @@ func (c *Report) writeUnknowns(w io.Writer) {
 	}
 	for _, gpu := range c.GPUs {
 		if gpus := having[gpu.Unknown]; gpu.Unknown != "" && gpus[0] == gpu.Index {
-			fmt.Fprintf(w, "Not known of GPU %s: %s\n", topology.FormatRanges(gpus), text.Printable(gpu.Unknown))
+			fmt.Fprintf(w, "Not known of GPU %s: %s\n", text.Ranges(gpus), text.Printable(gpu.Unknown))
 		}
 	}
 }
@@ -75,7 +74,7 @@ func writeLabelled(w io.Writer, lines [][2]string) {
 func (c *Report) summary() [][2]string {
 	var nodes []string
 	for _, node := range c.Nodes {
-		nodes = append(nodes, fmt.Sprintf("%d (cores %s)", node.ID, topology.FormatRanges(node.CPUs)))
+		nodes = append(nodes, fmt.Sprintf("%d (cores %s)", node.ID, text.Ranges(node.CPUs)))
 	}
 	gpus, ucx, locked := "none", "none", "unlimited"
 	if len(c.GPUs) > 0 {
@@ -108,7 +107,7 @@ func (c *Report) summary() [][2]string {
 		libraries = slices.Insert(libraries, 0, [2]string{"Topology file", c.TopologyFile})
 	}
 	return slices.Concat([][2]string{
-		{"Host", c.Host + "; this process may use cores " + topology.FormatRanges(c.CPUs)},
+		{"Host", c.Host + "; this process may use cores " + text.Ranges(c.CPUs)},
 		{"NUMA nodes", cmp.Or(strings.Join(nodes, ", "), unknown)},
 		{"GPUs", gpus}, {"RDMA ports", nics},
 	}, libraries, [][2]string{{"GPUDirect", c.GPUDirect.String()}, {"Locked memory", locked}})

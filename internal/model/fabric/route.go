@@ -56,3 +56,12 @@ func (n *Network) StorageRoute(links []Link, rank int, write bool) ([]Link, erro
 	}
 	return links, nil
 }
+
+// Leaves returns the ranks of each leaf, in order.
+func (n *Network) Leaves() [][]int {
+	leaves := make([][]int, max(n.leafUp.count, 1))
+	for rank := range n.out.count {
+		leaves[n.leaf(rank)] = append(leaves[n.leaf(rank)], rank)
+	}
+	return leaves
+}

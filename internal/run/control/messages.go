@@ -38,6 +38,8 @@ type Request struct {
 	DiscoverStorage string `json:",omitempty"`
 	// ReadCounters comes at each change of measured phase.
 	ReadCounters *ReadCounters `json:",omitempty"`
+	// Close frees all that Open made, so that another Open can follow.
+	Close bool `json:",omitempty"`
 	// CountNotifications is answered at once, even while another request is not.
 	CountNotifications bool `json:",omitempty"`
 	// ServeClock has a rank answer its peers' probes at once, until its next request.
@@ -59,6 +61,8 @@ type Reply struct {
 	Hello *Hello `json:",omitempty"`
 	// Failure says why the rank cannot go on.
 	Failure string `json:",omitempty"`
+	// Broken takes the place of an answer if a Recoverable transport has failed.
+	Broken string `json:",omitempty"`
 
 	Capabilities  Capabilities  `json:",omitzero"`  // Discover
 	Placed        Placed        `json:",omitzero"`  // Place
@@ -156,6 +160,8 @@ type Open struct {
 	// WatchStalls has the rank report the times that it stands still. A short
 	// one then does not count as a suspension.
 	WatchStalls bool `json:",omitempty"`
+	// Recoverable is whether the rank outlives a failure to reach its peers.
+	Recoverable bool `json:",omitempty"`
 	// Spin is whether the rank has a core to itself.
 	Spin bool
 	// Timeout limits one transfer.

@@ -35,7 +35,7 @@ func (r *membership) broadcast(ctx context.Context, q exchange) error {
 		return err
 	}
 	waiting := make(map[int]bool, len(q.ranks))
-	for _, rank := range q.ranks {
+	for _, rank := range r.remaining(q.ranks) {
 		waiting[rank] = true
 		request := q.request(rank)
 		request.Background = q.background
@@ -63,11 +63,21 @@ func (r *membership) broadcast(ctx context.Context, q exchange) error {
 		for _, stall := range e.reply.Stalls {
 			r.onStall(e.member.Rank, stall)
 		}
-		if q.onReply != nil {
-			if err := q.onReply(e.member, e.reply); err != nil {
-				return fmt.Errorf("%v: %w", e.member, err)
-			}
+		if err := r.take(e, q); err != nil {
+			return fmt.Errorf("%v: %w", e.member, err)
 		}
+	}
+	return nil
+}
+
+func (r *membership) take(e event, q exchange) error {
+	switch {
+	case e.reply.Broken != "" && r.onBroken == nil:
+		return errProtocol
+	case e.reply.Broken != "":
+		return r.onBroken(e.member, e.reply.Broken)
+	case q.onReply != nil:
+		return q.onReply(e.member, e.reply)
 	}
 	return nil
 }

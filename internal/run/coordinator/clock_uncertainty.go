@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ctperf/ctperf/internal/run/plan"
 	"github.com/ctperf/ctperf/internal/sys/clock"
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/patterns"
 )
 
 // clockBounds holds the uncertainty of some clocks.
@@ -36,10 +36,15 @@ func (b clockBounds) between() time.Duration {
 	return sorted[len(sorted)-1] + sorted[len(sorted)-2]
 }
 
-func (c *Coordinator) initiatorsOf(pattern int) []int {
-	return slices.DeleteFunc(slices.Clone(c.plan.Units[pattern].Actors), func(rank int) bool {
-		return len(c.stepsIn(plan.Range{First: pattern, End: pattern + 1}, rank)[0].Flows) == 0
-	})
+func (c *Coordinator) initiatorsOf(pattern int) (ranks []int) {
+	p := &c.workload.Patterns[pattern]
+	if p.Op != patterns.Read {
+		return p.Matrix.Senders()
+	}
+	for _, flow := range p.Matrix.Flows() {
+		ranks = append(ranks, flow.Dst)
+	}
+	return ranks
 }
 
 // recordClocks tells the recorder what the clocks can hide from each start skew.
@@ -82,7 +87,8 @@ func (c *Coordinator) uncertaintyOf(pattern int, worst clockBounds) (uncertainty
 
 func (c *Coordinator) warnOfClocks() {
 	const tolerable = 0.1
-	if c.plan == nil {
+	// A pair's flow is timed on one clock.
+	if c.plan == nil || c.pairs != nil {
 		return
 	}
 	worst := c.twoWorstClocks()

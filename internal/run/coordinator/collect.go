@@ -14,13 +14,13 @@ import (
 )
 
 // collect has the ranks check some units, and returns a run for each. It returns
-// errSuspended if their times are of no use.
+// errSuspended if their times are of no use. The run of a pair that has failed is empty.
 func (c *Coordinator) collect(ctx context.Context, units plan.Range, p pass, start time.Duration) ([]summary.Run, error) {
 	replies, err := c.inspect(ctx, c.foreground(), units, c.options.KeepHeads && p.phase == report.PhaseWorkload && (p.last || c.options.Duration > 0))
 	if err != nil {
 		return nil, err
 	}
-	ranks := c.plan.Involved(units)
+	ranks := c.remaining(c.plan.Involved(units))
 	suspended := clock.LastSuspension().Spoils(c.epoch+start, c.options.Duration > 0) ||
 		slices.ContainsFunc(ranks, func(rank int) bool { return replies[rank].Suspended })
 	if suspended && p.phase != report.PhaseWarmup {

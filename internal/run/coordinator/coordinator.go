@@ -67,8 +67,9 @@ type Options struct {
 	// Duration, if set, repeats the timed phases until that time is up.
 	Duration time.Duration
 	Observer Observer
-	// Prober, if set, decides what is run after the warm-up.
-	Prober *Prober
+	// Prober, if set, decides what is run after the warm-up, and PairProber all that is run.
+	Prober     *Prober
+	PairProber *PairProber
 }
 
 // An Observer follows a run. It is called only while nothing is being timed.
@@ -106,8 +107,10 @@ type Coordinator struct {
 	plan *plan.Plan
 	// background is nil unless the workload has one.
 	background *background
-	estimate   scheduler.Estimate
-	driver     driver.Driver
+	// pairs is nil until a PairProber begins.
+	pairs    *pairRun
+	estimate scheduler.Estimate
+	driver   driver.Driver
 
 	epoch    time.Duration
 	recorder *summary.Recorder
@@ -205,6 +208,10 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 	if options.Prober != nil {
 		c.fingerprint.Settings += ", " + options.Prober.Fingerprint
 	}
+	if options.PairProber != nil {
+		c.fingerprint.Settings += ", " + options.PairProber.Fingerprint
+		c.options.Unchained = true
+	}
 	c.membership = newMembership(c.fingerprint, options.Timeout)
 	c.digest = sync.OnceValue(own.Digest)
 	c.epoch, c.recorder = clock.Now(), summary.NewRecorder(c.workload, c.mode(), time.Now())
@@ -273,6 +280,9 @@ func (c *Coordinator) warn(code, format string, args ...any) {
 }
 
 func (c *Coordinator) finishReport(err error, interrupted bool) *report.Report {
+	if c.options.PairProber != nil {
+		c.gatherPairs()
+	}
 	r, w := &c.result, c.workload
 	r.SchemaVersion, r.Mode, r.WorldSize, r.Transport = report.SchemaVersion, c.mode(), w.WorldSize, c.driver.Name
 	r.Verification.Enabled, r.Warmup.Iters, r.Warmup.Cold = !c.options.NoVerify, w.WarmupIters, c.options.Cold

@@ -83,7 +83,7 @@ const messageCost = 50 * time.Microsecond
 // rank 0 does, and for each heartbeat.
 func (c *Coordinator) warnOfCoordinatorCore() {
 	const tolerable = 0.1
-	if !c.lacksCore {
+	if !c.lacksCore || c.pairs != nil {
 		return
 	}
 	delay := time.Duration(len(c.plan.Actors(c.plan.Workload))-1) * messageCost

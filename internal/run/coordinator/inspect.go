@@ -49,7 +49,10 @@ func (c *Coordinator) recordInspections(units plan.Range, p pass, replies map[in
 	}
 	v := &c.result.Verification
 	for _, unit := range c.plan.Units[units.First:units.End] {
-		v.BytesMoved += unit.Bytes + unit.StorageBytes
+		// The receiver of a pair that has failed does not reply.
+		if len(unit.Receivers) == 0 || replies[unit.Receivers[0]] != nil {
+			v.BytesMoved += unit.Bytes + unit.StorageBytes
+		}
 	}
 	var received []report.Received
 	for _, dst := range slices.Sorted(maps.Keys(replies)) {
@@ -72,6 +75,10 @@ func (c *Coordinator) recordMismatches(t traffic, p pass, replies map[int]*contr
 		found := replies[dst].Inspection
 		v.MismatchCount += found.MismatchCount
 		for _, m := range found.Mismatches {
+			if c.pairs != nil {
+				outcome, step := c.pairs.outcomeOf(m.Unit)
+				outcome.Corrupt[step] = true
+			}
 			mismatches = append(mismatches, report.Mismatch{
 				Pattern: t.patternOf(m.Unit).Name, Phase: p.phase, Iteration: p.iteration,
 				Src: m.Src, Dst: dst, Storage: m.Storage, Offset: m.Offset, PastEnd: m.PastEnd, Want: m.Want, Got: m.Got,

@@ -13,6 +13,8 @@ import (
 func (c *Coordinator) measure(ctx context.Context) error {
 	if c.options.Prober != nil {
 		return c.serveProber(ctx)
+	} else if c.options.PairProber != nil {
+		return c.servePairProber(ctx)
 	}
 	w := c.workload
 	isolated, iters := c.plan.Isolated[len(c.plan.Isolated)-1].End-c.plan.Isolated[0].First, w.Iters

@@ -66,7 +66,11 @@ type event struct {
 // what it reads into events for the one goroutine that leads the run.
 type membership struct {
 	// onStall hears of each time that a rank stood still.
-	onStall     func(rank int, stall clock.Stall)
+	onStall func(rank int, stall clock.Stall)
+	// onBroken hears of a transport's failure that its rank has survived. Until they
+	// are cleared, the ranks in dropped get no requests.
+	onBroken    func(m *member, reason string) error
+	dropped     map[int]bool
 	fingerprint control.Fingerprint
 	// digest stands for the fingerprint's Workload, which is hashed on first use:
 	// before the run, only ranks that read the config themselves need it.

@@ -44,11 +44,30 @@ func (c *Coordinator) tracePaths(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		c.recordPaths(t, traced)
 		flows = append(flows, traced...)
 	}
+	c.judgePaths(flows)
+	return c.restBackground(ctx)
+}
+
+func (c *Coordinator) judgePaths(flows []tracedFlow) {
 	c.warnOfSlowPaths(flows)
 	c.result.PathCheck = checkPaths(c.options.RequiredPaths, flows)
-	return c.restBackground(ctx)
+}
+
+// recordPaths takes all flows of a traffic, in order.
+func (c *Coordinator) recordPaths(t traffic, flows []tracedFlow) {
+	for i, pattern := range t.patterns {
+		for j := range pattern.Matrix.Flows() {
+			if path := flows[0].Path; t.isBackground {
+				c.recorder.AddBackgroundPath(i, string(path.Name))
+			} else {
+				c.recorder.SetPath(i, j, string(path.Name), path.Evidence)
+			}
+			flows = flows[1:]
+		}
+	}
 }
 
 func (c *Coordinator) traceTraffic(ctx context.Context, t traffic) (flows []tracedFlow, err error) {
@@ -73,11 +92,6 @@ func (c *Coordinator) traceTraffic(ctx context.Context, t traffic) (flows []trac
 			path.Remedy = strings.ReplaceAll(path.Remedy, string(advice.OverIPC), c.flag(advice.OverIPC))
 			if path.Name == transport.PathTCP {
 				path.Remedy = c.remedyForTCP(flow, hasPort)
-			}
-			if t.isBackground {
-				c.recorder.AddBackgroundPath(i, string(path.Name))
-			} else {
-				c.recorder.SetPath(i, j, string(path.Name), path.Evidence)
 			}
 			flows = append(flows, tracedFlow{pattern.Name, flow.Src, flow.Dst, path})
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/ctperf/ctperf/internal/run/control"
 	"github.com/ctperf/ctperf/internal/run/placement"
 	"github.com/ctperf/ctperf/internal/sys/rdmastat"
-	"github.com/ctperf/ctperf/internal/sys/topology"
+	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/internal/transport/driver"
 	"github.com/ctperf/ctperf/report"
 )
@@ -139,7 +139,7 @@ func (c *Coordinator) bindTraffic(ctx context.Context, t traffic) error {
 		onReply: func(m *member, reply *control.Reply) error {
 			// From here on, these are the cores that it may spin on.
 			m.Host.CPUs, m.found.Refused = m.binding.CPUs, reply.Placed.Refused
-			c.debug("rank %d is bound to NUMA node %d, cores %s", m.Rank, m.binding.Node, topology.FormatRanges(m.binding.CPUs))
+			c.debug("rank %d is bound to NUMA node %d, cores %s", m.Rank, m.binding.Node, text.Ranges(m.binding.CPUs))
 			return nil
 		},
 	})

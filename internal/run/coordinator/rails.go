@@ -138,7 +138,7 @@ func (c *Coordinator) transportPeers() [][]int {
 // flow is taken as proof that notifications can cross too.
 func (c *Coordinator) blameRails(err error) error {
 	failure, failed := errors.AsType[*rankFailure](err)
-	if !failed || !c.contacting {
+	if !failed || !c.contacting || c.pairs != nil {
 		return err
 	}
 	rails, rank := c.railNames(), failure.member.Rank

@@ -39,7 +39,11 @@ func (c *Coordinator) setUp(ctx context.Context) (err error) {
 	}
 	c.plan.SetPauses(c.estimate.Pauses)
 	c.debug("compiled the plan, for %s", c.driver.Name)
-	for _, stage := range []func(context.Context) error{c.findClocks, c.reserveMemory, c.checkStorageSpace, c.connect, c.auditBuffers, c.makeFirstContacts, c.syncClocks} {
+	stages := []func(context.Context) error{c.findClocks, c.reserveMemory}
+	if c.options.PairProber == nil {
+		stages = append(stages, c.checkStorageSpace, c.connect, c.auditBuffers, c.makeFirstContacts)
+	}
+	for _, stage := range append(stages, c.syncClocks) {
 		if err := stage(ctx); err != nil {
 			return err
 		}
@@ -107,7 +111,7 @@ func (c *Coordinator) connectTraffic(ctx context.Context, t traffic, spin []bool
 				Transport: c.driver.Name, Backend: c.options.Backend, Plan: t.Ranks[rank], IP: ip, NICs: c.members[rank].rails(), Run: c.runID,
 				OffRail: c.offRailRequest(t, rank),
 				Verify:  !c.options.NoVerify, Cold: c.options.Cold, Spin: spin[rank] && c.works(t, rank), Timeout: c.options.Timeout,
-				WatchStalls: c.options.Duration > 0, Storage: c.storageRequest(rank),
+				WatchStalls: c.options.Duration > 0, Storage: c.storageRequest(rank), Recoverable: c.pairs != nil,
 			}
 			if t.isBackground {
 				// Its own payloads and key keep its bytes from passing for the workload's.

@@ -18,7 +18,7 @@ func DescribeGPU(g topology.GPU, device cuda.Device) report.GPU {
 
 // DescribeNIC returns a port as reports hold it.
 func DescribeNIC(n topology.NIC) report.NIC {
-	described := report.NIC{Name: n.Name, State: n.State, LinkLayer: n.LinkLayer, PCIAddress: n.Address(), NUMANode: KnownNode(n.Node)}
+	described := report.NIC{Name: n.Name, State: n.State, LinkLayer: n.LinkLayer, PCIAddress: n.Address(), NUMANode: KnownNode(n.Node), PCIeLink: (*report.PCIeLink)(n.Link)}
 	if n.RateGbps > 0 {
 		described.RateGbps = &n.RateGbps
 	}

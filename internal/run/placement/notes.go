@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ctperf/ctperf/internal/sys/topology"
+	"github.com/ctperf/ctperf/internal/text"
 )
 
 // A Note is something about a binding that the user may want to change.
@@ -60,7 +61,7 @@ func Summarize(bindings []*Binding, name func(rank int) string) (messages []stri
 		case len(ranks) == 1:
 			messages = append(messages, fmt.Sprintf("%s %s; %s", name(ranks[0]), first.Finding, first.Remedy))
 		case len(ranks) > 1:
-			messages = append(messages, fmt.Sprintf("%s %s; %s. This concerns ranks %s", name(ranks[0]), first.Finding, first.Remedy, topology.FormatRanges(ranks)))
+			messages = append(messages, fmt.Sprintf("%s %s; %s. This concerns ranks %s", name(ranks[0]), first.Finding, first.Remedy, text.Ranges(ranks)))
 		}
 	}
 	return messages

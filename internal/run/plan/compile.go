@@ -22,6 +22,9 @@ type Options struct {
 	Budget int64
 	// LeastBuffer is the size up to which each buffer that a rank has is padded.
 	LeastBuffer int64
+	// Unchained leaves out the handovers between isolated units, so that ranks
+	// with no pattern in common never hear from each other.
+	Unchained bool
 	// StepsOnly leaves out what only a real run needs: the offsets of flows,
 	// receive regions, target-side packing, peers and the handovers between isolated units.
 	StepsOnly bool
@@ -118,8 +121,8 @@ func Compile(w *patterns.Workload, options Options) (*Plan, error) {
 	if options.StepsOnly {
 		return p, nil
 	}
-	for _, units := range p.Isolated {
-		p.chain(units)
+	for i := 0; i < len(p.Isolated) && !options.Unchained; i++ {
+		p.chain(p.Isolated[i])
 	}
 	for i := range p.Ranks {
 		p.Ranks[i].Peers = sortedSet(p.Ranks[i].Peers)

@@ -34,6 +34,8 @@ type runner struct {
 	plan    *plan.Rank
 	agent   *bounce.Transport
 	timeout time.Duration
+	// recoverable is whether the rank outlives a peer that falls silent.
+	recoverable bool
 	// spin is whether to poll instead of sleeping.
 	spin  bool
 	steps []step
@@ -75,7 +77,7 @@ type step struct {
 }
 
 func newRunner(session *session, rank int, setUp *control.Open, agent *bounce.Transport) (*runner, error) {
-	r := &runner{session: session, rank: rank, plan: &setUp.Plan, agent: agent, timeout: setUp.Timeout}
+	r := &runner{session: session, rank: rank, plan: &setUp.Plan, agent: agent, timeout: setUp.Timeout, recoverable: setUp.Recoverable}
 	r.counts = newNotificationCounts(r.plan.Peers)
 	r.scheduler, r.steps = scheduler.New(rank, r.plan, &r.actions), make([]step, len(r.plan.Steps))
 	for i := range r.steps {
@@ -108,6 +110,7 @@ func (r *runner) run(round scheduler.Round) error {
 		return fmt.Errorf("the coordinator started the units %v", round.Units)
 	}
 	r.order = round.Order
+	deadline := r.deadline(round)
 	r.scheduler.Start(round)
 	if err := r.act(); err != nil {
 		return err
@@ -138,8 +141,10 @@ func (r *runner) run(round scheduler.Round) error {
 				return nil
 			}
 		}
-		if !finished && !posted && !advanced {
-			r.idle(next - now)
+		if now > deadline {
+			return r.unheard()
+		} else if !finished && !posted && !advanced {
+			r.idle(min(next, deadline) - now)
 		}
 	}
 }

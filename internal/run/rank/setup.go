@@ -172,6 +172,10 @@ func (w *worker) connect(metadata [][]byte) error {
 func (w *worker) connectTo(peer int, metadata []byte) error {
 	// The transport's own error, if it can give one, says more.
 	limit := connectTimeout(w.setUp) + control.BeatInterval
+	if w.setUp.Recoverable {
+		// This failure is one that the rank cannot survive, so a dial and a handshake may each time out first.
+		limit += w.setUp.Timeout + control.Silence
+	}
 	began, connected := clock.Now(), make(chan struct{})
 	defer close(connected)
 	go func() {
@@ -188,8 +192,11 @@ func (w *worker) connectTo(peer int, metadata []byte) error {
 	return w.agent.Connect(peer, metadata)
 }
 
-// connectTimeout lets the coordinator notice a frozen peer first.
+// connectTimeout lets the coordinator notice a frozen peer first, if a failure would end the run.
 func connectTimeout(request *control.Open) time.Duration {
+	if request.Recoverable {
+		return request.Timeout
+	}
 	return max(request.Timeout, control.Silence+control.BeatInterval)
 }
 

@@ -49,6 +49,8 @@ type worker struct {
 	busyPolling bool
 	// serving is whether peers may need this rank to progress between requests.
 	serving bool
+	// broken is why its transport failed, if the rank survived that.
+	broken error
 }
 
 func (w *worker) work() {
@@ -57,7 +59,7 @@ func (w *worker) work() {
 		request, err := w.nextRequest()
 		var reply control.Reply
 		if err == nil {
-			reply, err = w.dispatch(request)
+			reply, err = w.answer(request)
 		}
 		if err == nil {
 			reply.Stalls = w.takeStalls()
@@ -85,7 +87,9 @@ func (w *worker) nextRequest() (*control.Request, error) {
 		}
 	}
 	for w.serving && len(w.requests) == 0 {
-		if err := w.runner.progress(); err != nil {
+		if err := w.runner.progress(); err != nil && w.survives(err) {
+			break
+		} else if err != nil {
 			return nil, err
 		}
 		if w.busyPolling && !w.agent.Copying() {
@@ -147,13 +151,15 @@ func (w *worker) dispatch(request *control.Request) (reply control.Reply, err er
 		reply, err = w.collect(request.Collect)
 	case request.ReadCounters != nil && w.armed == nil:
 		reply.Counters = rdmastat.Read(request.ReadCounters.Ports)
+	case request.Close && w.agent != nil:
+		err = w.closeTransport()
 	default:
 		err = errors.New("the coordinator sent a request out of turn")
 	}
 	if settingUp := request.Connect != nil || request.Contact; err != nil && settingUp && w.setUp != nil && len(w.setUp.NICs) > 0 {
 		err = fmt.Errorf("%w; it was kept to the RDMA ports %v, and --nic-affinity none lifts that", err, w.setUp.NICs)
 	}
-	w.serving = w.runner != nil && w.servesAfter(request)
+	w.serving = w.runner != nil && w.broken == nil && w.servesAfter(request)
 	return reply, err
 }
 
@@ -247,25 +253,32 @@ func (w *worker) disarm() {
 	w.armed = nil
 }
 
-// release ignores errors: the run is over, and peers may be gone.
-func (w *worker) release() {
+// closeTransport undoes the Open and Connect requests.
+func (w *worker) closeTransport() (err error) {
 	w.disarm()
 	w.setWake(nil)
 	if w.stalls != nil {
 		w.stalls.Stop()
 	}
 	if w.runner != nil && w.runner.gpuWarmUp != nil {
-		_ = w.runner.gpuWarmUp.close()
+		err = w.runner.gpuWarmUp.close()
 	}
 	if w.files != nil {
-		_ = w.files.close()
+		err = errors.Join(err, w.files.close())
 	}
 	if w.buffers != nil {
-		_ = w.buffers.close()
+		err = errors.Join(err, w.buffers.close())
 	}
 	if w.agent != nil {
-		_ = w.agent.Close()
+		err = errors.Join(err, w.agent.Close())
 	}
+	w.stalls, w.runner, w.files, w.buffers, w.agent, w.broken = nil, nil, nil, nil, nil, nil
+	return err
+}
+
+// release ignores errors: the run is over, and peers may be gone.
+func (w *worker) release() {
+	_ = w.closeTransport()
 	if w.gpu != nil {
 		_ = w.gpu.Close()
 	}

@@ -29,6 +29,8 @@ type Recorder struct {
 	stores bool
 	// modelled is whether the runs come from a model.
 	modelled bool
+	// ofPairs is whether each flow stands alone, so that it is timed from its own post and nothing is pooled.
+	ofPairs bool
 
 	prepared, isolatedStart, isolatedDone *time.Duration
 }
@@ -166,7 +168,11 @@ func (r *Recorder) AddIteration(start time.Duration, runs []Run) {
 		o.ran, o.timing, o.releaseLag, o.meanSenderGBps = true, t, t.start-run.Due, p.meanSenderGBps(run)
 		for _, f := range run.Flows {
 			if flow := &p.flows[f.Flow]; !f.Surplus {
-				flow.latencyMs = append(flow.latencyMs, clock.Ms(f.Done-t.start))
+				from := t.start
+				if r.ofPairs {
+					from = f.PostBegin
+				}
+				flow.latencyMs = append(flow.latencyMs, clock.Ms(f.Done-from))
 			}
 		}
 	}
@@ -229,7 +235,9 @@ func (r *Recorder) Fill(out *report.Report, finished time.Duration) {
 			boundSkew(&out.Patterns[i], clock.Ms(r.skewUncertainty[i]))
 		}
 	}
-	r.fillPooled(out)
+	if !r.ofPairs {
+		r.fillPooled(out)
+	}
 	out.Background = nil
 	for i := range r.background {
 		out.Background = append(out.Background, r.background[i].figures(&r.workload.Background[i]))
@@ -238,7 +246,7 @@ func (r *Recorder) Fill(out *report.Report, finished time.Duration) {
 	out.IterationsResults = kept.kvbenchResults(out.Patterns)
 	out.Metadata = kept.kvbenchMetadata(finished)
 	out.Warnings = append(out.Warnings, warnOfShortBackground(out.Background)...)
-	if !r.modelled {
+	if !r.modelled && !r.ofPairs {
 		out.Warnings = append(out.Warnings, warnings(r.mode, out.Patterns)...)
 	}
 }

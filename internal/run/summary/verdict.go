@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/ctperf/ctperf/report"
@@ -17,6 +18,11 @@ func Verdict(r *report.Report) (report.Status, error) {
 	}
 	if err := r.Budgets.Err(); err != nil {
 		return report.StatusBudgetFailed, err
+	}
+	if len(r.Suspects) > 0 {
+		return report.StatusFaulty, fmt.Errorf("the cluster is faulty: %s", r.Suspects[0].Message)
+	} else if r.Verdict == report.Faulty {
+		return report.StatusFaulty, errors.New("the cluster is faulty: it is evenly slow")
 	}
 	return report.StatusOK, nil
 }

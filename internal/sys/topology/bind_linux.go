@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ctperf/ctperf/internal/text"
 )
 
 // BindThreads keeps all threads of the process, and those that they start, on
@@ -31,7 +33,7 @@ func BindThreads(cpus []int) error {
 				continue
 			}
 			if err := unix.SchedSetaffinity(id, &set); err != nil && !errors.Is(err, unix.ESRCH) {
-				return fmt.Errorf("binding to the cores %s: %w", FormatRanges(cpus), err)
+				return fmt.Errorf("binding to the cores %s: %w", text.Ranges(cpus), err)
 			}
 			bound[id] = true
 		}

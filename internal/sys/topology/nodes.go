@@ -71,19 +71,3 @@ func parseRanges(list string) (numbers []int) {
 	}
 	return numbers
 }
-
-// FormatRanges writes rising numbers as the kernel does.
-func FormatRanges(numbers []int) string {
-	var spans []string
-	for first, last := 0, 0; last < len(numbers); last++ {
-		if last+1 < len(numbers) && numbers[last+1] == numbers[last]+1 {
-			continue
-		}
-		span := strconv.Itoa(numbers[first])
-		if last > first {
-			span += "-" + strconv.Itoa(numbers[last])
-		}
-		spans, first = append(spans, span), last+1
-	}
-	return strings.Join(spans, ",")
-}

@@ -57,7 +57,7 @@ func verification(r *report.Report, limit int) Check {
 		return Check{Tone: Doubtful, Summary: "Verification was off: the received bytes were not checked."}
 	case v.BytesChecked == 0:
 		return Check{Tone: Doubtful, Summary: "Verification: nothing was checked."}
-	case r.Status != report.StatusOK && r.Status != report.StatusPathFailed && r.Status != report.StatusBudgetFailed:
+	case r.Status != report.StatusOK && r.Status != report.StatusPathFailed && r.Status != report.StatusBudgetFailed && r.Status != report.StatusFaulty:
 		return Check{Tone: Doubtful, Summary: "Verification found no mismatch before the run ended: " + checked + ".", Notes: backgroundCoverage(r.Background)}
 	case v.BytesChecked < v.BytesMoved:
 		passed.Notes = []string{"Later patterns overwrote the rest; a larger --buffer-budget checks more."}

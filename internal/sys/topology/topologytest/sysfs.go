@@ -12,6 +12,7 @@ import (
 
 	"github.com/ctperf/ctperf/internal/sys/rdmastat"
 	"github.com/ctperf/ctperf/internal/sys/topology"
+	"github.com/ctperf/ctperf/internal/text"
 )
 
 // A tree is a folder that stands for the root of a file system.
@@ -54,10 +55,10 @@ func (h Host) Write(t testing.TB) (root string) {
 	for _, node := range h.Nodes {
 		online = append(online, node.ID)
 		folder := fmt.Sprint("sys/devices/system/node/node", node.ID)
-		s.write(folder+"/cpulist", topology.FormatRanges(node.CPUs))
+		s.write(folder+"/cpulist", text.Ranges(node.CPUs))
 		s.write(folder+"/distance", strings.Trim(fmt.Sprint(node.Distances), "[]"))
 	}
-	s.write("sys/devices/system/node/online", topology.FormatRanges(online))
+	s.write("sys/devices/system/node/online", text.Ranges(online))
 	for _, gpu := range h.GPUs {
 		s.write(s.plugIn(gpu.Location, "0x10de")+"/class", "0x030200")
 		s.markBroadcom(gpu.Route, h.Broadcom)

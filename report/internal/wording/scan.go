@@ -1,0 +1,100 @@
+package wording
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/matrix"
+	"github.com/ctperf/ctperf/report"
+)
+
+// ScanFacts say what a scan covered.
+func ScanFacts(r *report.Report) []string {
+	return []string{matrix.FormatSize(r.Scan.SizeBytes) + " a transfer", text.Count(r.Scan.Rounds, "round")}
+}
+
+// ScanHeadline is a scan's answer.
+func ScanHeadline(r *report.Report) string {
+	switch {
+	case r.Verdict == report.Healthy:
+		return "Healthy: no port, host, pair or uplink is slower than its peers"
+	case r.Verdict == "":
+		return "No verdict: the scan did not finish"
+	case len(r.Suspects) == 0:
+		return "Faulty: the cluster is evenly slow"
+	case len(r.Suspects) == 1:
+		return "Faulty: 1 suspect"
+	}
+	return fmt.Sprintf("Faulty: %d suspects, the most likely first", len(r.Suspects))
+}
+
+// ScanFindings has a check for each of at most so many suspects, and for each floor.
+func ScanFindings(r *report.Report, most int) (checks []Check) {
+	for _, s := range r.Suspects[:min(len(r.Suspects), most)] {
+		check := Check{Tone: Bad, Summary: text.Printable(s.Kind + ": " + s.Message + ".")}
+		var devices []string
+		if s.GPU != "" {
+			devices = append(devices, "GPU: "+s.GPU)
+		}
+		if s.NIC != "" {
+			devices = append(devices, "NIC: "+s.NIC)
+		}
+		for _, line := range append([]string{strings.Join(devices, "; ")}, s.Evidence...) {
+			if line != "" {
+				check.Failures = append(check.Failures, text.Printable(line))
+			}
+		}
+		checks = append(checks, check)
+	}
+	if more := len(r.Suspects) - most; more > 0 {
+		checks = append(checks, Check{Tone: Bad, Summary: fmt.Sprintf("and %d more, which the JSON report and the page list.", more)})
+	}
+	for _, scope := range r.Scan.Scopes {
+		if scope.Floor == nil || scope.IsolatedGbps == nil {
+			continue
+		}
+		tone, relation := Good, "above"
+		if scope.IsEvenlySlow() {
+			tone, relation = Bad, "below"
+		}
+		checks = append(checks, Check{Tone: tone, Summary: text.Printable(fmt.Sprintf("A typical flow %s runs at %s Gbit/s, %s the floor of %s (%s).",
+			ScopeWords(scope.Scope), text.Number(*scope.IsolatedGbps), relation, text.Number(scope.Floor.Gbps), scope.Floor.Source))})
+	}
+	return checks
+}
+
+// ScopeWords completes "a flow …".
+func ScopeWords(scope report.Scope) string {
+	if scope == report.WithinHost {
+		return "within a host"
+	}
+	return strings.ReplaceAll(string(scope), "_", " ")
+}
+
+// ExcludeAdvice gives the bad hosts as Slurm names them, without their domain. It is empty for none.
+func ExcludeAdvice(r *report.Report) string {
+	if len(r.Scan.BadHosts) == 0 {
+		return ""
+	}
+	names := make([]string, len(r.Scan.BadHosts))
+	for i, host := range r.Scan.BadHosts {
+		names[i], _, _ = strings.Cut(host, ".")
+	}
+	return "To keep Slurm off the bad hosts: " + text.Printable(text.ShellWord("--exclude="+strings.Join(names, ",")))
+}
+
+// ScanTable gives the typical flow of each scope.
+func ScanTable(r *report.Report) Table {
+	t := Table{Title: "Typical flow", Columns: []string{"Pairs", "In a round", "Isolated", "Slow below", "Latency"}}
+	rate := func(gbps *float64) string {
+		return text.Optional(gbps, func(gbps float64) string { return text.Number(gbps) + " Gbit/s" }, NotMeasured)
+	}
+	for _, s := range r.Scan.Scopes {
+		t.Rows = append(t.Rows, []string{
+			text.Printable(ScopeWords(s.Scope)), fmt.Sprint(s.Pairs), rate(s.Gbps), rate(s.IsolatedGbps), rate(s.SlowBelowGbps),
+			text.Optional(s.LatencyMs, text.Milliseconds, NotMeasured),
+		})
+	}
+	return t
+}
