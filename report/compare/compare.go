@@ -112,6 +112,9 @@ func Runs(baselines []Run, next Run, threshold float64) (*Result, error) {
 	if !(threshold >= 0) || math.IsInf(threshold, 0) {
 		return nil, fmt.Errorf("the threshold is %v, and must be zero or more", threshold)
 	}
+	if next.isScan() || slices.ContainsFunc(baselines, Run.isScan) {
+		return scans(baselines, next, threshold)
+	}
 	if err := checkOneKind(baselines); err != nil {
 		return nil, err
 	}

@@ -14,6 +14,8 @@ func warning(code, message string) report.Warning {
 	return report.Warning{Code: code, Message: message}
 }
 
+var unverified = warning("unverified", "the new run did not verify its buffers, and the baseline did; run it without --no-verify-buffers")
+
 // problems finds what fails the new run, however fast it was.
 func (p *pairing) problems() []report.Warning {
 	problems, next := []report.Warning{}, p.next.Report
@@ -26,7 +28,7 @@ func (p *pairing) problems() []report.Warning {
 		}
 		problems = append(problems, warning("run-failed", message))
 	} else if p.droppedVerification() {
-		problems = append(problems, warning("unverified", "the new run did not verify its buffers, and the baseline did; run it without --no-verify-buffers"))
+		problems = append(problems, unverified)
 	}
 	if len(p.vanished) > 0 {
 		problems = append(problems, warning("pattern-vanished", fmt.Sprintf("the new run lacks %s of the baseline, such as %q",

@@ -67,6 +67,10 @@ func (e exposition) run(r *report.Report) {
 	} {
 		status.set(oneIf(s == r.Status), label{"status", string(s)})
 	}
+	if r.Scan != nil {
+		status.set(oneIf(r.Status == report.StatusFaulty), label{"status", string(report.StatusFaulty)})
+		e.scan(r)
+	}
 	if finished := r.Metadata.Finished; finished != nil {
 		e.gauge("run_finished_timestamp_seconds", "When the run ended, in Unix time.").set(*finished)
 	}

@@ -31,12 +31,18 @@ type fact struct {
 
 func title(r *report.Report) string {
 	name := string(r.Mode)
+	if r.Scan != nil {
+		name = "scan"
+	}
 	if r.IsPrediction() {
 		name = "PREDICTION of " + name
 	} else if r.Storage != nil && !slices.ContainsFunc(r.Patterns, func(p report.Pattern) bool { return p.Bytes > 0 }) {
 		name += " on storage"
 	} else if r.Transport != "" {
 		name += " over " + r.Transport
+	}
+	if r.Scan != nil {
+		name += fmt.Sprintf(": %s %s, %s", text.Count(r.WorldSize, "rank"), hosts(r.Ranks), strings.Join(wording.ScanFacts(r), ", "))
 	}
 	return text.Printable(name) + wording.InFlight(r) + wording.Scaling(r.Environment.Scale, r.Environment.TimeScale)
 }

@@ -25,6 +25,8 @@ type figures struct {
 	SenderAlone bool      `json:"senderAlone"`
 	Background  bool      `json:"background"`
 	Patterns    []pattern `json:"patterns"`
+	// Scan is nil for another run.
+	Scan *scanFigures `json:"scan"`
 	// LongRun is nil unless the run had a duration.
 	LongRun *overTime `json:"longRun"`
 	// KeptOnlySome is whether the Iterations are a random choice.
@@ -141,6 +143,7 @@ func newFigures(r *report.Report) figures {
 		Predicted:    r.IsPrediction(),
 		SenderAlone:  r.Baseline == report.BaselineSenderAlone,
 		Background:   len(r.Background) > 0,
+		Scan:         newScanFigures(r.Scan),
 		LongRun:      newOverTime(r.Duration),
 		KeptOnlySome: wording.KeptOnlySome(r),
 		Patterns:     make([]pattern, len(r.Patterns)),

@@ -24,19 +24,21 @@ var assets embed.FS
 // scripts are joined into one module, in this order.
 var scripts = []string{
 	"format.js", "dom.js", "colour.js", "tooltip.js", "chart.js", "pairs.js",
-	"heatmap.js", "timeline.js", "latency.js", "series.js", "table.js", "columns.js", "main.js",
+	"heatmap.js", "scanmap.js", "timeline.js", "latency.js", "series.js", "table.js", "columns.js", "main.js",
 }
 
 var layout = template.Must(template.ParseFS(assets, "assets/page.html"))
 
 // A document is what page.html is filled with.
 type document struct {
-	Policy      string
-	Style       template.CSS
-	Script      template.JS
-	Title       string
-	Predicted   bool
-	Verdict     verdict
+	Policy    string
+	Style     template.CSS
+	Script    template.JS
+	Title     string
+	Predicted bool
+	Verdict   verdict
+	// Scan has the typical flows of a scan, and is nil for another run.
+	Scan        *wording.Table
 	Overview    overview
 	LongRun     *longRun
 	Highlights  []highlight
@@ -71,6 +73,7 @@ func Write(w io.Writer, r *report.Report) error {
 		Title:       title(r),
 		Predicted:   r.IsPrediction(),
 		Verdict:     newVerdict(r),
+		Scan:        scanTable(r),
 		Overview:    newOverview(r),
 		LongRun:     newLongRun(r),
 		Highlights:  highlights(r),

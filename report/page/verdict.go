@@ -33,6 +33,8 @@ func newVerdict(r *report.Report) verdict {
 	v.Tone, v.Headline = v.conclude(r.Status)
 	if r.IsPrediction() {
 		v.Tone, v.Headline = concludePrediction(r.Status)
+	} else if r.Scan != nil {
+		v.openWithScan(r)
 	}
 	return v
 }

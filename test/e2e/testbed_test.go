@@ -129,10 +129,34 @@ func (p *switchPort) ShapeWithBurst(rate linkRate, burst int) {
 // ShapeBothWays makes every port a NIC of a rate in each direction, with a burst
 // too small to matter.
 func (s *netSwitch) ShapeBothWays(rate linkRate) {
-	const shaper = "qdisc replace dev %s root tbf rate %dbps burst 32768 limit 33554432"
-	for _, port := range s.Ports {
-		port.inside.configure("tc", shaper, port.name, rate)
-		port.host.configure("tc", shaper, s.Interface, rate)
+	for host := range s.Ports {
+		s.ShapePortBothWays(host, rate)
+	}
+}
+
+const nicShaper = "qdisc replace dev %s root tbf rate %dbps burst 32768 limit 33554432"
+
+// ShapePortBothWays is ShapeBothWays for one host.
+func (s *netSwitch) ShapePortBothWays(host int, rate linkRate) {
+	port := s.Ports[host]
+	port.inside.configure("tc", nicShaper, port.name, rate)
+	port.host.configure("tc", nicShaper, s.Interface, rate)
+}
+
+// SplitAt moves the hosts from one on to a second leaf, which an uplink joins to the first.
+func (s *netSwitch) SplitAt(host int) {
+	inside := s.Ports[0].inside
+	inside.configure("ip", "link add name br1 up type bridge mcast_snooping 0\nlink add name up0 type veth peer name up1\n"+
+		"link set dev up0 master br0 up\nlink set dev up1 master br1 up")
+	for _, port := range s.Ports[host:] {
+		inside.configure("ip", "link set dev %s master br1", port.name)
+	}
+}
+
+// ShapeUplink limits that uplink, in each direction.
+func (s *netSwitch) ShapeUplink(rate linkRate) {
+	for _, end := range []string{"up0", "up1"} {
+		s.Ports[0].inside.configure("tc", nicShaper, end, rate)
 	}
 }
 

@@ -39,6 +39,8 @@ func Report(source string, r *report.Report) (*Result, error) {
 	switch {
 	case r.Transport == report.TransportModel:
 		return nil, errors.New("it is a prediction, not a measurement; fit the report of a real run")
+	case r.Scan != nil:
+		return nil, errors.New("it is a scan, which has only two sizes; fit a run of examples/sizes.yaml")
 	case r.Status != report.StatusOK && r.Status != report.StatusBudgetFailed:
 		return nil, fmt.Errorf("its status is %q, so its figures are not to be trusted; fit a run that ended well", r.Status)
 	case r.Baseline == report.BaselineSenderAlone:

@@ -30,6 +30,15 @@ type clustering struct {
 // others slowly, as the ranks behind a slow uplink do. Each spans several hosts.
 // Routes between near ranks should come first.
 func (p Problem) InferGroups() [][]int {
+	return p.infer(func(ranks []int) bool {
+		return slices.ContainsFunc(ranks[1:], func(rank int) bool { return !p.sameHost(rank, ranks[0]) })
+	})
+}
+
+// InferParts is InferGroups with those that are one host or one rank.
+func (p Problem) InferParts() [][]int { return p.infer(func([]int) bool { return true }) }
+
+func (p Problem) infer(counts func(ranks []int) bool) [][]int {
 	c := clustering{edges: make([][]edge, len(p.Hosts)), label: make([]int, len(p.Hosts))}
 	for rank := range c.label {
 		c.label[rank] = rank
@@ -51,7 +60,7 @@ func (p Problem) InferGroups() [][]int {
 		}
 	}
 	c.adoptExplained()
-	return p.joinRails(c.behindUplinks(p))
+	return p.joinRails(c.behindUplinks(counts))
 }
 
 func (p Problem) sameHost(a, b int) bool { return p.Hosts[a] != "" && p.Hosts[a] == p.Hosts[b] }
@@ -143,19 +152,16 @@ func (c *clustering) adoptExplained() {
 	}
 }
 
-// behindUplinks returns the clusters of several hosts that have slow routes to
-// another as large. One that is larger than all such is the healthy rest.
-func (c *clustering) behindUplinks(p Problem) (groups [][]int) {
+// behindUplinks returns the clusters that count and have slow routes to another
+// as large. One that is larger than all such is the healthy rest.
+func (c *clustering) behindUplinks(counts func(ranks []int) bool) (groups [][]int) {
 	members := c.members()
-	spansHosts := func(ranks []int) bool {
-		return slices.ContainsFunc(ranks[1:], func(rank int) bool { return !p.sameHost(rank, ranks[0]) })
-	}
 	for _, ranks := range members {
 		pulls, met := c.pulls(ranks)
 		isRival := func(label int) bool {
-			return pulls[label] < 0 && label != c.label[ranks[0]] && len(members[label]) >= len(ranks) && spansHosts(members[label])
+			return pulls[label] < 0 && label != c.label[ranks[0]] && len(members[label]) >= len(ranks) && counts(members[label])
 		}
-		if spansHosts(ranks) && slices.ContainsFunc(met, isRival) {
+		if counts(ranks) && slices.ContainsFunc(met, isRival) {
 			groups = append(groups, ranks)
 		}
 	}
@@ -170,7 +176,7 @@ func (p Problem) joinRails(groups [][]int) (joined [][]int) {
 	for _, ranks := range groups {
 		hosts := HostsOf(ranks, p.Hosts)
 		key := fmt.Sprintf("%q", slices.Sorted(slices.Values(hosts)))
-		if at, seen := byHosts[key]; seen && len(hosts) > 1 {
+		if at, seen := byHosts[key]; seen && len(hosts) > 0 {
 			joined[at] = slices.Sorted(slices.Values(slices.Concat(joined[at], ranks)))
 		} else {
 			byHosts[key], joined = len(joined), append(joined, ranks)

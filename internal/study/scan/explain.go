@@ -45,7 +45,9 @@ func (s *Scan) explain(t *test) (findings []finding) {
 		return nil
 	}
 	problem := attribution.Problem{Routes: routes, Hosts: s.hosts, Slow: t.isolated.slow, Corroborated: true}
-	problem.Groups = s.groupsOf(problem)
+	if problem.Groups = s.leaves(); problem.Groups == nil {
+		problem.Groups = problem.InferGroups()
+	}
 	for _, found := range problem.Explain() {
 		f := finding{Finding: found, test: t}
 		for _, i := range found.Routes {
@@ -60,19 +62,11 @@ func (s *Scan) explain(t *test) (findings []finding) {
 	return findings
 }
 
-// groupsOf returns the fabric file's leaves, or with none the groups that the routes show.
-func (s *Scan) groupsOf(problem attribution.Problem) [][]int {
-	if s.Network != nil && len(s.Network.Leaves()) > 1 {
-		return s.Network.Leaves()
-	}
-	return problem.InferGroups()
-}
-
 // joinHosts makes one finding of those that name every rank of a host. A host with
 // one rank must be bad in both directions, or its port is the better answer.
 func (s *Scan) joinHosts(findings []finding) (joined []finding) {
 	isPort := func(f finding) bool { return f.Kind == attribution.Sender || f.Kind == attribution.Receiver }
-	ports, at := s.portsOf(findings), make(map[string]int)
+	ports, at := portsOf(findings), make(map[string]int)
 	for _, f := range findings {
 		host := s.hosts[f.Rank]
 		ranks := s.onHost[host]

@@ -56,6 +56,14 @@ func (s *Scan) newTests() (tests []*test) {
 	return tests
 }
 
+// bandwidthTest is nil if no flow of the scope was timed.
+func (s *Scan) bandwidthTest(scope report.Scope) *test {
+	if i := slices.IndexFunc(s.tests, func(t *test) bool { return t.symptom == report.LowBandwidth && t.scope == scope }); i >= 0 {
+		return s.tests[i]
+	}
+	return nil
+}
+
 // applies reports whether a flow says anything of the symptom.
 func (t *test) applies(f *flow) bool {
 	switch {

@@ -200,7 +200,7 @@ func (s *Scan) retestPairs(ctx context.Context) error {
 func (s *Scan) doubtfulFlows() (flows []*flow) {
 	severity := make(map[*flow]float64)
 	for _, t := range s.tests {
-		ports := s.portsOf(s.explain(t))
+		ports := portsOf(s.explain(t))
 		for _, f := range s.flows {
 			if !t.isSlow(f) || ports.covers(f) || s.isUplinks(t, f) {
 				continue
@@ -225,7 +225,7 @@ func (s *Scan) isolatedLike(f *flow) []*flow {
 // slowPorts holds the slowdown of the ranks that are to blame, as senders and as receivers.
 type slowPorts struct{ out, in map[int]float64 }
 
-func (s *Scan) portsOf(findings []finding) slowPorts {
+func portsOf(findings []finding) slowPorts {
 	ports := slowPorts{make(map[int]float64), make(map[int]float64)}
 	for _, found := range findings {
 		for _, rank := range found.Members() {

@@ -61,10 +61,11 @@ func sideBySide(lists [][]int, pair pairing) (rounds [][]summary.Pair) {
 	return rounds
 }
 
-// strides pairs ranks that are 1, 2, 4 and so on apart. Whatever the size of a
-// switch, some rounds then stay inside it and others leave it.
+// strides has all pairs within each four ranks, and then pairs ranks that are 4, 8,
+// 16 and so on apart. Whatever the size of a switch, some rounds then stay inside
+// it and others leave it, and two bad neighbours leave a rank a good one.
 func strides(ranks []int) (rounds [][]summary.Pair) {
-	for stride := 1; stride < len(ranks); stride *= 2 {
+	for stride := 1; stride < len(ranks); stride = max(stride+1, stride/4*8) {
 		var pairs []summary.Pair
 		var left []int
 		for i, rank := range ranks {

@@ -40,7 +40,7 @@ func TestFewRoundsGiveEachRankTwoPartnersOfEachScope(t *testing.T) {
 		for _, perHost := range []int{1, 2, 3, 8} {
 			c := clusterOf(hosts, perHost)
 			rounds := c.schedule(false)
-			if most := bits.Len(uint(hosts)) + bits.Len(uint(perHost)) + 4; len(rounds) > most {
+			if most := bits.Len(uint(hosts)) + bits.Len(uint(perHost)) + 5; len(rounds) > most {
 				t.Errorf("%d hosts of %d take %d rounds", hosts, perHost, len(rounds))
 			}
 			for rank, partners := range partnersIn(t, rounds, hosts*perHost) {

@@ -15,9 +15,8 @@ import (
 // An uplink is a link that some ranks share, and that slows them when they use it together.
 type uplink struct {
 	finding
-	// load and outward say which flows it slowed most.
-	load    int
-	outward bool
+	// crossing has the flows that it slowed most.
+	crossing
 	// isolatedRatio is the log ratio of a flow that crosses it alone.
 	isolatedRatio float64
 }
@@ -52,80 +51,25 @@ func (s *Scan) slowsEvenAlone(a, b int) bool {
 }
 
 // retestUplinks looks for shared links among the slow flows that no port explains.
-// It tries the leaves, then each host, and last the ranks that are left as one group,
-// since the ranks of a leaf may never have been paired with each other.
-func (s *Scan) retestUplinks(ctx context.Context) error {
-	i := slices.IndexFunc(s.tests, func(t *test) bool { return t.symptom == report.LowBandwidth && t.scope == report.BetweenHosts })
-	if i < 0 {
+func (s *Scan) retestUplinks(ctx context.Context) (err error) {
+	t := s.bandwidthTest(report.BetweenHosts)
+	if t == nil {
 		return nil
 	}
-	t := s.tests[i]
-	ports := s.portsOf(s.explain(t))
-	if _, err := s.confirm(ctx, s.findUplinks(t, ports, s.groupsOf), ports); err != nil {
-		return err
-	}
-	hosts := s.findUplinks(t, ports, s.sharedHosts)
-	// Hosts that were loaded together could not be told from a leaf.
-	for i, confirmed := 0, true; i < min(len(hosts), mostRetests) && confirmed; i++ {
-		var err error
-		if confirmed, err = s.confirm(ctx, hosts[i:i+1], ports); err != nil {
-			return err
-		}
-	}
-	_, err := s.confirm(ctx, s.findUplinks(t, ports, mostlySlow), ports)
-	return err
-}
-
-func (s *Scan) sharedHosts(attribution.Problem) (groups [][]int) {
-	for _, ranks := range s.onHost {
-		if len(ranks) > 1 {
-			groups = append(groups, ranks)
-		}
-	}
-	return groups
-}
-
-// mostlySlow returns, as one group, the ranks that are slow with most of their partners.
-func mostlySlow(p attribution.Problem) [][]int {
-	lead := make([]int, len(p.Hosts))
-	for _, r := range p.Routes {
-		vote := -1
-		if r.Explained {
-			vote = 0
-		} else if r.LogRatio > p.Slow {
-			vote = 1
-		}
-		lead[r.Src], lead[r.Dst] = lead[r.Src]+vote, lead[r.Dst]+vote
-	}
-	var ranks []int
-	for rank := range lead {
-		if lead[rank] > 0 {
-			ranks = append(ranks, rank)
-		}
-	}
-	if len(ranks) < 2 || 2*len(ranks) > len(lead) {
-		return nil
-	}
-	return [][]int{ranks}
-}
-
-// isPorts reports whether a slow port explains all of a flow's slowness.
-func (t *test) isPorts(f *flow, ports slowPorts) bool {
-	return ports.covers(f) && t.logRatio(f) <= math.Log(ports.slowdown(f))+t.together.slow
-}
-
-func (s *Scan) findUplinks(t *test, ports slowPorts, groups func(attribution.Problem) [][]int) (found []uplink) {
+	ports := portsOf(s.explain(t))
 	flows := slices.DeleteFunc(slices.Clone(s.flows), func(f *flow) bool { return f.purpose != surveying || !t.applies(f) })
 	distance := func(f *flow) int { return max(f.src-f.dst, f.dst-f.src) }
 	slices.SortStableFunc(flows, func(a, b *flow) int { return distance(a) - distance(b) })
 	problem := attribution.Problem{Hosts: s.hosts, Slow: t.together.slow}
 	for _, f := range flows {
 		problem.Routes = append(problem.Routes, attribution.Route{
-			Src: f.src, Dst: f.dst, LogRatio: max(t.excess(f), 0), Weight: 1, Significant: true, Load: f.load,
-			Explained: t.isPorts(f, ports) || t.isSlow(f) && s.isUplinks(t, f),
+			Src: f.src, Dst: f.dst, LogRatio: max(t.excess(f), 0), Weight: 1, Significant: true, Load: f.load, Explained: t.isPorts(f, ports),
 		})
 	}
-	problem.Groups = groups(problem)
+	if problem.Groups, err = s.groupsUnderLoad(ctx, t, problem, flows); err != nil {
+		return err
+	}
+	var suspects []uplink
 	chosen := make(map[int]bool)
 	for _, cause := range problem.ExplainByUplinks() {
 		u := uplink{finding: finding{Finding: cause, test: t}}
@@ -133,9 +77,14 @@ func (s *Scan) findUplinks(t *test, ports slowPorts, groups func(attribution.Pro
 			u.flows = append(u.flows, flows[i])
 		}
 		u.chooseLoad(chosen)
-		found = append(found, u)
+		suspects = append(suspects, u)
 	}
-	return found
+	return s.confirm(ctx, suspects, ports)
+}
+
+// isPorts reports whether a slow port explains all of a flow's slowness.
+func (t *test) isPorts(f *flow, ports slowPorts) bool {
+	return ports.covers(f) && t.logRatio(f) <= math.Log(ports.slowdown(f))+t.together.slow
 }
 
 // chooseLoad finds the flows that it slowed most. It favours the rounds that are chosen
@@ -159,16 +108,16 @@ func (u *uplink) chooseLoad(chosenRounds map[int]bool) {
 
 // confirm measures again the pairs that cross each uplink, together and then a few
 // alone. It keeps those that slow the flows together more than alone.
-func (s *Scan) confirm(ctx context.Context, suspects []uplink, ports slowPorts) (confirmed bool, err error) {
+func (s *Scan) confirm(ctx context.Context, suspects []uplink, ports slowPorts) (err error) {
 	together := make(map[int][]*flow)
 	var slow []uplink
 	alone := newSelection()
 	for _, u := range suspects {
 		round := u.load / 2
 		if together[round] == nil && len(together) < mostRetests {
-			together[round], err = s.measure(ctx, s.crossing(round, suspects), retesting)
+			together[round], err = s.measure(ctx, s.roundAcross(round, suspects), retesting)
 			if err != nil {
-				return false, err
+				return err
 			}
 		}
 		if u.weigh(s, together[round], ports) {
@@ -177,7 +126,7 @@ func (s *Scan) confirm(ctx context.Context, suspects []uplink, ports slowPorts) 
 		}
 	}
 	if len(slow) == 0 {
-		return false, nil
+		return nil
 	}
 	flows, err := s.measureAlone(ctx, alone, retesting)
 	for _, u := range slow {
@@ -189,14 +138,14 @@ func (s *Scan) confirm(ctx context.Context, suspects []uplink, ports slowPorts) 
 		}
 		if math.Log(medianOf(u.flows, u.test.cost)/fastest) > u.test.together.slow {
 			u.isolatedRatio = math.Log(fastest / u.test.isolated.cost)
-			s.uplinks, confirmed = append(s.uplinks, u), true
+			s.uplinks = append(s.uplinks, u)
 		}
 	}
-	return confirmed, err
+	return err
 }
 
-// crossing returns a round with only the pairs that cross the uplinks which it is to test.
-func (s *Scan) crossing(round int, suspects []uplink) summary.PairRound {
+// roundAcross returns a round with only the pairs that cross the uplinks which it is to test.
+func (s *Scan) roundAcross(round int, suspects []uplink) summary.PairRound {
 	again := s.rounds[round]
 	again.Pairs = slices.DeleteFunc(s.withoutUnreachable(again.Pairs), func(pair summary.Pair) bool {
 		return !slices.ContainsFunc(suspects, func(u uplink) bool { return u.load/2 == round && u.crosses(pair[0], pair[1]) })

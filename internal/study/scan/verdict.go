@@ -62,9 +62,12 @@ func (s *Scan) asHostIfOne(f finding) finding {
 	return f
 }
 
-// isPartOf reports whether another finding names the same cause, or a host that has it.
+// isPartOf reports whether another finding names the same cause, or one that takes it in.
 func (f finding) isPartOf(other finding) bool {
-	if other.Kind == attribution.Host && f.Kind != attribution.Uplink && f.Kind != attribution.Pair {
+	if f.Kind == attribution.Pair && other.Kind != attribution.Pair {
+		return f.test.symptom == other.test.symptom && portsOf([]finding{other}).covers(f.flows[0])
+	}
+	if other.Kind == attribution.Host && f.Kind != attribution.Uplink {
 		return slices.Contains(other.Ranks, f.Rank)
 	}
 	return f.Kind == other.Kind && slices.Equal(slices.Sorted(slices.Values(f.Members())), slices.Sorted(slices.Values(other.Members())))
@@ -105,11 +108,10 @@ func (s *Scan) newSuspect(f finding, r *report.Report) report.Suspect {
 
 // rates are unknown for ranks that reached nobody.
 func (s *Scan) rates(f finding) (measured, expected float64, known bool) {
-	i := slices.IndexFunc(s.tests, func(t *test) bool { return t.symptom == report.LowBandwidth && t.scope == f.test.scope })
-	if f.measuredGbps > 0 || i < 0 {
-		return f.measuredGbps, f.expectedGbps, i >= 0
+	t := s.bandwidthTest(f.test.scope)
+	if f.measuredGbps > 0 || t == nil {
+		return f.measuredGbps, f.expectedGbps, t != nil
 	}
-	t := s.tests[i]
 	flows := slices.DeleteFunc(slices.Clone(f.flows), func(f *flow) bool { return !t.applies(f) })
 	if len(flows) == 0 {
 		return 0, 0, false

@@ -48,12 +48,13 @@ class RankAxis extends Viewport {
 }
 
 class HeatMap extends Chart {
-  constructor(figures) {
+  constructor(figures, allPairs = sumPairs(figures.patterns), metric = "bytes") {
     super(find("#heatmap"));
     this.figures = figures;
     this.hosts = new Map(figures.ranks.map(({ rank, host }) => [rank, host]));
-    this.allPairs = sumPairs(figures.patterns);
-    this.metric = "bytes";
+    this.allPairs = allPairs;
+    this.metric = metric;
+    this.margin = { left: 56, top: 38 };
     this.hideIdle = find("#hide-idle");
     this.hideIdle.checked = figures.worldSize > MAX_RANKS_SHOWN_IDLE;
     this.hideIdle.onchange = () => this.select(this.pattern);
@@ -79,18 +80,22 @@ class HeatMap extends Chart {
   paint() {
     for (const button of find("#metric").children) button.ariaPressed = button.value === this.metric;
     if (!this.pairs.length) return this.paintNothing("No flows.");
-    const plot = { x: 56, y: 38, w: this.width - 64, h: this.height - 42 };
+    const plot = { x: this.margin.left, y: this.margin.top, w: this.width - this.margin.left - 8, h: this.height - this.margin.top - 4 };
     this.columns.layOut(plot.x, plot.w);
     this.rows.layOut(plot.y, plot.h);
     this.paintBackground(plot);
     this.label("Receiver", plot.x + plot.w / 2, 8);
     this.uprightLabel("Sender", 8, plot.y + plot.h / 2);
-    for (const { rank, at } of this.columns.ticks(this.figures.worldSize > 100 ? 44 : 22)) this.label(rank, at, plot.y - 10);
-    for (const { rank, at } of this.rows.ticks(20)) this.label(rank, plot.x - 7, at, "right");
+    this.paintTicks(plot);
     this.gatherCells();
     const scale = colourScale(this.pairs, this.metric);
-    this.paintCells(scale);
+    this.paintCells(scale, plot);
     this.explain(this.legend(scale), this.note());
+  }
+
+  paintTicks(plot) {
+    for (const { rank, at } of this.columns.ticks(this.figures.worldSize > 100 ? 44 : 22)) this.label(rank, at, plot.y - 10);
+    for (const { rank, at } of this.rows.ticks(20)) this.label(rank, plot.x - 7, at, "right");
   }
 
   paintBackground(plot) {
@@ -105,10 +110,13 @@ class HeatMap extends Chart {
     return Math.min(2, Math.floor(Math.min(this.rows.size, this.columns.size) / 10));
   }
 
+  severityOf(pair) {
+    return pair[this.metric] == null ? -Infinity : METRICS[this.metric].sign * pair[this.metric];
+  }
+
   // A shared cell shows its worst pair: an average would hide the one bad link.
   gatherCells() {
-    const { metric, rows, columns } = this, { sign } = METRICS[metric];
-    const severity = pair => (pair[metric] == null ? -Infinity : sign * pair[metric]);
+    const { rows, columns } = this;
     this.cells = new Map();
     for (const pair of this.pairs) {
       const row = rows.cellOf(pair.src), column = columns.cellOf(pair.dst);
@@ -116,7 +124,7 @@ class HeatMap extends Chart {
       const key = row * columns.cells + column, cell = this.cells.get(key) ?? { row, column, pair, pairs: 0 };
       cell.pairs++;
       this.cells.set(key, cell);
-      if (severity(pair) > severity(cell.pair)) cell.pair = pair;
+      if (this.severityOf(pair) > this.severityOf(cell.pair)) cell.pair = pair;
     }
   }
 
@@ -128,7 +136,8 @@ class HeatMap extends Chart {
       const value = cell.pair[this.metric], box = this.boxOf(cell);
       const shade = value == null || !scale ? unmeasured : shades[Math.round(scale.fraction(value) * (shades.length - 1))];
       this.fill(shade.fill, box);
-      if (roomForText && shade.ink) this.label(format(value), box.x + box.w / 2, box.y + box.h / 2, "center", shade.ink);
+      const fits = roomForText && shade.ink && this.context.measureText(format(value)).width < box.w - 4;
+      if (fits) this.label(format(value), box.x + box.w / 2, box.y + box.h / 2, "center", shade.ink);
     }
   }
 
@@ -178,16 +187,22 @@ class HeatMap extends Chart {
       title: `rank ${pair.src} → rank ${pair.dst}`,
       rows: [
         ["Shown", cell.pairs > 1 && `the ${METRICS[this.metric].worst} of ${cell.pairs} pairs`],
-        ["Bytes", formatBytes(pair.bytes)],
-        ["Bandwidth", formatBandwidth(pair.bandwidth)],
-        ["Congestion", formatRatio(pair.congestion)],
-        ["Total latency", pair.flows === 1 && formatMs(pair.timedFlows ? pair.timedMs : null)],
-        ["Isolated latency", pair.flows === 1 && pair.congestion != null && formatMs(pair.isolatedMs)],
-        ["Flows", pair.timedFlows < pair.flows ? `${pair.timedFlows} of ${pair.flows} measured` : String(pair.flows)],
+        ...this.rowsOf(pair),
         ["Path", pair.paths.join(", ")],
         ["Hosts", hosts.every(Boolean) && hosts.map(host => shorten(host, 60)).join(" → ")],
       ],
     };
+  }
+
+  rowsOf(pair) {
+    return [
+      ["Bytes", formatBytes(pair.bytes)],
+      ["Bandwidth", formatBandwidth(pair.bandwidth)],
+      ["Congestion", formatRatio(pair.congestion)],
+      ["Total latency", pair.flows === 1 && formatMs(pair.timedFlows ? pair.timedMs : null)],
+      ["Isolated latency", pair.flows === 1 && pair.congestion != null && formatMs(pair.isolatedMs)],
+      ["Flows", pair.timedFlows < pair.flows ? `${pair.timedFlows} of ${pair.flows} measured` : String(pair.flows)],
+    ];
   }
 
   zoomBy(factor) {

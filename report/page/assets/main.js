@@ -17,7 +17,8 @@ function addStages(figures) {
   }
 }
 
-function drawPage(figures) {
+// drawWorkload returns the charts.
+function drawWorkload(figures) {
   addStages(figures);
   const storageOnly = figures.storage.length > 0 && !figures.transfers.some(pattern => pattern.bytes > 0);
   find("#heatmap").hidden = find("#patterns").hidden = storageOnly;
@@ -43,13 +44,24 @@ function drawPage(figures) {
     find("#timeline").scrollIntoView({ block: "nearest" });
   }));
   find("#storage").hidden = !figures.storage.length;
+  return charts;
+}
+
+// A scan's rounds are no workload, so it has only the map.
+function drawScan(figures) {
+  for (const section of ["#latency", "#timeline", "#patterns", "#storage"]) find(section).hidden = true;
+  return [new ScanMap(figures)];
+}
+
+function drawPage(figures) {
+  const charts = figures.scan ? drawScan(figures) : drawWorkload(figures);
   new Table(find("#ranks"), figures.ranks, rankColumns);
   find("#ranks").hidden = figures.predicted;
   new Table(find("#ports"), figures.ports, portColumns);
   find("#ports").hidden = !figures.ports.length;
 
   // The charts have no width yet, so selecting draws nothing: the theme draws them, once.
-  select(undefined);
+  for (const chart of charts) chart.select(undefined);
   find("#pending").hidden = true;
   document.documentElement.dataset.ready = "";
   followTheme(() => charts.forEach(chart => chart.draw()));

@@ -1,0 +1,118 @@
+// A scan's map: the ranks in order of host, and each pair's rate in the rounds.
+
+// A ScanPair has the worst that the rounds measured, and the best that it did alone.
+class ScanPair {
+  constructor(src, dst) {
+    Object.assign(this, { src, dst, inRound: null, isolated: null, latency: null, failed: false, paths: [] });
+  }
+
+  get rate() { return this.inRound ?? this.isolated; }
+  get rateAlone() { return this.isolated; }
+}
+
+function scanPairs({ patterns, scan, worldSize }) {
+  const pairs = new Map();
+  const pairOf = (src, dst) => {
+    const key = src * worldSize + dst;
+    if (!pairs.has(key)) pairs.set(key, new ScanPair(src, dst));
+    return pairs.get(key);
+  };
+  for (const { name, flows } of patterns) {
+    flows.src.forEach((src, i) => {
+      const pair = pairOf(src, flows.dst[i]), total = flows.total[i], isolated = flows.isolated[i];
+      const gbps = ms => (8 * flows.bytes[i]) / ms / 1e6;
+      if (/ latency( back)?$/.test(name)) {
+        pair.latency = Math.min(pair.latency ?? Infinity, total ?? isolated);
+      } else if (flows.bytes[i] === scan.size) {
+        if (total != null) pair.inRound = Math.min(pair.inRound ?? Infinity, gbps(total));
+        if (isolated != null) pair.isolated = Math.max(pair.isolated ?? 0, gbps(isolated));
+        if (!pair.paths.includes(flows.path[i])) pair.paths.push(flows.path[i]);
+      }
+    });
+  }
+  for (const [a, b] of scan.failures) pairOf(a, b).failed = pairOf(b, a).failed = true;
+  return [...pairs.values()];
+}
+
+const formatGbps = orDash(rate => `${formatNumber(rate)} Gbit/s`);
+
+Object.assign(METRICS, {
+  rate: {
+    format: formatGbps, ramp: "amount", sign: -1, worst: "slowest", title: "Bandwidth",
+    meaning: "A pair's bandwidth in its slowest round, or alone if it was in none.",
+  },
+  rateAlone: {
+    format: formatGbps, ramp: "amount", sign: -1, worst: "slowest", title: "Bandwidth alone",
+    meaning: "A pair's bandwidth with nothing else in flight. Only suspects and controls have it.",
+  },
+  latency: {
+    format: formatMs, ramp: "amount", sign: 1, worst: "slowest", title: "Latency",
+    meaning: "The time of a small message, in the pair's best round.",
+  },
+});
+
+class ScanMap extends HeatMap {
+  constructor(figures) {
+    find("#metric").replaceChildren(...["rate", "rateAlone", "latency"].map(value => element("button", { value }, METRICS[value].title)));
+    super(figures, scanPairs(figures), "rate");
+    find("#pattern").hidden = this.hideIdle.parentElement.hidden = true;
+    this.margin = { left: 104, top: 38 };
+  }
+
+  select() {
+    const byHost = Map.groupBy(Array.from({ length: this.figures.worldSize }, (_, rank) => rank), rank => this.hosts.get(rank) ?? "");
+    const ranks = [...byHost.values()].flat();
+    [this.pairs, this.rows, this.columns] = [this.allPairs, new RankAxis(ranks), new RankAxis(ranks)];
+    this.draw();
+  }
+
+  // A pair that never got through is worse than any rate.
+  severityOf(pair) { return pair.failed ? Infinity : super.severityOf(pair); }
+
+  // hostSpans lists the hosts in view, each with the pixels that it takes.
+  hostSpans(axis) {
+    const spans = [];
+    for (let cell = 0; cell < axis.cells; cell++) {
+      const host = this.hosts.get(axis.ranks[axis.positionOf(cell)]) ?? "";
+      if (spans.at(-1)?.host !== host) spans.push({ host, from: axis.edge(cell) });
+      spans.at(-1).to = axis.edge(cell + 1);
+    }
+    return spans;
+  }
+
+  paintTicks(plot) {
+    const labelled = (axis, room, draw) => {
+      let free = -Infinity;
+      for (const { host, from, to } of this.hostSpans(axis)) {
+        const middle = (from + to) / 2, name = shorten(host, 12), half = room(name) / 2;
+        if (middle - half < free || middle + half > axis.edge(axis.cells) + 8) continue;
+        draw(name, middle);
+        free = middle + half;
+      }
+    };
+    labelled(this.columns, name => this.context.measureText(name).width + 10, (name, at) => this.label(name, at, plot.y - 10));
+    labelled(this.rows, () => 16, (name, at) => this.label(name, plot.x - 7, at, "right"));
+  }
+
+  paintCells(scale, plot) {
+    super.paintCells(scale, plot);
+    for (const cell of this.cells.values()) if (cell.pair.failed) this.fill(palette.orange, this.boxOf(cell));
+    const borders = axis => this.hostSpans(axis).slice(1).filter(({ from, to }) => to - from >= Math.max(8, 1.5 * axis.size));
+    for (const { from } of borders(this.rows)) this.fill(palette.muted, { ...plot, y: from - 1, h: 1 });
+    for (const { from } of borders(this.columns)) this.fill(palette.muted, { ...plot, x: from - 1, w: 1 });
+  }
+
+  legend(scale) {
+    const failed = this.pairs.some(pair => pair.failed) ? [legendEntry(swatch(palette.orange), "Unreachable")] : [];
+    return [...super.legend(scale), ...failed];
+  }
+
+  rowsOf(pair) {
+    return [
+      ["Reached", pair.failed && "not always"],
+      ["Bandwidth in a round", formatGbps(pair.inRound)],
+      ["Bandwidth alone", formatGbps(pair.isolated)],
+      ["Latency", formatMs(pair.latency)],
+    ];
+  }
+}
