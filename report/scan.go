@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -144,8 +145,16 @@ func (r *Report) checkScan() error {
 		return fmt.Errorf("its verdict is %s, with %s and the status %s", r.Verdict, text.Count(len(r.Suspects), "suspect"), r.Status)
 	}
 	var ranks []int
+	var figures []*float64
 	for _, s := range r.Suspects {
-		ranks = append(append(ranks, s.Rank), s.Ranks...)
+		ranks = append(append(ranks, s.Rank, *cmp.Or(s.Src, &s.Rank), *cmp.Or(s.Dst, &s.Rank)), s.Ranks...)
+		figures = append(figures, s.Slowdown, s.MeasuredGbps, s.ExpectedGbps)
+	}
+	for _, s := range r.Scan.Scopes {
+		figures = append(figures, s.Gbps, s.IsolatedGbps, s.SlowBelowGbps, s.LatencyMs)
+	}
+	if !allWithin(largestRatio, figures...) {
+		return errors.New("its scan has an impossible figure")
 	}
 	for _, f := range r.Scan.Failures {
 		ranks = append(ranks, f.Src, f.Dst)

@@ -35,7 +35,7 @@ func (a *app) scanCommand() *cobra.Command {
 Start one process a rank under a launcher, or give --ranks to scan this host.
 
 It exits 0 if the cluster is healthy, and 1 if it is faulty.`,
-		Example: `  srun -N 16 --ntasks-per-node 8 --gpus-per-node 8 ctperf scan --json-output-path scan.json
+		Example: `  srun -N 16 --ntasks-per-node 8 --gpus-per-node 8 --cpus-per-task 2 --cpu-bind none ctperf scan
   ctperf scan --ranks 2 --size 1M`,
 		Args: takes(0, "no config"),
 	}

@@ -30,7 +30,7 @@ Differences in set-up:
   UCX version: 1.18, now 1.19
 
 Suspects, most likely first:
-  everything into rank 3 is 3.90 times slower
+  everything into rank 3 on "node1" is 3.90 times slower
 
 PATTERN            FIGURE     BASE      NEW   CHANGE     VERDICT
 p0          total latency  20.0 ms  78.0 ms  +290.0%  REGRESSION

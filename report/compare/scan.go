@@ -23,6 +23,7 @@ func scans(baselines []Run, next Run, threshold float64) (*Result, error) {
 	}
 	p := &pairing{baselines: baselines, next: next}
 	result := &Result{New: next.Name, Threshold: threshold, Suspects: []Suspect{}, Problems: []report.Warning{}, Warnings: []report.Warning{}}
+	result.Scale, result.TimeScale = next.Report.Environment.Scale, next.Report.Environment.TimeScale
 	for _, base := range baselines {
 		result.Baselines = append(result.Baselines, base.Name)
 	}
@@ -95,7 +96,7 @@ func (p *pairing) scopeChecks(threshold float64) []Check {
 	return checks
 }
 
-// scopePair also returns the ratio by which healthy flows varied, in a scan that found them noisy.
+// scopePair also returns the ratio by which healthy flows may vary, in a round or in a noisy scan.
 func (p *pairing) scopePair(scope report.ScanScope, metric Metric) (pair samplePair, spread float64) {
 	pair = samplePair{subject: subject{pattern: "a typical flow " + wording.ScopeWords(scope.Scope)}, spec: specOf(metric)}
 	ms := func(run Run) float64 {
@@ -107,7 +108,7 @@ func (p *pairing) scopePair(scope report.ScanScope, metric Metric) (pair sampleP
 		if own.IsolatedGbps == nil || own.SlowBelowGbps == nil || own.Gbps == nil {
 			return 0
 		}
-		if slices.ContainsFunc(run.Report.Warnings, func(w report.Warning) bool { return w.Code == "scan-noisy" }) {
+		if metric == Latency || slices.ContainsFunc(run.Report.Warnings, func(w report.Warning) bool { return w.Code == "scan-noisy" }) {
 			spread = max(spread, *own.IsolatedGbps / *own.SlowBelowGbps)
 		}
 		gbps := *own.IsolatedGbps
@@ -149,7 +150,7 @@ func (p *pairing) addFaults(result *Result) {
 		})
 	}
 	if count := len(result.Suspects); count > 0 {
-		result.Problems = append(result.Problems, warning("new-fault", fmt.Sprintf("the new scan has %s that the baseline lacks, or that is now worse", text.Count(count, "suspect"))))
+		result.Problems = append(result.Problems, warning("new-fault", "the new scan has "+text.Count(count, "new or worse suspect")))
 	}
 	for _, s := range p.baselines[len(p.baselines)-1].Report.Suspects {
 		if !slices.ContainsFunc(next.Suspects, sameFault(s, next.WorldSize)) {

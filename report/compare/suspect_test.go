@@ -30,6 +30,10 @@ func TestSuspectsAreTheFewestCauses(t *testing.T) {
 			func(_, src, dst int) float64 { return max(1, map[int]float64{6: 5}[dst], map[int]float64{1: 2}[src]) },
 			[]string{"receiver 6 x5", "sender 1 x2"},
 		},
+		"an uplink": {slowedIf(3, func(_, src, dst int) bool { return src/4 != dst/4 }), []string{"uplink 0 x3"}},
+		"two hosts": {
+			slowedIf(2, func(_, src, dst int) bool { return src/4 == 0 || dst/4 == 0 }), []string{"host 0 x2", "host 2 x2"},
+		},
 		"nobody": {unchanged, nil},
 	} {
 		sim := newSimulator()
@@ -92,6 +96,29 @@ func TestASlowdownUnderLoadIsNotHiddenByASmallIsolatedOne(t *testing.T) {
 	}
 	got := mustCompare(t, sim.baselines(1), next).Suspects
 	if len(got) == 0 || got[0].Message[:24] != "some traffic into rank 3" {
+		t.Errorf("suspects %+v", got)
+	}
+}
+
+func TestAnUplinkHasItsRanksAndHosts(t *testing.T) {
+	sim := newSimulator()
+	sim.ranks = 12
+	behind := func(rank int) bool { return rank/4 == 1 }
+	got := mustCompare(t, sim.baselines(1), sim.run(slowedIf(2, func(_, src, dst int) bool { return behind(src) != behind(dst) }))).Suspects
+	if len(got) != 1 || fmt.Sprint(got[0].Kind, got[0].Ranks, got[0].Hosts) != "uplink[4 5 6 7] [node2 node3]" {
+		t.Errorf("suspects %+v", got)
+	}
+}
+
+func TestAPairThatOnlyWaitsBehindASlowPortIsNotBlamed(t *testing.T) {
+	sim := newSimulator()
+	next := sim.run(slowedIf(3, func(pattern, _, dst int) bool { return pattern == 0 && dst == 3 }))
+	loaded, p := sim.run(slowedIf(3, func(_, src, dst int) bool { return src == 0 && dst == 1 })).Report.Patterns[1], &next.Report.Patterns[1]
+	p.LatencyMs = loaded.LatencyMs
+	for i := range p.Flows {
+		p.Flows[i].LatencyMs = loaded.Flows[i].LatencyMs
+	}
+	if got := mustCompare(t, sim.baselines(1), next).Suspects; len(got) != 1 || got[0].Kind != "receiver" || got[0].Rank != 3 {
 		t.Errorf("suspects %+v", got)
 	}
 }

@@ -9,15 +9,16 @@ import (
 
 // scanFigures tell the scripts which flows of a scan measure what, and which pairs failed.
 type scanFigures struct {
-	Size     int64    `json:"size"`
-	Failures [][2]int `json:"failures"`
+	Size     int64              `json:"size"`
+	Failures [][2]int           `json:"failures"`
+	Scopes   []report.ScanScope `json:"scopes"`
 }
 
 func newScanFigures(scan *report.Scan) *scanFigures {
 	if scan == nil {
 		return nil
 	}
-	f := &scanFigures{Size: scan.SizeBytes, Failures: [][2]int{}}
+	f := &scanFigures{Size: scan.SizeBytes, Failures: [][2]int{}, Scopes: append([]report.ScanScope{}, scan.Scopes...)}
 	for _, failure := range scan.Failures {
 		f.Failures = append(f.Failures, [2]int{failure.Src, failure.Dst})
 	}

@@ -52,7 +52,7 @@ var (
 )
 
 // The output of these commands depends on the machine and its load.
-var docVarying = []string{"sequential", "compare", "doctor"}
+var docVarying = []string{"sequential", "compare", "doctor", "scan"}
 
 // docPages returns the manual's text by path from the repository's root.
 func docPages(t *testing.T) map[string]string {
@@ -197,7 +197,7 @@ func followShown(t *testing.T, commands []shownCommand, files fstest.MapFS) (ran
 	for _, shown := range commands {
 		names, needs := parseShown(t, shown.line)
 		if strings.Contains(shown.line, "mpirun -H") && !slices.Contains(names, "doctor") {
-			shown.line = docCluster.ReplaceAllString(shown.line, "")
+			shown.line = strings.Replace(docCluster.ReplaceAllString(shown.line, ""), "ctperf scan", "ctperf scan --ranks 4 --size 1M", 1)
 			names, needs = parseShown(t, shown.line)
 		}
 		if needs != "" {
@@ -233,7 +233,7 @@ func expectAsShown(t *testing.T, p *process, shown shownCommand, names []string)
 
 // isNoise reports whether a busy machine can explain an exit code.
 func isNoise(names []string, code int, stderr string) bool {
-	return slices.Contains(names, "compare") && (code == 1 || code == 4) ||
+	return slices.Contains(names, "compare") && (code == 1 || code == 4) || slices.Contains(names, "scan") && code == 1 ||
 		slices.Contains(names, "fit") && code == 2 && strings.Contains(stderr, "do not rise clearly")
 }
 
@@ -246,6 +246,7 @@ func TestDocsCommands(t *testing.T) {
 		"docs/guides/first-run.md":     5,
 		"docs/guides/from-kvbench.md":  4,
 		"docs/guides/cluster.md":       6,
+		"docs/guides/accept.md":        4,
 		"docs/guides/ci.md":            6,
 		"docs/reference/generate.md":   3,
 		"docs/reference/regression.md": 3,

@@ -126,16 +126,6 @@ func (p *process) exits(code int, phrases ...string) *process {
 	return p
 }
 
-// prints fails unless a process that has ended wrote some phrases to stdout.
-func (p *process) prints(phrases ...string) {
-	p.t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(p.stdout.String(), phrase) {
-			p.t.Errorf("stdout lacks %q:\n%s", phrase, p.stdout.String())
-		}
-	}
-}
-
 // skipIfUCXLacksCUDA waits for the process, and skips the test if that is why it ended.
 func (p *process) skipIfUCXLacksCUDA() {
 	p.t.Helper()

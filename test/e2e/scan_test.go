@@ -144,7 +144,7 @@ func TestScanNamesAHostThatIsCutOff(t *testing.T) {
 	data.Ports[0].Cut()
 	r := c.scan(1, "--transport=tcp", "--interface", data.Interface, "--timeout=1s", "--size=256K")
 	expectSuspects(t, r, "host 0 on node0")
-	ctperf(t, "report", saveScan(t, r)).exits(0).prints("fails to arrive", "--exclude=node0")
+	mentions(t, ctperf(t, "report", saveScan(t, r)).exits(0), "fails to arrive", "--exclude=node0")
 }
 
 func TestScanGoesOnPastWrongBytes(t *testing.T) {
@@ -234,7 +234,7 @@ func TestScanInGPUMemory(t *testing.T) {
 // rdmaHosts makes each rank a host of its own, so that its NIC's rate is a floor.
 const rdmaHosts = `
 for rank in 2 1 0; do
-  RANK=$rank WORLD_SIZE=3 unshare --uts sh -c 'hostname node$RANK && exec "$0" scan --coordinator 127.0.0.1:29400 --transport=ucx --size=128K --iters=2 --timeout=60s --format=json' "$0" &
+  RANK=$rank WORLD_SIZE=3 unshare --uts sh -c 'hostname node$RANK && exec "$0" scan --coordinator 127.0.0.1:29400 --transport=ucx --size=64K --iters=2 --timeout=60s --format=json' "$0" &
 done
 wait $!
 `
@@ -300,8 +300,8 @@ func TestTwoScansCompare(t *testing.T) {
 	c.Ports[1].ShapeWithBurst(scanRate*85/100, 32<<10)
 	after := saveScan(t, c.scan(1, quick...))
 	ctperf(t, "compare", before, again).exits(0)
-	ctperf(t, "compare", before, after).exits(1).prints(`everything into rank 1 on "node1"`)
-	ctperf(t, "compare", after, before).exits(0).prints("is gone")
+	mentions(t, ctperf(t, "compare", before, after).exits(1), `everything into rank 1 on "node1"`)
+	mentions(t, ctperf(t, "compare", after, before).exits(0), "is gone")
 }
 
 func TestScanErrorRates(t *testing.T) {

@@ -27,8 +27,14 @@ func (s *Scan) explain(t *test) (findings []finding) {
 	var routes []attribution.Route
 	index := make(map[summary.Pair]int)
 	for _, f := range s.flows {
+		if !t.applies(f) {
+			continue
+		}
 		ratio := t.logRatioTo(t.isolated, f)
-		if !t.applies(f) || t.isTimed() && (!f.isolated && ratio > t.isolated.slow/2 || ratio > t.isolated.slow && s.isUplinks(t, f)) {
+		if f.isolated {
+			ratio = t.logRatio(f)
+		}
+		if t.isTimed() && (!f.isolated && ratio > t.isolated.slow/2 || ratio > t.isolated.slow && s.isUplinks(t, f)) {
 			continue
 		}
 		route := attribution.Route{Src: f.src, Dst: f.dst, LogRatio: ratio, Weight: 1, Significant: true}

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -32,6 +33,8 @@ type test struct {
 	symptom report.Symptom
 	// Flows in a round are judged against each other, and isolated ones against the controls.
 	together, isolated level
+	// drift holds the cost of each round's own controls.
+	drift map[int]float64
 }
 
 func (t *test) isTimed() bool {
@@ -131,7 +134,8 @@ func (t *test) typicalInRounds(flows []*flow) level {
 
 func (t *test) levelFor(f *flow) level {
 	if f.isolated {
-		return t.isolated
+		// What slowed the controls beside it is not the flow's fault.
+		return level{max(t.isolated.cost, t.drift[f.round]), t.isolated.slow}
 	}
 	return t.together
 }
@@ -192,7 +196,10 @@ func (s *Scan) calibrate() {
 		if !t.isTimed() || len(controls) == 0 {
 			continue
 		}
-		t.isolated = t.levelOf(controls, slowDeviations)
+		t.isolated, t.drift = t.levelOf(controls, slowDeviations), make(map[int]float64)
+		for _, f := range controls {
+			t.drift[f.round] = min(t.cost(f), cmp.Or(t.drift[f.round], math.Inf(1)))
+		}
 		if room := math.Log(s.typicalGbps(controls) * 1e9 / 8 / s.MinRate); t.symptom == report.LowBandwidth && room > 0 {
 			// A flow under --min-bandwidth is slow however near its peers are.
 			t.isolated.slow, t.together.slow = min(t.isolated.slow, room), min(t.together.slow, room)

@@ -25,6 +25,8 @@ type selection struct {
 	busy  map[int]bool
 	// controls holds the routes that are known to be healthy.
 	controls map[summary.Pair]bool
+	// mayWait is whether its last pairs can be left to a later round.
+	mayWait bool
 }
 
 func newSelection() *selection {
@@ -40,9 +42,19 @@ func (n *selection) add(a, b int) bool {
 	return true
 }
 
+// makeRoom drops the last pair, if it may wait and others remain.
+func (n *selection) makeRoom(scope report.Scope, c *cluster) bool {
+	last := len(n.pairs) - 1
+	if pair := n.pairs[last]; n.mayWait && last >= 2 && !n.controls[pair] && c.scopeOf(pair[0], pair[1]) == scope {
+		n.pairs, n.busy[pair[0]], n.busy[pair[1]] = n.pairs[:last], false, false
+		return true
+	}
+	return false
+}
+
 // addControls adds some healthy pairs of a scope, from all over the cluster. Both their
-// directions were healthy in the survey, if there are such pairs.
-func (s *Scan) addControls(n *selection, scope report.Scope, count int) {
+// directions were healthy in the survey, if there are such pairs. It reports whether any was free.
+func (s *Scan) addControls(n *selection, scope report.Scope, count int) (added bool) {
 	var both, one []*flow
 	for i := 0; i+1 < len(s.flows); i += 2 {
 		there, back := s.flows[i], s.flows[i+1]
@@ -64,9 +76,10 @@ func (s *Scan) addControls(n *selection, scope report.Scope, count int) {
 	for i := 0; i < len(pool) && count > 0; i++ {
 		if f := pool[(len(s.rounds)+i*stride)%len(pool)]; n.add(f.src, f.dst) {
 			n.controls[summary.Pair{f.src, f.dst}], n.controls[summary.Pair{f.dst, f.src}] = true, len(both) > 0
-			count--
+			count, added = count-1, true
 		}
 	}
+	return added
 }
 
 // measureAlone runs some pairs one after another. It adds controls, so that drift shows in them too.
@@ -75,7 +88,9 @@ func (s *Scan) measureAlone(ctx context.Context, n *selection, why purpose) ([]*
 		if why == controlling {
 			s.addControls(n, scope, controlPairs)
 		} else if slices.ContainsFunc(n.pairs, func(p summary.Pair) bool { return s.scopeOf(p[0], p[1]) == scope }) {
-			s.addControls(n, scope, 1)
+			for tries := 0; !s.addControls(n, scope, 1) && tries < 2 && n.makeRoom(scope, &s.cluster); {
+				tries++
+			}
 		}
 	}
 	flows, err := s.measure(ctx, summary.PairRound{Name: "controls", Pairs: n.pairs, Bytes: s.Size, Isolated: true}, why)
@@ -103,6 +118,7 @@ func (s *Scan) isSuspect(rank int, scope report.Scope) bool {
 func (s *Scan) retestPorts(ctx context.Context) error {
 	for range mostRetests {
 		n := newSelection()
+		n.mayWait = true
 		for _, scope := range []report.Scope{report.BetweenHosts, report.WithinHost} {
 			suspect := make([]bool, len(s.ranks))
 			for rank := range suspect {
@@ -175,6 +191,7 @@ func (s *Scan) reachOf(rank int, scope report.Scope) [][]int {
 func (s *Scan) retestPairs(ctx context.Context) error {
 	for range mostRetests {
 		n := newSelection()
+		n.mayWait = true
 		for _, f := range s.doubtfulFlows() {
 			if len(n.pairs) < mostPairs {
 				n.add(f.src, f.dst)

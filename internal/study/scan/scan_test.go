@@ -18,8 +18,8 @@ var largeScans = flag.Uint64("large-scans", 3, "how many clusters of 4,096 ranks
 
 const twoLeaves = "ranks_per_leaf: 4, oversubscription: 1"
 
-func near(got *float64, want, tolerance float64) bool {
-	return got != nil && math.Abs(*got/want-1) <= tolerance
+func near(got *float64, want float64) bool {
+	return got != nil && math.Abs(*got/want-1) <= 0.01
 }
 
 func TestErrorRatesOnEightHosts(t *testing.T) {
@@ -72,12 +72,12 @@ func TestASuspectHasItsFigures(t *testing.T) {
 	expectCauses(t, r, "sender 5", "uplink 0-3")
 	for _, s := range r.Suspects {
 		want := map[string][3]float64{"sender": {200, 400, 2}, "uplink": {400, 1600, 4}}[s.Kind]
-		if !near(s.MeasuredGbps, want[0], 0.01) || !near(s.ExpectedGbps, want[1], 0.01) || !near(s.Slowdown, want[2], 0.01) {
+		if !near(s.MeasuredGbps, want[0]) || !near(s.ExpectedGbps, want[1]) || !near(s.Slowdown, want[2]) {
 			t.Errorf("%s: %v of %v Gbit/s, %v times slower", s.Message, *s.MeasuredGbps, *s.ExpectedGbps, *s.Slowdown)
 		}
 	}
 	typical := r.Scan.Scopes[0]
-	if !near(typical.Gbps, 400, 0.01) || !near(typical.IsolatedGbps, 400, 0.01) || !near(typical.SlowBelowGbps, 372, 0.01) || !near(typical.LatencyMs, 0.005, 0.01) {
+	if !near(typical.Gbps, 400) || !near(typical.IsolatedGbps, 400) || !near(typical.SlowBelowGbps, 372) || !near(typical.LatencyMs, 0.005) {
 		t.Errorf("a typical flow is %+v", typical)
 	}
 	if r.Suspects[0].Kind != "uplink" || !slices.Equal(r.Scan.BadHosts, []string{"node5"}) || len(r.Warnings) > 0 {
@@ -209,7 +209,7 @@ func TestFloors(t *testing.T) {
 		m, o := newModel(t, 3, hosts, 1, ""), Options{}
 		c.setUp(m, &o)
 		r := m.scan(o)
-		if floor := r.Scan.Scopes[0].Floor; r.Verdict != c.want || len(r.Suspects) > 0 || !near(&floor.Gbps, c.gbps, 0.01) {
+		if floor := r.Scan.Scopes[0].Floor; r.Verdict != c.want || len(r.Suspects) > 0 || !near(&floor.Gbps, c.gbps) {
 			t.Errorf("%s: %s, with %v and the floor %+v", name, r.Verdict, causes(r), floor)
 		}
 	}
@@ -287,6 +287,20 @@ func TestWhatCannotBeJudgedIsSaid(t *testing.T) {
 	}
 	if r := many.scan(Options{AllPairs: true}); r.Verdict != report.Faulty || !slices.Contains(warningCodes(r), "scan-unconfirmed") {
 		t.Errorf("eight bad pairs of one rank give %v, with the warnings %v", causes(r), r.Warnings)
+	}
+}
+
+func TestDriftDuringTheRetestsIsNoFault(t *testing.T) {
+	m, calls := newModel(t, 1, 16, 1, ""), 0
+	m.alter = func(_, _ int, times *[2]time.Duration, _ *summary.PairOutcome, _ int) {
+		// The first round is slow, and so is all that follows the controls.
+		const round, survey, controls = 16, 6 * 16, 2 * controlPairs
+		if calls++; calls <= round || calls > survey+controls {
+			times[0] = times[0] * 3 / 2
+		}
+	}
+	if r := m.scan(Options{Size: LargestSize}); r.Verdict != report.Healthy || r.Scan.Retests == 0 || r.Scan.Rounds-r.Scan.Retests != 7 {
+		t.Errorf("it found %v in %+v", causes(r), r.Scan)
 	}
 }
 

@@ -88,7 +88,7 @@ class HeatMap extends Chart {
     this.uprightLabel("Sender", 8, plot.y + plot.h / 2);
     this.paintTicks(plot);
     this.gatherCells();
-    const scale = colourScale(this.pairs, this.metric);
+    const scale = colourScale(this.pairs, this.colouredBy, METRICS[this.metric].ramp);
     this.paintCells(scale, plot);
     this.explain(this.legend(scale), this.note());
   }
@@ -111,8 +111,10 @@ class HeatMap extends Chart {
   }
 
   severityOf(pair) {
-    return pair[this.metric] == null ? -Infinity : METRICS[this.metric].sign * pair[this.metric];
+    return pair[this.colouredBy] == null ? -Infinity : METRICS[this.metric].sign * pair[this.colouredBy];
   }
+
+  get colouredBy() { return METRICS[this.metric].colouredBy ?? this.metric; }
 
   // A shared cell shows its worst pair: an average would hide the one bad link.
   gatherCells() {
@@ -133,8 +135,8 @@ class HeatMap extends Chart {
     const shades = rampShades(ramp), unmeasured = { fill: stripes(this.context) };
     const roomForText = this.columns.size >= 62 && this.rows.size >= 20;
     for (const cell of this.cells.values()) {
-      const value = cell.pair[this.metric], box = this.boxOf(cell);
-      const shade = value == null || !scale ? unmeasured : shades[Math.round(scale.fraction(value) * (shades.length - 1))];
+      const value = cell.pair[this.metric], colour = cell.pair[this.colouredBy], box = this.boxOf(cell);
+      const shade = colour == null || !scale ? unmeasured : shades[Math.round(scale.fraction(colour) * (shades.length - 1))];
       this.fill(shade.fill, box);
       const fits = roomForText && shade.ink && this.context.measureText(format(value)).width < box.w - 4;
       if (fits) this.label(format(value), box.x + box.w / 2, box.y + box.h / 2, "center", shade.ink);
@@ -142,7 +144,7 @@ class HeatMap extends Chart {
   }
 
   legend(scale) {
-    const { format, ramp } = METRICS[this.metric], entries = [];
+    const { ramp } = METRICS[this.metric], format = ramp === "ratio" ? formatRatio : METRICS[this.metric].format, entries = [];
     if (scale) entries.push(legendEntry(format(scale.low), swatch(`linear-gradient(90deg, ${rampStops(ramp)})`, "ramp"), `${format(scale.high)} (log scale)`));
     if (this.pairs.some(pair => pair[this.metric] == null)) entries.push(legendEntry(swatch(STRIPES), "Not measured"));
     return entries;

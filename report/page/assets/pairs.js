@@ -55,6 +55,7 @@ function sumPairs(patterns) {
 }
 
 // A metric is named for a property of Pair. `sign` is 1 if a shared cell shows its highest value, and -1 if its lowest.
+// `colouredBy` names another property for the colour.
 const METRICS = {
   bytes: {
     format: formatBytes, ramp: "amount", sign: 1, worst: "largest",
@@ -72,14 +73,14 @@ const METRICS = {
 
 // colourScale maps a value to 0..1 on a log scale. It spans a factor of two at
 // least, so that noise does not look like a finding.
-function colourScale(pairs, metric) {
+function colourScale(pairs, property, ramp) {
   let low = Infinity, high = 0;
   for (const pair of pairs) {
-    const value = pair[metric];
+    const value = pair[property];
     if (value > 0) [low, high] = [Math.min(low, value), Math.max(high, value)];
   }
   if (high === 0) return null;
-  if (METRICS[metric].ramp === "ratio") {
+  if (ramp === "ratio") {
     high = Math.max(2, high, 1 / low);
     low = 1 / high;
   }

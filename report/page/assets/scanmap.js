@@ -2,19 +2,25 @@
 
 // A ScanPair has the worst that the rounds measured, and the best that it did alone.
 class ScanPair {
-  constructor(src, dst) {
-    Object.assign(this, { src, dst, inRound: null, isolated: null, latency: null, failed: false, paths: [] });
+  // `typical` is the scan's typical flow of this pair's scope, if it has one.
+  constructor(src, dst, typical) {
+    Object.assign(this, { src, dst, typical, inRound: null, isolated: null, latency: null, failed: false, paths: [] });
   }
 
   get rate() { return this.inRound ?? this.isolated; }
-  get rateAlone() { return this.isolated; }
+  get slowdown() { return this.inRound ? ratioOf(this.typical?.rate_Gbps, this.inRound) : this.slowdownAlone; }
+  get slowdownAlone() { return ratioOf(this.typical?.isolated_rate_Gbps, this.isolated); }
+  get latencyRatio() { return ratioOf(this.latency, this.typical?.latency_ms); }
 }
 
-function scanPairs({ patterns, scan, worldSize }) {
-  const pairs = new Map();
+const ratioOf = (a, b) => (a > 0 && b > 0 ? a / b : null);
+
+function scanPairs({ patterns, scan, ranks, worldSize }) {
+  const pairs = new Map(), hosts = new Map(ranks.map(({ rank, host }) => [rank, host]));
+  const typical = (src, dst) => scan.scopes.find(({ scope }) => (scope === "within_host") === (hosts.get(src) === hosts.get(dst)));
   const pairOf = (src, dst) => {
     const key = src * worldSize + dst;
-    if (!pairs.has(key)) pairs.set(key, new ScanPair(src, dst));
+    if (!pairs.has(key)) pairs.set(key, new ScanPair(src, dst, typical(src, dst)));
     return pairs.get(key);
   };
   for (const { name, flows } of patterns) {
@@ -36,24 +42,21 @@ function scanPairs({ patterns, scan, worldSize }) {
 
 const formatGbps = orDash(rate => `${formatNumber(rate)} Gbit/s`);
 
+// NVLink is many times as fast as a network, so a colour compares a pair only with its own kind.
+const scanMetric = (title, format, colouredBy, meaning) => ({
+  title, format, colouredBy, ramp: "ratio", sign: 1, worst: "slowest",
+  meaning: `${meaning} The colour is its time ÷ that of a typical flow of its kind, so orange is slow.`,
+});
+
 Object.assign(METRICS, {
-  rate: {
-    format: formatGbps, ramp: "amount", sign: -1, worst: "slowest", title: "Bandwidth",
-    meaning: "A pair's bandwidth in its slowest round, or alone if it was in none.",
-  },
-  rateAlone: {
-    format: formatGbps, ramp: "amount", sign: -1, worst: "slowest", title: "Bandwidth alone",
-    meaning: "A pair's bandwidth with nothing else in flight. Only suspects and controls have it.",
-  },
-  latency: {
-    format: formatMs, ramp: "amount", sign: 1, worst: "slowest", title: "Latency",
-    meaning: "The time of a small message, in the pair's best round.",
-  },
+  rate: scanMetric("Bandwidth", formatGbps, "slowdown", "A pair's bandwidth in its slowest round, or alone if it was in none."),
+  isolated: scanMetric("Bandwidth alone", formatGbps, "slowdownAlone", "A pair's bandwidth with nothing else in flight. Only suspects and controls have it."),
+  latency: scanMetric("Latency", formatMs, "latencyRatio", "The time of a small message, in the pair's best round."),
 });
 
 class ScanMap extends HeatMap {
   constructor(figures) {
-    find("#metric").replaceChildren(...["rate", "rateAlone", "latency"].map(value => element("button", { value }, METRICS[value].title)));
+    find("#metric").replaceChildren(...["rate", "isolated", "latency"].map(value => element("button", { value }, METRICS[value].title)));
     super(figures, scanPairs(figures), "rate");
     find("#pattern").hidden = this.hideIdle.parentElement.hidden = true;
     this.margin = { left: 104, top: 38 };
@@ -81,10 +84,11 @@ class ScanMap extends HeatMap {
   }
 
   paintTicks(plot) {
+    if (this.hostSpans(this.rows).length + this.hostSpans(this.columns).length === 2) return super.paintTicks(plot);
     const labelled = (axis, room, draw) => {
       let free = -Infinity;
       for (const { host, from, to } of this.hostSpans(axis)) {
-        const middle = (from + to) / 2, name = shorten(host, 12), half = room(name) / 2;
+        const middle = (from + to) / 2, name = shorten(host.split(".")[0], 13), half = room(name) / 2;
         if (middle - half < free || middle + half > axis.edge(axis.cells) + 8) continue;
         draw(name, middle);
         free = middle + half;
@@ -96,14 +100,14 @@ class ScanMap extends HeatMap {
 
   paintCells(scale, plot) {
     super.paintCells(scale, plot);
-    for (const cell of this.cells.values()) if (cell.pair.failed) this.fill(palette.orange, this.boxOf(cell));
+    for (const cell of this.cells.values()) if (cell.pair.failed) this.fill(palette.ink, this.boxOf(cell));
     const borders = axis => this.hostSpans(axis).slice(1).filter(({ from, to }) => to - from >= Math.max(8, 1.5 * axis.size));
     for (const { from } of borders(this.rows)) this.fill(palette.muted, { ...plot, y: from - 1, h: 1 });
     for (const { from } of borders(this.columns)) this.fill(palette.muted, { ...plot, x: from - 1, w: 1 });
   }
 
   legend(scale) {
-    const failed = this.pairs.some(pair => pair.failed) ? [legendEntry(swatch(palette.orange), "Unreachable")] : [];
+    const failed = this.pairs.some(pair => pair.failed) ? [legendEntry(swatch(palette.ink), "Unreachable")] : [];
     return [...super.legend(scale), ...failed];
   }
 
