@@ -64,12 +64,13 @@ type ScanScope struct {
 // IsEvenlySlow reports whether it has a floor, and missed it.
 func (s ScanScope) IsEvenlySlow() bool { return s.Floor != nil && !s.Floor.Met }
 
-// A Floor is the least that a typical flow must reach when it runs alone.
+// A Floor is the least that a typical flow must reach: alone, or else InRound.
 type Floor struct {
 	Gbps float64 `json:"rate_Gbps"`
 	// Source says where it comes from, for people.
-	Source string `json:"source"`
-	Met    bool   `json:"met"`
+	Source  string `json:"source"`
+	InRound bool   `json:"in_round"`
+	Met     bool   `json:"met"`
 }
 
 // A PairFailure is two ranks that could not exchange their bytes in a round.

@@ -118,6 +118,9 @@ func (a *app) scanTask(job *launch.Job, f *scanFlags) (t task, err error) {
 	t.options.PairProber = &coordinator.PairProber{Fingerprint: fmt.Sprintf("scan with all-pairs %t, choosing a size %t", o.AllPairs, o.ChooseSize), Run: s.Run}
 	output, err := checkOutput(jsonOutputFlag, f.output, []string{f.fabricFile})
 	t.publish = func(result *report.Report, runErr error) error {
+		if errors.Is(runErr, scan.ErrOtherHosts) {
+			return fmt.Errorf("%s: %w", f.fabricFile, runErr)
+		}
 		a.recordInvocation(result, "")
 		for _, warning := range s.Conclude(result) {
 			a.console.Warning(warning)

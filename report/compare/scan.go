@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/matrix"
@@ -149,6 +150,18 @@ func (p *pairing) addFaults(result *Result) {
 			SuspectKind(s.Kind), s.Rank, s.Src, s.Dst, s.Host, *cmp.Or(s.Slowdown, new(0.0)), s.Routes, s.SlowRoutes, s.Message, new(s.SuspectDetails),
 		})
 	}
+	for _, scope := range next.Scan.Scopes {
+		wasSlow := func(base Run) bool {
+			return slices.ContainsFunc(base.Report.Scan.Scopes, func(s report.ScanScope) bool { return s.Scope == scope.Scope && s.IsEvenlySlow() })
+		}
+		if !scope.IsEvenlySlow() {
+			continue
+		} else if missed := strings.TrimSuffix(wording.FloorCheck(scope).Summary, "."); slices.ContainsFunc(p.baselines, wasSlow) {
+			result.Warnings = append(result.Warnings, warning("scan-fault", missed))
+		} else {
+			result.Problems = append(result.Problems, warning("new-fault", missed))
+		}
+	}
 	if count := len(result.Suspects); count > 0 {
 		result.Problems = append(result.Problems, warning("new-fault", "the new scan has "+text.Count(count, "new or worse suspect")))
 	}
@@ -166,7 +179,7 @@ func sameFault(a report.Suspect, worldSize int) func(report.Suspect) bool {
 		return [2]int{min(s.Rank, dst), max(s.Rank, dst)}
 	}
 	return func(b report.Suspect) bool {
-		if a.Kind != b.Kind || a.Symptom != b.Symptom {
+		if a.Kind != b.Kind || a.Symptom != b.Symptom || a.Scope != b.Scope || a.Kind != string(Uplink) && a.Rank == b.Rank && a.Host != b.Host {
 			return false
 		}
 		opposite := len(a.Ranks)+len(b.Ranks) == worldSize && !slices.ContainsFunc(a.Ranks, func(rank int) bool { return slices.Contains(b.Ranks, rank) })

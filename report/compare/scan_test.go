@@ -33,14 +33,15 @@ func TestTwoScans(t *testing.T) {
 		suspects   int
 		code       string
 	}{
-		"unchanged":      {healthy(4), healthy(4), compare.Pass, 0, ""},
-		"new faults":     {healthy(4), faulty(4), compare.Regression, 2, "new-fault"},
-		"old faults":     {faulty(4), faulty(4), compare.Pass, 0, "scan-fault"},
-		"mended":         {faulty(4), healthy(4), compare.Pass, 0, "scan-fault-gone"},
-		"worse":          {faulty(4), changedScan(faulty(4), func(r *report.Report) { *r.Suspects[1].Slowdown = 5 }), compare.Regression, 1, "new-fault"},
-		"the other side": {uplink(0, 1, 2, 3), uplink(4, 5, 6, 7), compare.Pass, 0, "scan-fault"},
-		"evenly slower":  {healthy(4), changedScan(healthy(4), slower), compare.Regression, 0, ""},
-		"within noise":   {healthy(4), changedScan(healthy(4), noisy), compare.Pass, 0, "noisy"},
+		"unchanged":       {healthy(4), healthy(4), compare.Pass, 0, ""},
+		"new faults":      {healthy(4), faulty(4), compare.Regression, 2, "new-fault"},
+		"old faults":      {faulty(4), faulty(4), compare.Pass, 0, "scan-fault"},
+		"mended":          {faulty(4), healthy(4), compare.Pass, 0, "scan-fault-gone"},
+		"worse":           {faulty(4), changedScan(faulty(4), func(r *report.Report) { *r.Suspects[1].Slowdown = 5 }), compare.Regression, 1, "new-fault"},
+		"the other side":  {uplink(0, 1, 2, 3), uplink(4, 5, 6, 7), compare.Pass, 0, "scan-fault"},
+		"evenly slower":   {healthy(4), changedScan(healthy(4), slower), compare.Regression, 0, ""},
+		"within noise":    {healthy(4), changedScan(healthy(4), noisy), compare.Pass, 0, "noisy"},
+		"below its floor": {healthy(4), changedScan(healthy(4), func(r *report.Report) { r.Scan.Scopes[0].Floor.Met = false }), compare.Regression, 0, "new-fault"},
 		"cut short": {healthy(4), changedScan(healthy(4), func(r *report.Report) {
 			r.Status, r.Error, r.Verdict = report.StatusFailed, "rank 2 was lost", ""
 		}), compare.Regression, 0, "run-failed"},

@@ -45,7 +45,7 @@ type Suspect struct {
 	Routes     int    `json:"routes"`
 	SlowRoutes int    `json:"slow_routes"`
 	Message    string `json:"message"`
-	// SuspectDetails is never nil in a Result. It is a pointer so that == still works on a Suspect.
+	// SuspectDetails is never nil in a Result. It is a pointer so that a Suspect stays comparable.
 	*report.SuspectDetails
 }
 

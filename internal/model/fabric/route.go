@@ -65,3 +65,9 @@ func (n *Network) Leaves() [][]int {
 	}
 	return leaves
 }
+
+// HostsMatter reports whether a route depends on which ranks share a host.
+func (n *Network) HostsMatter() bool { return n.hostOut.exists() || n.fabric.rails }
+
+// SameHost reports whether the file puts two ranks on one host.
+func (n *Network) SameHost(a, b int) bool { return n.host(a) == n.host(b) }

@@ -140,6 +140,10 @@ func (s *search) take(candidates []candidate, most int, minGainShare float64) (f
 			break
 		}
 		findings = append(findings, s.attribute(s.preferReceiver(best, candidates), candidates))
+		if best.Kind == Uplink {
+			// A rank is behind one uplink.
+			candidates = slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return c.Kind == Uplink && overlap(c.Ranks, best.Ranks) })
+		}
 	}
 	return findings
 }

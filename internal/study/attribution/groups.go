@@ -22,8 +22,9 @@ type edge struct{ peer, weight int }
 type clustering struct {
 	// edges is by rank, in the order of the routes.
 	edges [][]edge
-	// label is by rank. It is a rank too, and the same for those of one cluster.
-	label []int
+	// label is by rank, and the same for those of one cluster. None is as high as unused.
+	label  []int
+	unused int
 }
 
 // InferGroups returns the sets of ranks that reach each other at full rate and the
@@ -39,7 +40,7 @@ func (p Problem) InferGroups() [][]int {
 func (p Problem) InferParts() [][]int { return p.infer(func([]int) bool { return true }) }
 
 func (p Problem) infer(counts func(ranks []int) bool) [][]int {
-	c := clustering{edges: make([][]edge, len(p.Hosts)), label: make([]int, len(p.Hosts))}
+	c := clustering{edges: make([][]edge, len(p.Hosts)), label: make([]int, len(p.Hosts)), unused: len(p.Hosts)}
 	for rank := range c.label {
 		c.label[rank] = rank
 	}
@@ -99,27 +100,34 @@ func (c *clustering) mergeClusters() (merged bool) {
 				continue
 			}
 			pulls, met := c.pulls(members[label])
-			best, bestPull := label, 0
-			for _, other := range met {
-				if other != label && pulls[other] > bestPull {
-					best, bestPull = other, pulls[other]
-				}
+			delete(pulls, label)
+			strongest := 1
+			for _, pull := range pulls {
+				strongest = max(strongest, pull)
 			}
-			if best != label && !taken[best] {
-				for _, rank := range members[best] {
-					c.label[rank] = label
+			// A far larger cluster can take in several at one level.
+			i := slices.IndexFunc(met, func(other int) bool {
+				return pulls[other] == strongest && (!taken[other] || len(members[other]) >= 4*len(members[label]))
+			})
+			if i >= 0 {
+				for _, rank := range members[label] {
+					c.label[rank] = met[i]
 				}
-				taken[label], taken[best], again, merged = true, true, true, true
+				taken[label], taken[met[i]], again, merged = true, true, true, true
 			}
 		}
 	}
 	return merged
 }
 
-// moveRanks puts each rank into the cluster that pulls it most.
+// moveRanks puts each rank into the cluster that pulls it most, or by itself if none does.
 func (c *clustering) moveRanks() (moved bool) {
 	for rank := range c.label {
 		pulls, met := c.pulls([]int{rank})
+		if pulls[c.label[rank]] <= 0 {
+			c.label[rank] = c.unused
+			c.unused++
+		}
 		for _, label := range met {
 			if pulls[label] > max(pulls[c.label[rank]], 0) {
 				c.label[rank], moved = label, true

@@ -7,13 +7,25 @@ import (
 	"slices"
 )
 
-// ExplainByUplinks is Explain with no other kind of cause. If the uplinks of three
-// groups or more are all slow it names them all, though fewer would cover the routes.
-func (p Problem) ExplainByUplinks() (findings []Finding) {
+// ExplainByUplinks is Explain with no other kind of cause.
+func (p Problem) ExplainByUplinks() []Finding {
 	s := newSearch(p)
-	candidates := slices.DeleteFunc(s.uplinks(), func(c candidate) bool { return s.gain(c) == 0 })
-	if len(candidates) < 3 || len(candidates) < len(p.Groups) {
-		return s.take(candidates, math.MaxInt, 0)
+	return s.take(s.uplinks(), math.MaxInt, 0)
+}
+
+// EveryUplink is nil unless three groups or more have every rank that has a slow route, and all
+// their uplinks are slow. It then names them all, though fewer would cover the routes.
+func (p Problem) EveryUplink() (findings []Finding) {
+	s := newSearch(p)
+	candidates, behind := s.uplinks(), make([]bool, len(p.Hosts))
+	for _, c := range candidates {
+		for _, rank := range c.Ranks {
+			behind[rank] = true
+		}
+	}
+	elsewhere := func(r Route) bool { return r.LogRatio > p.Slow && !r.Explained && (!behind[r.Src] || !behind[r.Dst]) }
+	if len(candidates) < 3 || len(candidates) < len(p.Groups) || slices.ContainsFunc(p.Routes, elsewhere) {
+		return nil
 	}
 	for _, c := range candidates {
 		findings = append(findings, s.attribute(c, nil))
@@ -87,4 +99,9 @@ func (s *search) spansRanks(routes []int) bool {
 		}
 	}
 	return false
+}
+
+// overlap takes two lists that are in order.
+func overlap(a, b []int) bool {
+	return slices.ContainsFunc(a, func(rank int) bool { _, found := slices.BinarySearch(b, rank); return found })
 }

@@ -20,8 +20,10 @@ type purpose int
 const (
 	sizing purpose = iota
 	surveying
-	// controlling measures healthy pairs alone, and retesting measures suspects.
+	// controlling measures healthy pairs alone.
 	controlling
+	// exploring may fail, and that is no fault.
+	exploring
 	retesting
 )
 
@@ -43,6 +45,8 @@ type flow struct {
 	// nominal is the rate that the fabric file gives it alone, in bytes a second, or 1
 	// with no file. It has that share of the rate in its round.
 	nominal, share float64
+	// By that file, it may be too slow to fill its sender's port, or its receiver's.
+	belowOut, belowIn bool
 }
 
 func (f *flow) other(rank int) int { return f.src + f.dst - rank }
@@ -96,9 +100,13 @@ func (s *Scan) measure(ctx context.Context, round summary.PairRound, why purpose
 	}
 	var flows []*flow
 	for pair := range outcomes {
-		if outcome := &outcomes[pair]; outcome.Failure == "" || s.noteFailure(round, round.Pairs[pair], outcome.Failure) {
-			flows = append(flows, s.newFlow(round, pair, 0, outcome), s.newFlow(round, pair, 1, outcome))
+		outcome := &outcomes[pair]
+		if outcome.Failure != "" && why == exploring {
+			continue
+		} else if outcome.Failure != "" {
+			s.noteFailure(round.Name, round.Pairs[pair], outcome.Failure)
 		}
+		flows = append(flows, s.newFlow(round, pair, 0, outcome), s.newFlow(round, pair, 1, outcome))
 	}
 	for _, f := range flows {
 		f.purpose = why
@@ -121,21 +129,11 @@ func (s *Scan) newFlow(round summary.PairRound, pair, step int, outcome *summary
 	return f
 }
 
-// noteFailure reports whether a failure is a finding. One across rails, which only
-// a retest tries unasked, is none: the fabric may be rail-only.
-func (s *Scan) noteFailure(round summary.PairRound, pair summary.Pair, failure string) bool {
-	if !s.AllPairs && s.scopeOf(pair[0], pair[1]) == report.BetweenHosts && s.rails[pair[0]] != s.rails[pair[1]] {
-		if !s.railsApart {
-			s.Notice(fmt.Sprintf("ranks %d and %d are on different rails and did not reach each other, so retests keep to one rail", pair[0], pair[1]))
-		}
-		s.railsApart = true
-		return false
-	}
+func (s *Scan) noteFailure(round string, pair summary.Pair, failure string) {
 	if len(s.failures) == 0 {
 		s.Notice(fmt.Sprintf("ranks %d and %d did not reach each other, and the scan goes on: %s", pair[0], pair[1], text.Printable(failure)))
 	}
-	s.failures = append(s.failures, report.PairFailure{Round: round.Name, Src: pair[0], Dst: pair[1], Error: failure})
-	return true
+	s.failures = append(s.failures, report.PairFailure{Round: round, Src: pair[0], Dst: pair[1], Error: failure})
 }
 
 // setNominalRates takes the flows of one round.
@@ -160,7 +158,7 @@ func (s *Scan) setNominalRates(flows []*flow) {
 		for _, link := range routes[i] {
 			alone, together = min(alone, s.Network.Rate(link)), min(together, s.Network.Rate(link)/float64(users[use{f.load, link}]))
 		}
-		f.nominal = alone
+		f.nominal, f.belowOut, f.belowIn = alone, alone < s.Network.Rate(routes[i][0]), alone < s.Network.Rate(routes[i][len(routes[i])-1])
 		if !f.isolated {
 			f.share = together / alone
 		}

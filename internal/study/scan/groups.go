@@ -129,3 +129,58 @@ func (s *Scan) isSlowByItself(ctx context.Context, t *test, p part) (bool, error
 	retest = slices.DeleteFunc(slices.Clone(retest), func(f *flow) bool { return !u.carries(f) })
 	return len(retest) > 0 && medianOf(retest, t.logRatio) > medianOf(p.flows[u.crossing], t.logRatio)-t.together.slow, err
 }
+
+// slowRuns returns the runs of neighbouring hosts that were all slow to send, or to receive, in one
+// load. Where a few flows cross a border at full rate, they find it better than the groups do.
+func (s *Scan) slowRuns(t *test, flows []*flow, groups [][]int, ports slowPorts) (runs [][]int) {
+	slow := make(map[crossing]map[int]bool)
+	for _, f := range flows {
+		for rank, way := range map[int]crossing{f.src: {f.load, true}, f.dst: {f.load, false}} {
+			if t.isSlow(f) && slow[way] == nil {
+				slow[way] = make(map[int]bool)
+			}
+			if t.isSlow(f) {
+				slow[way][rank] = true
+			}
+		}
+	}
+	groupOf := make(map[int][]int)
+	for _, group := range groups {
+		for _, rank := range group {
+			groupOf[rank] = group
+		}
+	}
+	// A rank with a slow port says nothing of its uplink.
+	isNew := func(run []int) bool {
+		tells := func(rank int) bool { return ports.out[rank]+ports.in[rank] == 0 }
+		outside := func(rank int) bool { _, in := slices.BinarySearch(run, rank); return !in && tells(rank) }
+		return slices.ContainsFunc(run, func(rank int) bool {
+			return tells(rank) && (groupOf[rank] == nil || slices.ContainsFunc(groupOf[rank], outside))
+		})
+	}
+	for _, ranks := range slow {
+		runs = append(runs, slices.DeleteFunc(s.runsAmong(ranks), func(run []int) bool { return !isNew(run) })...)
+	}
+	slices.SortFunc(runs, slices.Compare)
+	return slices.CompactFunc(runs, slices.Equal)
+}
+
+// runsAmong returns the runs of several neighbours on a rail. Those of the same hosts are one.
+func (c *cluster) runsAmong(ranks map[int]bool) (runs [][]int) {
+	byEnds := make(map[[2]string][]int)
+	for _, rail := range c.onRail {
+		for first, end := 0, 0; first < len(rail); first = end + 1 {
+			for end = first; end < len(rail) && ranks[rail[end]]; {
+				end++
+			}
+			if end-first > 1 {
+				ends := [2]string{c.hosts[rail[first]], c.hosts[rail[end-1]]}
+				byEnds[ends] = append(byEnds[ends], rail[first:end]...)
+			}
+		}
+	}
+	for _, run := range byEnds {
+		runs = append(runs, slices.Sorted(slices.Values(run)))
+	}
+	return runs
+}

@@ -20,6 +20,8 @@ const (
 	suspectDeviations, slowDeviations = 3, 4
 )
 
+var scopes = []report.Scope{report.BetweenHosts, report.WithinHost}
+
 // A level is what is typical of some flows, in the unit of a test's cost.
 type level struct {
 	cost float64
@@ -33,6 +35,8 @@ type test struct {
 	symptom report.Symptom
 	// Flows in a round are judged against each other, and isolated ones against the controls.
 	together, isolated level
+	// share is that of a typical flow, which together has in it already.
+	share float64
 	// drift holds the cost of each round's own controls.
 	drift map[int]float64
 }
@@ -43,14 +47,14 @@ func (t *test) isTimed() bool {
 
 func (s *Scan) newTests() (tests []*test) {
 	for _, symptom := range []report.Symptom{report.Unreachable, report.Corrupt, report.LowBandwidth, report.HighLatency} {
-		for _, scope := range []report.Scope{report.BetweenHosts, report.WithinHost} {
-			t := &test{scope: scope, symptom: symptom, together: level{1, 0.5}}
+		for _, scope := range scopes {
+			t := &test{scope: scope, symptom: symptom, together: level{1, 0.5}, share: 1}
 			flows := slices.DeleteFunc(slices.Clone(s.flows), func(f *flow) bool { return !t.applies(f) })
 			if len(flows) == 0 {
 				continue
 			}
 			if t.isTimed() {
-				t.together = t.typicalInRounds(flows)
+				t.findTypical(flows)
 			}
 			t.isolated = t.together
 			tests = append(tests, t)
@@ -118,19 +122,33 @@ func (t *test) levelOf(flows []*flow, deviations float64) level {
 	return level{cost, max(t.leastSlow(cost), deviations*max(logSpread(costs), lowMedian(spreads)))}
 }
 
-// typicalInRounds goes by each sender's best flow. A slow uplink can slow most flows,
-// which would skew their median, but it leaves each rank some that do not cross it.
-func (t *test) typicalInRounds(flows []*flow) level {
+// findTypical goes by each sender's best flow. A slow uplink can slow most flows, which
+// would skew their median, but it leaves each rank some that do not cross it. If all
+// should be alike and several flows are clearly faster still, it is most ports that are slow.
+func (t *test) findTypical(flows []*flow) {
+	const leastShare = 0.03
 	best := make(map[int]*flow)
 	for _, f := range flows {
 		if other := best[f.src]; other == nil || t.cost(f) < t.cost(other) {
 			best[f.src] = f
 		}
 	}
+	below := func(l level, limit float64) []*flow {
+		return slices.DeleteFunc(slices.Clone(flows), func(f *flow) bool { return math.Log(t.cost(f)/l.cost) > limit })
+	}
 	anchor := t.levelOf(slices.Collect(maps.Values(best)), slowDeviations)
-	near := slices.DeleteFunc(slices.Clone(flows), func(f *flow) bool { return math.Log(t.cost(f)/anchor.cost) > anchor.slow })
-	return t.levelOf(near, suspectDeviations)
+	alike := !slices.ContainsFunc(flows, func(f *flow) bool { return f.nominal != flows[0].nominal })
+	if alike && t.scope == report.BetweenHosts && t.symptom == report.LowBandwidth {
+		if faster := below(anchor, -1.5*anchor.slow); float64(len(faster)) >= max(2, leastShare*float64(len(flows))) {
+			anchor = t.levelOf(faster, slowDeviations)
+		}
+	}
+	near := below(anchor, anchor.slow)
+	t.together, t.share = t.levelOf(near, suspectDeviations), medianOf(near, func(f *flow) float64 { return f.share })
 }
+
+// shareOf is what a fabric file leaves a flow in its round, against a typical one.
+func (t *test) shareOf(f *flow) float64 { return min(f.share/t.share, 1) }
 
 func (t *test) levelFor(f *flow) level {
 	if f.isolated {
@@ -161,7 +179,7 @@ func (t *test) logRatioTo(l level, f *flow) float64 {
 // excess is logRatio beyond that sharing.
 func (t *test) excess(f *flow) float64 {
 	if t.symptom == report.LowBandwidth {
-		return t.logRatio(f) + math.Log(f.share)
+		return t.logRatio(f) + math.Log(t.shareOf(f))
 	}
 	return t.logRatio(f)
 }
@@ -169,12 +187,18 @@ func (t *test) excess(f *flow) float64 {
 func (t *test) isSlow(f *flow) bool { return t.applies(f) && t.excess(f) > t.levelFor(f).slow }
 
 // clears reports whether a flow shows that the ports at its ends are healthy. In a
-// round it must be well within the limit, since no retest follows.
+// round it must be well within the limit, since no retest follows. And if all flows
+// are slower in a round than alone, a slow port may have kept up with them.
 func (t *test) clears(f *flow) bool {
 	if f.isolated {
 		return t.applies(f) && t.logRatio(f) <= t.isolated.slow
 	}
-	return t.applies(f) && t.logRatio(f) <= t.together.slow/2
+	return t.applies(f) && t.logRatio(f) <= t.together.slow/2 && math.Log(t.together.cost/t.isolated.cost) <= t.isolated.slow
+}
+
+// fills reports whether a flow could show a fault of its sender's port, or else of its receiver's.
+func (t *test) fills(f *flow, sender bool) bool {
+	return t.symptom != report.LowBandwidth || sender && !f.belowOut || !sender && !f.belowIn
 }
 
 // isHealthy reports whether a flow was timed, and shows no symptom.

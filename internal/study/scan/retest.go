@@ -3,10 +3,10 @@ package scan
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/ctperf/ctperf/internal/run/summary"
-	"github.com/ctperf/ctperf/internal/study/attribution"
 	"github.com/ctperf/ctperf/report"
 )
 
@@ -25,7 +25,7 @@ type selection struct {
 	busy  map[int]bool
 	// controls holds the routes that are known to be healthy.
 	controls map[summary.Pair]bool
-	// mayWait is whether its last pairs can be left to a later round.
+	// mayWait is whether some of its pairs can be left to a later round.
 	mayWait bool
 }
 
@@ -40,16 +40,6 @@ func (n *selection) add(a, b int) bool {
 	}
 	n.pairs, n.busy[a], n.busy[b] = append(n.pairs, summary.Pair{a, b}), true, true
 	return true
-}
-
-// makeRoom drops the last pair, if it may wait and others remain.
-func (n *selection) makeRoom(scope report.Scope, c *cluster) bool {
-	last := len(n.pairs) - 1
-	if pair := n.pairs[last]; n.mayWait && last >= 2 && !n.controls[pair] && c.scopeOf(pair[0], pair[1]) == scope {
-		n.pairs, n.busy[pair[0]], n.busy[pair[1]] = n.pairs[:last], false, false
-		return true
-	}
-	return false
 }
 
 // addControls adds some healthy pairs of a scope, from all over the cluster. Both their
@@ -82,18 +72,36 @@ func (s *Scan) addControls(n *selection, scope report.Scope, count int) (added b
 	return added
 }
 
-// measureAlone runs some pairs one after another. It adds controls, so that drift shows in them too.
-func (s *Scan) measureAlone(ctx context.Context, n *selection, why purpose) ([]*flow, error) {
-	for _, scope := range []report.Scope{report.BetweenHosts, report.WithinHost} {
-		if why == controlling {
-			s.addControls(n, scope, controlPairs)
-		} else if slices.ContainsFunc(n.pairs, func(p summary.Pair) bool { return s.scopeOf(p[0], p[1]) == scope }) {
-			for tries := 0; !s.addControls(n, scope, 1) && tries < 2 && n.makeRoom(scope, &s.cluster); {
-				tries++
-			}
+// withControl adds one. If no healthy pair is free, it leaves one or two of many suspects to a later round.
+func (s *Scan) withControl(n *selection, scope report.Scope) *selection {
+	if s.addControls(n, scope, 1) || !n.mayWait {
+		return n
+	}
+	fewer := newSelection()
+	s.addControls(fewer, scope, 1)
+	for _, pair := range n.pairs {
+		if fewer.add(pair[0], pair[1]) && n.controls[pair] {
+			back := summary.Pair{pair[1], pair[0]}
+			fewer.controls[pair], fewer.controls[back] = true, n.controls[back]
 		}
 	}
-	flows, err := s.measure(ctx, summary.PairRound{Name: "controls", Pairs: n.pairs, Bytes: s.Size, Isolated: true}, why)
+	if fewer.mayWait = true; len(fewer.pairs) < 3 {
+		return n
+	}
+	return fewer
+}
+
+// measureAlone runs some pairs one after another. It adds controls, so that drift shows in them too.
+func (s *Scan) measureAlone(ctx context.Context, n *selection, why purpose) ([]*flow, error) {
+	if len(n.pairs) == 0 {
+		return nil, nil
+	}
+	for _, scope := range scopes {
+		if why == retesting && slices.ContainsFunc(n.pairs, func(p summary.Pair) bool { return s.scopeOf(p[0], p[1]) == scope }) {
+			n = s.withControl(n, scope)
+		}
+	}
+	flows, err := s.measure(ctx, summary.PairRound{Name: fmt.Sprint("controls ", scopeWords(s.scopeOf(n.pairs[0][0], n.pairs[0][1]))), Pairs: n.pairs, Bytes: s.Size, Isolated: true}, why)
 	for _, f := range flows {
 		f.control = n.controls[summary.Pair{f.src, f.dst}]
 	}
@@ -102,89 +110,14 @@ func (s *Scan) measureAlone(ctx context.Context, n *selection, why purpose) ([]*
 }
 
 func (s *Scan) measureControls(ctx context.Context) error {
-	_, err := s.measureAlone(ctx, newSelection(), controlling)
-	return err
-}
-
-// isSuspect reports whether a rank lacks a healthy flow of a scope, in either direction.
-func (s *Scan) isSuspect(rank int, scope report.Scope) bool {
-	lacks := func(t *test, sends bool) bool {
-		return !slices.ContainsFunc(s.byRank[rank], func(f *flow) bool { return (f.src == rank) == sends && t.clears(f) })
-	}
-	return s.hasPeers(rank, scope) && slices.ContainsFunc(s.tests, func(t *test) bool { return t.scope == scope && (lacks(t, true) || lacks(t, false)) })
-}
-
-// retestPorts measures each suspect rank alone against known good partners.
-func (s *Scan) retestPorts(ctx context.Context) error {
-	for range mostRetests {
+	for _, scope := range scopes {
 		n := newSelection()
-		n.mayWait = true
-		for _, scope := range []report.Scope{report.BetweenHosts, report.WithinHost} {
-			suspect := make([]bool, len(s.ranks))
-			for rank := range suspect {
-				suspect[rank] = s.isSuspect(rank, scope)
-			}
-			for rank := range suspect {
-				if suspect[rank] {
-					_ = slices.ContainsFunc(s.partnersFor(rank, scope, suspect), func(partner int) bool { return n.add(rank, partner) })
-				}
-			}
-		}
-		if len(n.pairs) == 0 {
-			break
-		}
-		if _, err := s.measureAlone(ctx, n, retesting); err != nil {
+		s.addControls(n, scope, controlPairs)
+		if _, err := s.measureAlone(ctx, n, controlling); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// partnersFor returns whom to measure a suspect against next, or nobody if it has
-// been measured enough. Those that it was fastest with come first, so that no slow
-// uplink lies between them.
-func (s *Scan) partnersFor(rank int, scope report.Scope, suspect []bool) []int {
-	flows := slices.DeleteFunc(slices.Clone(s.byRank[rank]), func(f *flow) bool { return f.scope != scope })
-	slices.SortStableFunc(flows, func(a, b *flow) int {
-		return cmp.Or(cmp.Compare(len(a.failure), len(b.failure)), cmp.Compare(a.purpose, b.purpose), cmp.Compare(a.large.median, b.large.median))
-	})
-	var met []int
-	retested, reached := make(map[int]bool), false
-	for _, f := range flows {
-		if partner := f.other(rank); f.isolated && !s.slowsEvenAlone(rank, partner) {
-			retested[partner] = true
-		} else if f.purpose != sizing || f.failure != "" {
-			met = append(met, partner)
-		}
-		reached = reached || f.failure == ""
-	}
-	// Each further try of a rank that reaches nobody costs a timeout.
-	if len(retested) >= confirmations || !reached && len(retested) > 0 && len(flows) > 4 {
-		return nil
-	}
-	unfit := func(partner int) bool {
-		return partner == rank || retested[partner] || s.scopeOf(rank, partner) != scope || s.slowsEvenAlone(rank, partner)
-	}
-	for _, others := range s.reachOf(rank, scope) {
-		good := slices.DeleteFunc(slices.Concat(met, others), func(partner int) bool { return suspect[partner] || unfit(partner) })
-		if len(good) > 0 {
-			return good
-		}
-	}
-	if !reached {
-		return nil
-	}
-	return slices.DeleteFunc(met, unfit)
-}
-
-// reachOf lists the ranks that one could be paired with, from the most fitting.
-func (s *Scan) reachOf(rank int, scope report.Scope) [][]int {
-	if scope == report.WithinHost {
-		return [][]int{s.onHost[s.hosts[rank]]}
-	} else if s.railsApart {
-		return [][]int{s.onRail[s.rails[rank]]}
-	}
-	return slices.Concat([][]int{s.onRail[s.rails[rank]]}, s.onRail)
 }
 
 // retestPairs measures alone the slow pairs that nothing else explains.
@@ -238,26 +171,3 @@ func (s *Scan) doubtfulFlows() (flows []*flow) {
 func (s *Scan) isolatedLike(f *flow) []*flow {
 	return slices.DeleteFunc(slices.Clone(s.byRank[f.src]), func(other *flow) bool { return !other.isolated || other.src != f.src || other.dst != f.dst })
 }
-
-// slowPorts holds the slowdown of the ranks that are to blame, as senders and as receivers.
-type slowPorts struct{ out, in map[int]float64 }
-
-func portsOf(findings []finding) slowPorts {
-	ports := slowPorts{make(map[int]float64), make(map[int]float64)}
-	for _, found := range findings {
-		for _, rank := range found.Members() {
-			if found.Kind == attribution.Sender || found.Kind == attribution.Host {
-				ports.out[rank] = found.Slowdown
-			}
-			if found.Kind == attribution.Receiver || found.Kind == attribution.Host {
-				ports.in[rank] = found.Slowdown
-			}
-		}
-	}
-	return ports
-}
-
-// slowdown is 0 for a flow whose ports are healthy.
-func (p slowPorts) slowdown(f *flow) float64 { return max(p.out[f.src], p.in[f.dst]) }
-
-func (p slowPorts) covers(f *flow) bool { return p.slowdown(f) > 0 }

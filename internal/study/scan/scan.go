@@ -5,6 +5,7 @@ package scan
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/bits"
 	"time"
@@ -71,8 +72,9 @@ type Scan struct {
 	failures []report.PairFailure
 	tests    []*test
 	uplinks  []uplink
-	// railsApart is set once a retest across rails has failed.
-	railsApart, finished bool
+	// railsMeet is nil until the scan needs to know whether one rail reaches another.
+	railsMeet *bool
+	finished  bool
 }
 
 // New returns a scan that has not run.
@@ -81,6 +83,9 @@ func New(o Options) *Scan { return &Scan{Options: o} }
 // Run scans some ranks.
 func (s *Scan) Run(ctx context.Context, ranks []report.Rank, probe summary.PairProbe) error {
 	s.probe, s.cluster, s.byRank = probe, newCluster(ranks), make([][]*flow, len(ranks))
+	if err := s.checkFabric(); err != nil {
+		return err
+	}
 	// Ports come up twice, since a slow uplink may turn out to have spoilt some of their retests.
 	stages := []func(context.Context) error{s.survey, s.measureControls, s.retestPorts, s.retestUplinks, s.retestPorts, s.retestPairs}
 	for _, stage := range stages {
@@ -92,10 +97,26 @@ func (s *Scan) Run(ctx context.Context, ranks []report.Rank, probe summary.PairP
 	return nil
 }
 
+// ErrOtherHosts means that the fabric file puts the ranks on other hosts than they are.
+var ErrOtherHosts = errors.New("the fabric file does not fit this job")
+
+func (s *Scan) checkFabric() error {
+	for rank := 1; rank < len(s.hosts) && s.Network != nil && s.Network.HostsMatter(); rank++ {
+		first := s.onHost[s.hosts[rank]][0]
+		for _, other := range []int{first, rank - 1} {
+			if same := s.hosts[rank] == s.hosts[other]; same != s.Network.SameHost(rank, other) {
+				return fmt.Errorf("%w: by its ranks_per_host, ranks %d and %d %s, but they are on %q and %q; correct it, or number the ranks host by host",
+					ErrOtherHosts, other, rank, map[bool]string{true: "are on two hosts", false: "share a host"}[same], s.hosts[other], s.hosts[rank])
+			}
+		}
+	}
+	return nil
+}
+
 // survey runs the rounds that every scan has, and learns what is typical in them.
 func (s *Scan) survey(ctx context.Context) error {
 	rounds := s.schedule(s.AllPairs)
-	s.foreseen = len(rounds) + 1
+	s.foreseen = len(rounds) + len(scopes)
 	if s.ChooseSize && s.Size > SmallestSize {
 		s.foreseen++
 		if err := s.chooseSize(ctx, rounds[0].Pairs); err != nil {

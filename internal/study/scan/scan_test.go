@@ -1,9 +1,11 @@
 package scan
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -128,12 +130,39 @@ func TestEachKindOfFault(t *testing.T) {
 		"an uplink, one way":    {16, 1, twoLeaves, false, func(m *model) { m.slow(0.5, "leaf 2 down") }, []string{"uplink 8-11"}},
 		"two uplinks of four":   {16, 1, twoLeaves, false, func(m *model) { m.slowUplink(0.5, 1); m.slowUplink(0.3, 3) }, []string{"uplink 4-7", "uplink 12-15"}},
 		"leaves of five":        {20, 1, "ranks_per_leaf: 5, oversubscription: 1", false, func(m *model) { m.slowUplink(0.3, 1) }, []string{"uplink 5-9"}},
-		"leaves of three":       {6, 1, "ranks_per_leaf: 3, oversubscription: 3", false, func(*model) {}, []string{"uplink 3-5"}},
+		"leaves of three":       {6, 1, "ranks_per_leaf: 3, oversubscription: 3", false, func(*model) {}, []string{"uplink 0-2"}},
 		"a top-of-rack leaf":    {16, 4, "ranks_per_leaf: 16, oversubscription: 1", false, func(m *model) { m.slowUplink(0.5, 2) }, []string{"uplink 32-47"}},
 		"one rail's leaf":       {16, 2, railLeaves, false, func(m *model) { m.slowUplink(0.5, 3) }, []string{"uplink 9,11,13,15"}},
 		"every uplink":          {16, 1, "ranks_per_leaf: 4, oversubscription: 2", false, func(*model) {}, []string{"uplink 0-3", "uplink 4-7", "uplink 8-11", "uplink 12-15"}},
 		"a host under its load": {8, 4, twoLeaves, false, func(m *model) { m.slowUplink(0.5, 5) }, []string{"host node5"}},
 		"leaves that alternate": {8, 1, twoLeaves, false, func(m *model) { m.place = []int{0, 4, 1, 5, 2, 6, 3, 7}; m.slowUplink(0.25, 0) }, []string{"uplink 0,2,4,6"}},
+		"leaves of six":         {24, 1, "ranks_per_leaf: 6, oversubscription: 1", false, func(m *model) { m.slowUplink(0.5, 0) }, []string{"uplink 0-5"}},
+		"leaves of ten":         {40, 2, "ranks_per_leaf: 20, oversubscription: 1", false, func(m *model) { m.slowUplink(0.5, 1) }, []string{"uplink 20-39"}},
+		"the first third":       {60, 1, "ranks_per_leaf: 20, oversubscription: 1", false, func(m *model) { m.slowUplink(0.25, 0) }, []string{"uplink 0-19"}},
+		"the middle third":      {60, 1, "ranks_per_leaf: 20, oversubscription: 1", false, func(m *model) { m.slowUplink(0.5, 1) }, []string{"uplink 20-39"}},
+		"most senders": {8, 1, "", false, func(m *model) {
+			for rank := range 5 {
+				m.slow(0.5, "rank %d out", rank)
+			}
+		}, []string{"sender 0", "sender 1", "sender 2", "sender 3", "sender 4"}},
+		"a port behind a shared limit": {8, 4, "ranks_per_leaf: 4, oversubscription: 2", false, func(m *model) { m.slow(0.55, "rank 21 in") }, []string{"receiver 21"}},
+		"a whole rail": {8, 2, "", false, func(m *model) {
+			for host := range 8 {
+				m.slow(0.5, "rank %d in", 2*host+1)
+			}
+		}, []string{"uplink 1,3,5,7,9,11,13,15"}},
+		"no network": {4, 2, "", false, func(m *model) { m.alter = unreachableIf(func(a, b int) bool { return a/2 != b/2 }) }, []string{"uplink 0-7"}},
+		"a dead port of two hosts": {2, 8, "", false, func(m *model) {
+			m.alter = unreachableIf(func(a, b int) bool { return a == 11 && b < 8 })
+		}, []string{"receiver 11", "sender 11"}},
+		"a dead port on a rail of its own": {5, 1, "", false, func(m *model) {
+			m.ranks[4].Host, m.alter = "node3", unreachableIf(func(a, b int) bool { return a == 4 && b != 3 })
+		}, []string{"receiver 4", "sender 4"}},
+		"a sender that corrupts at times": {8, 1, "", false, func(m *model) {
+			m.alter = func(src, dst int, _ *[2]time.Duration, outcome *summary.PairOutcome, step int) {
+				outcome.Corrupt[step] = src == 7 && dst%2 == 0
+			}
+		}, []string{"sender 7"}},
 		"a far port": {8, 1, "", false, func(m *model) {
 			m.alter = func(_, dst int, times *[2]time.Duration, _ *summary.PairOutcome, _ int) {
 				if dst == 2 {
@@ -215,6 +244,81 @@ func TestFloors(t *testing.T) {
 	}
 }
 
+func TestEachScopeHasItsFloor(t *testing.T) {
+	m := newModel(t, 1, 2, 2, "")
+	for rank := range 4 {
+		m.slow(0.02, "rank %d in within host", rank)
+	}
+	if r := m.scan(Options{MinRate: 350e9 / 8}); r.Verdict != report.Faulty || r.Scan.Scopes[0].IsEvenlySlow() || !r.Scan.Scopes[1].IsEvenlySlow() {
+		t.Errorf("%s, with %+v", r.Verdict, r.Scan.Scopes)
+	}
+}
+
+func TestAFabricFileThatEveryFlowSharesBy(t *testing.T) {
+	const design = "ranks_per_leaf: 4, oversubscription: 2"
+	m := newModel(t, 1, 8, 4, design)
+	described := Options{Network: m.network}
+	if r := m.scan(described); r.Verdict != report.Healthy {
+		t.Errorf("a cluster that is as described has %v and %+v", causes(r), r.Scan.Scopes[0].Floor)
+	}
+	r := m.scan(Options{Network: newModel(t, 1, 8, 4, twoLeaves).network})
+	if floor := r.Scan.Scopes[0].Floor; r.Verdict != report.Faulty || floor.Met || !floor.InRound {
+		t.Errorf("a cluster that should not be oversubscribed is %s, with %+v", r.Verdict, floor)
+	}
+	m.slowUplink(0.55, 1)
+	expectCauses(t, m.scan(described), "host node1")
+}
+
+func TestAFabricFileOfOtherHostsIsRefused(t *testing.T) {
+	for name, hostOf := range map[string]func(rank int) int{"cyclic": func(rank int) int { return rank % 2 }, "smaller": func(rank int) int { return rank }} {
+		m := newModel(t, 1, 2, 2, "")
+		for rank := range m.ranks {
+			m.ranks[rank].Host = fmt.Sprint(hostOf(rank))
+		}
+		if err := New(Options{Network: m.network}).Run(t.Context(), m.ranks, nil); !errors.Is(err, ErrOtherHosts) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestRandomClustersGetASoundVerdict(t *testing.T) {
+	for seed := range uint64(400) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		hosts, perHost := 2+random.IntN(9), 1+random.IntN(3)
+		m := newModel(t, seed, hosts, perHost, fmt.Sprintf("ranks_per_leaf: %d, oversubscription: %d", perHost*(1+random.IntN(4)), 1+random.IntN(2)))
+		o := Options{AllPairs: random.IntN(4) == 0, MinRate: float64(random.IntN(2)) * 40e9}
+		switch random.IntN(3) {
+		case 0:
+			o.Network = m.network
+		case 1:
+			for rank := range m.ranks {
+				m.ranks[rank].Host = fmt.Sprint("node", random.IntN(hosts))
+			}
+		}
+		chance := func() float64 { return []float64{0, 0, 0.02, 0.3}[random.IntN(4)] }
+		loses, damages, slows, broken := chance(), chance(), chance(), false
+		m.flowNoise = chance()
+		m.alter = func(_, _ int, times *[2]time.Duration, outcome *summary.PairOutcome, step int) {
+			if random.Float64() < loses {
+				outcome.Failure = "timed out"
+			}
+			if outcome.Corrupt[step] = random.Float64() < damages; random.Float64() < slows {
+				times[random.IntN(2)] *= 10
+			}
+			broken = broken || outcome.Corrupt[step]
+		}
+		r := m.scan(o)
+		if (broken || len(r.Scan.Failures) > 0) && r.Verdict != report.Faulty {
+			t.Errorf("seed %d: bytes were lost or wrong, and the verdict is %s", seed, r.Verdict)
+		}
+		for _, s := range r.Suspects {
+			if s.Symptom == report.LowBandwidth && !(*s.MeasuredGbps < *s.ExpectedGbps) {
+				t.Errorf("seed %d: %s", seed, s.Message)
+			}
+		}
+	}
+}
+
 func TestAPortUnderTheFlagIsNamedThoughNearItsPeers(t *testing.T) {
 	m := newModel(t, 1, 8, 1, "")
 	m.flowNoise, m.sampleNoise = 0, 0
@@ -268,11 +372,8 @@ mlx5_0:1 counted 7 retransmits and 1 discard during the scan`
 func TestWhatCannotBeJudgedIsSaid(t *testing.T) {
 	noisy := newModel(t, 1, 8, 1, "")
 	noisy.sampleNoise = 0.15
-	lonely := newModel(t, 1, 4, 1, "")
-	lonely.ranks[3].Host = "node2"
-	lonely.alter = unreachableIf(func(a, b int) bool { return a == 3 && b != 2 })
 	for code, m := range map[string]*model{
-		"scan-no-peers": newModel(t, 1, 2, 1, ""), "scan-noisy": noisy, "scan-unmeasured": lonely,
+		"scan-no-peers": newModel(t, 1, 2, 1, ""), "scan-noisy": noisy,
 		"scan-shared-limit": newModel(t, 1, 4, 4, "ranks_per_leaf: 4, oversubscription: 4"),
 	} {
 		if r := m.scan(Options{}); r.Verdict != report.Healthy || !slices.Contains(warningCodes(r), code) {
@@ -294,12 +395,12 @@ func TestDriftDuringTheRetestsIsNoFault(t *testing.T) {
 	m, calls := newModel(t, 1, 16, 1, ""), 0
 	m.alter = func(_, _ int, times *[2]time.Duration, _ *summary.PairOutcome, _ int) {
 		// The first round is slow, and so is all that follows the controls.
-		const round, survey, controls = 16, 6 * 16, 2 * controlPairs
+		const round, survey, controls = 16, 8 * 16, 2 * controlPairs
 		if calls++; calls <= round || calls > survey+controls {
 			times[0] = times[0] * 3 / 2
 		}
 	}
-	if r := m.scan(Options{Size: LargestSize}); r.Verdict != report.Healthy || r.Scan.Retests == 0 || r.Scan.Rounds-r.Scan.Retests != 7 {
+	if r := m.scan(Options{Size: LargestSize}); r.Verdict != report.Healthy || r.Scan.Retests == 0 || r.Scan.Rounds-r.Scan.Retests != 9 {
 		t.Errorf("it found %v in %+v", causes(r), r.Scan)
 	}
 }

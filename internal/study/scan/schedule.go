@@ -28,13 +28,13 @@ func (c *cluster) schedule(allPairs bool) (rounds []summary.PairRound) {
 	for rank := range everyone {
 		everyone[rank] = rank
 	}
-	across := sideBySide(c.onRail, bisections)
+	across := sideBySide(c.onRail, cuts)
 	if allPairs {
 		add("round", [][]int{everyone}, roundRobin, across)
 	} else {
 		add("round", c.onRail, strides, across)
 	}
-	add("bisection", c.onRail, bisections, nil)
+	add("bisection", c.onRail, cuts, nil)
 	if !allPairs {
 		var onHost [][]int
 		for _, host := range attribution.HostsOf(everyone, c.hosts) {
@@ -78,6 +78,15 @@ func strides(ranks []int) (rounds [][]summary.Pair) {
 		rounds = append(rounds, append(pairs, bisections(left)[0]...))
 	}
 	return rounds
+}
+
+// cuts adds bisections in which the middle sends to both ends, for a switch that the first ones cut in two.
+func cuts(ranks []int) [][]summary.Pair {
+	if n := len(ranks); n < 6 || n == 8 {
+		return bisections(ranks)
+	}
+	quarter := len(ranks) / 4
+	return append(bisections(ranks), bisections(slices.Concat(ranks[quarter:], ranks[:quarter]))...)
 }
 
 // bisections has the lower half send to the upper, in order and then mirrored.

@@ -40,7 +40,7 @@ func TestFewRoundsGiveEachRankTwoPartnersOfEachScope(t *testing.T) {
 		for _, perHost := range []int{1, 2, 3, 8} {
 			c := clusterOf(hosts, perHost)
 			rounds := c.schedule(false)
-			if most := bits.Len(uint(hosts)) + bits.Len(uint(perHost)) + 5; len(rounds) > most {
+			if most := bits.Len(uint(hosts)) + bits.Len(uint(perHost)) + 7; len(rounds) > most {
 				t.Errorf("%d hosts of %d take %d rounds", hosts, perHost, len(rounds))
 			}
 			for rank, partners := range partnersIn(t, rounds, hosts*perHost) {
@@ -64,7 +64,7 @@ func TestAllPairsHasEveryPair(t *testing.T) {
 		c := clusterOf(ranks, 1)
 		rounds := c.schedule(true)
 		for rank, partners := range partnersIn(t, rounds, ranks) {
-			if len(partners) != ranks-1 || len(rounds) > ranks+2 {
+			if len(partners) != ranks-1 || len(rounds) > ranks+4 {
 				t.Fatalf("in %d rounds of %d ranks, rank %d meets %v", len(rounds), ranks, rank, partners)
 			}
 		}

@@ -3,8 +3,6 @@ package scan
 import (
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/ctperf/ctperf/internal/run/summary"
 	"github.com/ctperf/ctperf/internal/text"
@@ -15,7 +13,7 @@ import (
 const nominalShare = 0.75
 
 // describeScopes gives the typical flow of each scope that has any.
-func (s *Scan) describeScopes() (scopes []report.ScanScope) {
+func (s *Scan) describeScopes() (described []report.ScanScope) {
 	for _, t := range s.tests {
 		if t.symptom != report.LowBandwidth {
 			continue
@@ -34,32 +32,48 @@ func (s *Scan) describeScopes() (scopes []report.ScanScope) {
 		if controls := s.controlsOf(t); len(controls) > 0 {
 			alone := s.typicalGbps(controls)
 			scope.IsolatedGbps, scope.SlowBelowGbps = &alone, new(alone/math.Exp(t.isolated.slow))
-			scope.LatencyMs, scope.Floor = new(typicalMs(controls, smallOf)), s.floorOf(t.scope, controls)
+			scope.LatencyMs, scope.Floor = new(typicalMs(controls, smallOf)), s.floorOf(t.scope, controls, typical)
 		}
-		scopes = append(scopes, scope)
+		described = append(described, scope)
 	}
-	return scopes
+	return described
 }
 
 // floorOf returns the highest of the floors that the user gave, or else the NICs'. It may be nil.
-func (s *Scan) floorOf(scope report.Scope, controls []*flow) (floor *report.Floor) {
-	raise := func(gbps float64, source string) {
-		if gbps > 0 && (floor == nil || gbps > floor.Gbps) {
-			floor = &report.Floor{Gbps: gbps, Source: source, Met: s.typicalGbps(controls) >= gbps}
-		}
+// If that is met, a fabric file may still promise more in a round than the typical flows had.
+func (s *Scan) floorOf(scope report.Scope, controls, typical []*flow) (floor *report.Floor) {
+	newFloor := func(gbps float64, source string, flows []*flow) *report.Floor {
+		return &report.Floor{Gbps: gbps, Source: source, Met: s.typicalGbps(flows) >= gbps, InRound: !flows[0].isolated}
 	}
-	raiseToShare := func(nominalGbps float64, whose string) {
+	shareOf := func(flows []*flow, whose string, nominalGbps func(*flow) float64) *report.Floor {
+		nominal := medianOf(flows, nominalGbps)
 		// A small transfer spends much of its time on latency.
-		ms := 8*float64(s.Size)/(nominalGbps*1e6) + typicalMs(controls, smallOf)
-		raise(nominalShare*s.gbps(ms), fmt.Sprintf("%.0f%% of what %s %s Gbit/s allows", 100*nominalShare, whose, text.Number(nominalGbps)))
+		ms := 8*float64(s.Size)/(nominal*1e6) + typicalMs(controls, smallOf)
+		return newFloor(nominalShare*s.gbps(ms), fmt.Sprintf("%.0f%% of what %s %s Gbit/s allows", 100*nominalShare, whose, text.Number(nominal)), flows)
 	}
-	raise(8*s.MinRate/1e9, "--min-bandwidth")
+	byFile := func(f *flow) float64 { return 8 * f.nominal * f.share / 1e9 }
+	floor = newFloor(8*s.MinRate/1e9, "--min-bandwidth", controls)
 	if s.Network != nil {
-		raiseToShare(8*medianOf(controls, func(f *flow) float64 { return f.nominal })/1e9, "the fabric file's")
+		if described := shareOf(controls, "the fabric file's", byFile); described.Gbps > floor.Gbps {
+			floor = described
+		}
+		if together := shareOf(typical, "the fabric file's", byFile); floor.Met && !together.Met && scope == report.BetweenHosts {
+			floor = together
+		}
 	} else if scope == report.BetweenHosts && s.MinRate == 0 {
-		raiseToShare(medianOf(controls, func(f *flow) float64 { return min(nicGbps(s.ranks[f.src]), nicGbps(s.ranks[f.dst])) }), "the NICs'")
+		floor = shareOf(controls, "the NICs'", func(f *flow) float64 { return min(nicGbps(s.ranks[f.src]), nicGbps(s.ranks[f.dst])) })
+	}
+	if floor.Gbps == 0 {
+		return nil
 	}
 	return floor
+}
+
+func scopeWords(scope report.Scope) string {
+	if scope == report.WithinHost {
+		return "within hosts"
+	}
+	return "between hosts"
 }
 
 // nicGbps is the rate of all a rank's ports, or 0 if one is unknown.
@@ -80,11 +94,12 @@ func (s *Scan) warnings(scopes []report.ScanScope) (warnings []report.Warning) {
 	}
 	for _, scope := range scopes {
 		const wideLimit = 0.85
-		where := strings.ReplaceAll(string(scope.Scope), "_", " ")
+		where := scopeWords(scope.Scope)
 		if few := scope.Pairs == 1 || scope.Scope == report.BetweenHosts && len(s.onHost) == 2; few && scope.Floor == nil {
 			warn("scan-no-peers", "all flows %s have the same ends, so none could show that those are slow; scan more hosts, or give --min-bandwidth", where)
 		}
 		if scope.IsolatedGbps == nil {
+			warn("scan-no-controls", "no healthy pair %s could be measured alone, so no floor was checked there; mend what is named, and scan again", where)
 			continue
 		}
 		if share := *scope.SlowBelowGbps / *scope.IsolatedGbps; share < wideLimit {
@@ -97,14 +112,9 @@ func (s *Scan) warnings(scopes []report.ScanScope) (warnings []report.Warning) {
 		}
 	}
 	if doubtful := s.doubtfulFlows(); len(doubtful) > 0 {
-		warn("scan-unconfirmed", "the retests ran out with %s left that had been slow, such as from rank %d to rank %d; mend what is named, and scan again",
+		warn("scan-unconfirmed", "%s that had been slow in a round could not be measured alone before the retests ran out, such as from rank %d to rank %d; "+
+			"mend what is named, or stop other work, and scan again",
 			text.Count(len(doubtful), "flow"), doubtful[0].src, doubtful[0].dst)
-	}
-	unmeasured := func(flows []*flow) bool {
-		return len(s.onHost) > 1 && !slices.ContainsFunc(flows, func(f *flow) bool { return f.scope == report.BetweenHosts })
-	}
-	if rank := slices.IndexFunc(s.byRank, unmeasured); rank >= 0 {
-		warn("scan-unmeasured", "rank %d has no partner on its rail, so it was not measured between hosts; start as many ranks on each host", rank)
 	}
 	return warnings
 }

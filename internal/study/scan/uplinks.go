@@ -69,9 +69,16 @@ func (s *Scan) retestUplinks(ctx context.Context) (err error) {
 	if problem.Groups, err = s.groupsUnderLoad(ctx, t, problem, flows); err != nil {
 		return err
 	}
+	causes := problem.EveryUplink()
+	if causes == nil && s.leaves() == nil {
+		problem.Groups = append(problem.Groups, s.slowRuns(t, flows, problem.Groups, ports)...)
+	}
+	if causes == nil {
+		causes = problem.ExplainByUplinks()
+	}
 	var suspects []uplink
 	chosen := make(map[int]bool)
-	for _, cause := range problem.ExplainByUplinks() {
+	for _, cause := range causes {
 		u := uplink{finding: finding{Finding: cause, test: t}}
 		for _, i := range cause.Routes {
 			u.flows = append(u.flows, flows[i])
@@ -166,10 +173,10 @@ func (u *uplink) weigh(s *Scan, retest []*flow, ports slowPorts) bool {
 	u.measuredGbps, u.expectedGbps = 0, 0
 	for _, f := range carried {
 		u.measuredGbps += s.gbps(max(full, f.large.median))
-		u.expectedGbps += s.gbps(t.together.cost / f.nominal * max(1/f.share, ports.slowdown(f)))
+		u.expectedGbps += s.gbps(t.together.cost / f.nominal * max(1/t.shareOf(f), ports.slowdown(f)))
 	}
 	u.Slowdown = math.Exp(medianOf(u.flows, t.excess))
-	return true
+	return u.measuredGbps < u.expectedGbps
 }
 
 // addHealthiest selects two of its pairs, with healthy ports if it has such.

@@ -124,6 +124,8 @@ func (s *Scan) describe(f finding) string {
 	traffic := "everything " + f.Traffic(s.hosts)
 	inward := func(flow *flow) bool { return slices.Contains(f.Ranks, flow.dst) }
 	switch {
+	case f.among:
+		traffic = "everything between hosts among ranks " + attribution.RankList(f.Ranks)
 	case f.bothWays:
 		traffic = fmt.Sprintf("everything between %s and %s", attribution.RankOn(f.Rank, s.hosts), attribution.RankOn(f.Dst, s.hosts))
 	case f.Kind != attribution.Host || f.measuredGbps > 0:
@@ -152,11 +154,12 @@ func (s *Scan) describe(f finding) string {
 	return fmt.Sprintf("%s runs at %s Gbit/s, and should reach %s", traffic, text.Number(measured), text.Number(expected))
 }
 
-// howOften is empty for a pair that failed every time.
+// howOften is empty for a cause that failed every time.
 func (s *Scan) howOften(f finding) string {
 	bad, all := 0, 0
-	for _, flow := range s.byRank[f.Rank] {
-		if f.Kind == attribution.Pair && flow.src == f.Rank && flow.dst == f.Dst && f.test.applies(flow) {
+	ports := portsOf([]finding{f})
+	for _, flow := range s.flows {
+		if f.test.applies(flow) && (ports.covers(flow) || f.Kind == attribution.Pair && flow.src == f.Rank && flow.dst == f.Dst) {
 			all++
 			if f.test.isSlow(flow) {
 				bad++
@@ -166,7 +169,7 @@ func (s *Scan) howOften(f finding) string {
 	if bad == all {
 		return ""
 	}
-	return fmt.Sprintf(", in %d of %d rounds", bad, all)
+	return fmt.Sprintf(", in %d of %d tries", bad, all)
 }
 
 // badHosts leaves out pairs and uplinks, which are no one host's fault. If all of

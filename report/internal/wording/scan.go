@@ -51,17 +51,24 @@ func ScanFindings(r *report.Report, most int) (checks []Check) {
 		checks = append(checks, Check{Tone: Bad, Summary: fmt.Sprintf("and %d more, which the JSON report and the page list.", more)})
 	}
 	for _, scope := range r.Scan.Scopes {
-		if scope.Floor == nil || scope.IsolatedGbps == nil {
-			continue
+		if scope.Floor != nil {
+			checks = append(checks, FloorCheck(scope))
 		}
-		tone, relation := Good, "above"
-		if scope.IsEvenlySlow() {
-			tone, relation = Bad, "below"
-		}
-		checks = append(checks, Check{Tone: tone, Summary: text.Printable(fmt.Sprintf("A typical flow %s runs at %s Gbit/s, %s the floor of %s (%s).",
-			ScopeWords(scope.Scope), text.Number(*scope.IsolatedGbps), relation, text.Number(scope.Floor.Gbps), scope.Floor.Source))})
 	}
 	return checks
+}
+
+// FloorCheck needs a scope that has a floor.
+func FloorCheck(scope report.ScanScope) Check {
+	tone, relation, gbps, when := Good, "above", scope.IsolatedGbps, "alone"
+	if scope.IsEvenlySlow() {
+		tone, relation = Bad, "below"
+	}
+	if scope.Floor.InRound {
+		gbps, when = scope.Gbps, "in a round"
+	}
+	return Check{Tone: tone, Summary: text.Printable(fmt.Sprintf("A typical flow %s runs at %s Gbit/s %s, %s the floor of %s (%s).",
+		ScopeWords(scope.Scope), text.Optional(gbps, text.Number, NotMeasured), when, relation, text.Number(scope.Floor.Gbps), scope.Floor.Source))}
 }
 
 // ScopeWords completes "a flow …".
