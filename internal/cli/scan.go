@@ -107,8 +107,9 @@ func (a *app) scanTask(job *launch.Job, f *scanFlags) (t task, err error) {
 	if t.workload, err = o.Workload(ranks); err == nil {
 		t.workload, err = t.workload.With(f.overrides)
 	}
+	var described *report.Fabric
 	if err == nil && f.fabricFile != "" {
-		err = a.addFabric(&o, f.fabricFile, ranks)
+		described, err = a.addFabric(&o, f.fabricFile, ranks)
 	}
 	if err != nil {
 		return t, err
@@ -122,6 +123,7 @@ func (a *app) scanTask(job *launch.Job, f *scanFlags) (t task, err error) {
 			return fmt.Errorf("%s: %w", f.fabricFile, runErr)
 		}
 		a.recordInvocation(result, "")
+		result.Fabric = described
 		for _, warning := range s.Conclude(result) {
 			a.console.Warning(warning)
 		}
@@ -138,10 +140,11 @@ func largestScanSize(job *launch.Job, ranks int) int64 {
 	return min(max(int64(1<<30)>>bits.Len(uint(ranks-1)), scan.SmallestSize), scan.LargestSize)
 }
 
-func (a *app) addFabric(o *scan.Options, path string, ranks int) error {
+func (a *app) addFabric(o *scan.Options, path string, ranks int) (*report.Fabric, error) {
 	model, err := a.loadFabric(path)
-	if err == nil {
-		o.Network, err = model.Network(ranks)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	o.Network, err = model.Network(ranks)
+	return &report.Fabric{File: path, Digest: model.Digest()}, err
 }

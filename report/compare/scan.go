@@ -69,10 +69,19 @@ func (p *pairing) scanDifferences() []Difference {
 	before, after := p.baselines[0].Report, p.next.Report
 	s.compare("workload", "--size", wholeRun, matrix.FormatSize(before.Scan.SizeBytes), matrix.FormatSize(after.Scan.SizeBytes))
 	s.compare("workload", "--all-pairs", wholeRun, fmt.Sprint(before.Scan.AllPairs), fmt.Sprint(after.Scan.AllPairs))
+	s.compare("fabric", "--fabric", wholeRun, fabricOf(before), fabricOf(after))
 	if len(before.Patterns) > 0 && len(after.Patterns) > 0 {
 		s.compare("memory", "memory", wholeRun, memoryOf(&before.Patterns[0]), memoryOf(&after.Patterns[0]))
 	}
 	return s.found
+}
+
+// fabricOf only says whether there is one. Two that differ are listed as for any run.
+func fabricOf(r *report.Report) string {
+	if r.Fabric == nil {
+		return ""
+	}
+	return "given"
 }
 
 // scopeChecks compares the time of the new scan's transfer at each scan's typical rate.
@@ -99,7 +108,7 @@ func (p *pairing) scopeChecks(threshold float64) []Check {
 
 // scopePair also returns the ratio by which healthy flows may vary, in a round or in a noisy scan.
 func (p *pairing) scopePair(scope report.ScanScope, metric Metric) (pair samplePair, spread float64) {
-	pair = samplePair{subject: subject{pattern: "a typical flow " + wording.ScopeWords(scope.Scope)}, spec: specOf(metric)}
+	pair = samplePair{subject: subject{pattern: "a typical " + matrix.FormatSize(p.next.Report.Scan.SizeBytes) + " " + wording.ScopeWords(scope.Scope)}, spec: specOf(metric)}
 	ms := func(run Run) float64 {
 		i := slices.IndexFunc(run.Report.Scan.Scopes, func(s report.ScanScope) bool { return s.Scope == scope.Scope })
 		if i < 0 {
@@ -143,7 +152,7 @@ func (p *pairing) addFaults(result *Result) {
 			unchanged = *s.Slowdown <= known*(1+result.Threshold)
 		}
 		if unchanged {
-			result.Warnings = append(result.Warnings, warning("scan-fault", "this is no worse by the threshold, but it is a fault: "+s.Message))
+			result.Warnings = append(result.Warnings, warning("scan-fault", "this fault has not grown by more than the threshold: "+s.Message))
 			continue
 		}
 		result.Suspects = append(result.Suspects, Suspect{
@@ -166,10 +175,20 @@ func (p *pairing) addFaults(result *Result) {
 		result.Problems = append(result.Problems, warning("new-fault", "the new scan has "+text.Count(count, "new or worse suspect")))
 	}
 	for _, s := range p.baselines[len(p.baselines)-1].Report.Suspects {
-		if !slices.ContainsFunc(next.Suspects, sameFault(s, next.WorldSize)) {
-			result.Warnings = append(result.Warnings, warning("scan-fault-gone", "this fault of the baseline is gone: "+s.Message))
+		switch {
+		case slices.ContainsFunc(next.Suspects, sameFault(s, next.WorldSize)):
+		case s.Dst != nil && !hasRoute(next, s.Rank, *s.Dst):
+			result.Warnings = append(result.Warnings, warning("not-measured", "the new scan did not measure this pair, so use --all-pairs; in the baseline, "+s.Message))
+		default:
+			result.Warnings = append(result.Warnings, warning("scan-fault-gone", "the new scan no longer names this: "+s.Message))
 		}
 	}
+}
+
+func hasRoute(r *report.Report, src, dst int) bool {
+	return slices.ContainsFunc(r.Patterns, func(p report.Pattern) bool {
+		return slices.ContainsFunc(p.Flows, func(f report.Flow) bool { return f.Src == src && f.Dst == dst })
+	})
 }
 
 // sameFault takes the two sides of one border as one uplink.

@@ -15,9 +15,20 @@ import (
 	"github.com/ctperf/ctperf/report/internal/wording"
 )
 
-// CSV writes a header and one row for each pattern. The columns are the same for every
-// report, and a cell is empty where nothing was measured.
+// CSV writes a header and one row for each pattern, or for each flow of a scan. The columns
+// are the same for all reports of either kind, and a cell is empty where nothing was measured.
 func CSV(w io.Writer, r *report.Report) error {
+	records := patternRecords
+	if r.Scan != nil {
+		records = scanRecords
+	}
+	if err := csv.NewWriter(w).WriteAll(records(r)); err != nil {
+		return fmt.Errorf("writing the CSV: %w", err)
+	}
+	return nil
+}
+
+func patternRecords(r *report.Report) [][]string {
 	x := newIndex(r)
 	var header []string
 	for _, c := range csvRow(r, &report.Pattern{}, x) {
@@ -31,10 +42,7 @@ func CSV(w io.Writer, r *report.Report) error {
 		}
 		records = append(records, record)
 	}
-	if err := csv.NewWriter(w).WriteAll(records); err != nil {
-		return fmt.Errorf("writing the CSV: %w", err)
-	}
-	return nil
+	return records
 }
 
 type cell struct{ column, value string }

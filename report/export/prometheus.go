@@ -31,6 +31,18 @@ func Prometheus(w io.Writer, r *report.Report) error {
 	if !r.IsPrediction() {
 		e.checks(r)
 	}
+	if r.Scan != nil {
+		e.scan(r)
+	} else {
+		e.workload(r)
+	}
+	if err := e.out.Flush(); err != nil {
+		return fmt.Errorf("writing the metrics: %w", err)
+	}
+	return nil
+}
+
+func (e exposition) workload(r *report.Report) {
 	transfers, storage := worksOf(r)
 	e.pools(r)
 	e.background(r.Background)
@@ -44,15 +56,11 @@ func Prometheus(w io.Writer, r *report.Report) error {
 		e.model("storage", storage)
 	}
 	e.budgets(r.Budgets)
-	if err := e.out.Flush(); err != nil {
-		return fmt.Errorf("writing the metrics: %w", err)
-	}
-	return nil
 }
 
 func (e exposition) run(r *report.Report) {
 	e.gauge("run_info", "What was run, in the labels. Always 1.").set(1,
-		label{"mode", string(r.Mode)}, label{"transport", r.Transport}, label{"baseline", string(r.Baseline)},
+		label{"mode", modeOf(r)}, label{"transport", r.Transport}, label{"baseline", string(r.Baseline)},
 		label{"version", r.Environment.Version}, label{"workload_digest", r.Environment.WorkloadDigest})
 	// The command line would make a new series of every run that names its own output.
 	if config := r.Environment.Config; config != "" {
@@ -69,7 +77,6 @@ func (e exposition) run(r *report.Report) {
 	}
 	if r.Scan != nil {
 		status.set(oneIf(r.Status == report.StatusFaulty), label{"status", string(report.StatusFaulty)})
-		e.scan(r)
 	}
 	if finished := r.Metadata.Finished; finished != nil {
 		e.gauge("run_finished_timestamp_seconds", "When the run ended, in Unix time.").set(*finished)

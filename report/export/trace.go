@@ -26,7 +26,7 @@ func Trace(w io.Writer, r *report.Report) error {
 		out.namePrefix = "PREDICTED: "
 	}
 
-	out.process(fmt.Sprintf("ctperf %s: %s%s", r.Mode, r.Status, wording.Scaling(r.Environment.Scale, r.Environment.TimeScale)))
+	out.process(fmt.Sprintf("ctperf %s: %s%s", modeOf(r), r.Status, wording.Scaling(r.Environment.Scale, r.Environment.TimeScale)))
 	out.track("status and warnings", annotations(r))
 	if pooled := pooledMarks(r); len(pooled) > 0 {
 		out.track("summary", pooled)
@@ -130,6 +130,9 @@ func annotations(r *report.Report) []slice {
 		Message: text.Printable(r.Error), Scale: e.Scale, TimeScale: e.TimeScale, MaxInFlight: e.MaxInFlight,
 		Config: text.Printable(e.Config), CommandLine: text.Printable(wording.Command(r)),
 	}}}
+	for _, s := range r.Suspects {
+		annotations = append(annotations, slice{name: "suspect: " + s.Kind, category: "note", instant: true, args: eventArgs{Message: text.Printable(s.Message)}})
+	}
 	for _, w := range r.Warnings {
 		annotations = append(annotations, slice{name: "warning: " + w.Code, category: "note", instant: true, args: eventArgs{Message: text.Printable(w.Message)}})
 	}

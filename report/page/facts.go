@@ -168,6 +168,11 @@ func environment(r *report.Report) []fact {
 		// A prediction has no dates.
 		facts = slices.DeleteFunc(facts, func(f fact) bool { return f.Name == "Started" || f.Name == "Finished" })
 	}
+	if r.Scan != nil {
+		facts = slices.DeleteFunc(facts, func(f fact) bool {
+			return slices.Contains([]string{"Scale", "Time scale", "Isolated runs", "Workload digest"}, f.Name)
+		})
+	}
 	if r.Fabric != nil {
 		facts = append(facts, fact{"Fabric", r.Fabric.File}, fact{"Fabric digest", r.Fabric.Digest})
 	}

@@ -27,7 +27,7 @@ func scanParagraphs(r *report.Report) [][]string {
 		for _, title := range t.Columns {
 			titles = append(titles, strings.ToUpper(title))
 		}
-		typical = append(text.Grid{titles}, t.Rows...).Lines()
+		typical = append(append(text.Grid{titles}, t.Rows...).Lines(), t.Note)
 	}
 	return [][]string{openingLines(r, scanHeadline(r)), answer, sentences(wording.ExcludeAdvice(r)), typical, verdictLines(r)}
 }

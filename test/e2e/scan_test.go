@@ -301,7 +301,7 @@ func TestTwoScansCompare(t *testing.T) {
 	after := saveScan(t, c.scan(1, quick...))
 	ctperf(t, "compare", before, again).exits(0)
 	mentions(t, ctperf(t, "compare", before, after).exits(1), `everything into rank 1 on "node1"`)
-	mentions(t, ctperf(t, "compare", after, before).exits(0), "is gone")
+	mentions(t, ctperf(t, "compare", after, before).exits(0), "no longer names")
 }
 
 func TestScanErrorRates(t *testing.T) {

@@ -31,12 +31,34 @@ func (s *Scan) evidence(f finding, r *report.Report) (facts []string) {
 		facts = append(facts, fmt.Sprintf("its path is %s, and that of its peers is %s", f.flows[i].path, usual))
 	}
 	if f.Kind == attribution.Uplink {
-		return facts
+		return append(facts, s.doubtsOf(f)...)
 	}
 	for _, rank := range f.Members() {
 		facts = append(facts, s.deviceFaults(s.ranks[rank], r.RDMA)...)
 	}
 	return facts[:min(len(facts), mostEvidence)]
+}
+
+// doubtsOf says what the measurements leave open of an uplink.
+func (s *Scan) doubtsOf(f finding) (doubts []string) {
+	if f.among {
+		return nil
+	} else if f.everywhere {
+		return []string{"other cuts of the cluster are slow too, so most uplinks are; --fabric tells them apart"}
+	}
+	var others []int
+	for rank := range s.ranks {
+		if !slices.Contains(f.Ranks, rank) {
+			others = append(others, rank)
+		}
+	}
+	if leaves := s.leaves(); len(leaves) == 2 || leaves == nil && len(others) < 2*len(f.Ranks) {
+		doubts = append(doubts, "if the other ranks ("+attribution.RankList(others)+") share one switch, it may be their uplink instead")
+	}
+	if s.leaves() == nil {
+		doubts = append(doubts, "these ranks are inferred from the measurements; --fabric gives the real switches")
+	}
+	return doubts
 }
 
 func (s *Scan) usualPath(scope report.Scope) string {

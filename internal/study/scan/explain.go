@@ -19,6 +19,8 @@ type finding struct {
 	bothWays bool
 	// among is set for ranks that are all bad with each other, and had no good partner to try.
 	among bool
+	// everywhere is set for an uplink that stands for many. Its ranks are the lower half.
+	everywhere bool
 	// measuredGbps and expectedGbps are set if it shows only under load. They are sums over its flows.
 	measuredGbps, expectedGbps float64
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ctperf/ctperf/internal/run/summary"
 	"github.com/ctperf/ctperf/internal/study/attribution"
 )
 
@@ -183,4 +184,39 @@ func (c *cluster) runsAmong(ranks map[int]bool) (runs [][]int) {
 		runs = append(runs, slices.Sorted(slices.Values(run)))
 	}
 	return runs
+}
+
+// bisectionAtFault is nil unless every cut of the cluster is slow, and the causes are no equal
+// groups that explain that. Leaves cannot be inferred well where all are oversubscribed.
+func (s *Scan) bisectionAtFault(t *test, problem attribution.Problem, flows []*flow, causes []attribution.Finding) *uplink {
+	const nearlyAll, minSlowShare = 0.9, 0.75
+	slow, explained, equal := 0, 0, true
+	for _, r := range problem.Routes {
+		if r.LogRatio > problem.Slow && !r.Explained {
+			slow++
+		}
+	}
+	for _, cause := range causes {
+		explained, equal = explained+cause.SlowRoutes, equal && len(cause.Ranks) == len(causes[0].Ranks)
+	}
+	if s.leaves() != nil || equal && float64(explained) >= nearlyAll*float64(slow) {
+		return nil
+	}
+	var u *uplink
+	for _, name := range []string{"bisection 3", "bisection 1"} {
+		round := slices.IndexFunc(s.rounds, func(r summary.PairRound) bool { return r.Name == name })
+		across := slices.DeleteFunc(slices.Clone(flows), func(f *flow) bool { return f.load != 2*round })
+		slowed := slices.DeleteFunc(slices.Clone(across), func(f *flow) bool { return !t.isSlow(f) })
+		if len(slowed) < 2 || float64(len(slowed)) < minSlowShare*float64(len(across)) {
+			return nil
+		}
+		var senders []int
+		for _, f := range across {
+			senders = append(senders, f.src)
+		}
+		slices.Sort(senders)
+		u = &uplink{finding: t.newFinding(attribution.Cause{Kind: attribution.Uplink, Rank: senders[0], Ranks: senders}, slowed), crossing: crossing{2 * round, true}}
+		u.everywhere = true
+	}
+	return u
 }

@@ -123,7 +123,7 @@ func (s *Scan) survey(ctx context.Context) error {
 			return err
 		}
 	}
-	s.Notice(fmt.Sprintf("scanning %s of pairs, with %s a transfer", text.Count(len(rounds), "round"), matrix.FormatSize(s.Size)))
+	s.Notice(fmt.Sprintf("scanning %s of pairs with %s a transfer, and then any suspects", text.Count(len(rounds), "round"), matrix.FormatSize(s.Size)))
 	for _, round := range rounds {
 		round.Pairs, round.Bytes = s.withoutUnreachable(round.Pairs), s.Size
 		if _, err := s.measure(ctx, round, surveying); err != nil {

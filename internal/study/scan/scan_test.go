@@ -163,6 +163,11 @@ func TestEachKindOfFault(t *testing.T) {
 				outcome.Corrupt[step] = src == 7 && dst%2 == 0
 			}
 		}, []string{"sender 7"}},
+		"five and three":        {8, 1, "ranks_per_leaf: 5, oversubscription: 1", false, func(m *model) { m.slowUplink(0.4, 1) }, []string{"uplink 5-7"}},
+		"the middle of three":   {9, 1, "ranks_per_leaf: 3, oversubscription: 1", false, func(m *model) { m.slowUplink(0.75, 1) }, []string{"uplink 3-5"}},
+		"three uplinks of four": {12, 1, "ranks_per_leaf: 4, oversubscription: 2", false, func(*model) {}, []string{"uplink 0-3", "uplink 4-7", "uplink 8-11"}},
+		"all of 3x3, as a half": {9, 1, "ranks_per_leaf: 3, oversubscription: 2", false, func(*model) {}, []string{"uplink 0-3"}},
+		"all of 4x6, as a half": {24, 1, "ranks_per_leaf: 6, oversubscription: 2", false, func(*model) {}, []string{"uplink 0-11"}},
 		"a far port": {8, 1, "", false, func(m *model) {
 			m.alter = func(_, dst int, times *[2]time.Duration, _ *summary.PairOutcome, _ int) {
 				if dst == 2 {
@@ -333,6 +338,9 @@ func TestAFabricFileExcusesWhatItDescribes(t *testing.T) {
 	if r := newModel(t, 1, 16, 1, design).scan(described); r.Verdict != report.Healthy {
 		t.Errorf("a cluster that is as described has %v", causes(r))
 	}
+	sixes := newModel(t, 1, 24, 1, "ranks_per_leaf: 6, oversubscription: 2")
+	expectCauses(t, sixes.scan(Options{Network: parseNetwork(t, "{nic: 400Gbit, ranks_per_leaf: 6, oversubscription: 1}", 24)}),
+		"uplink 0-5", "uplink 6-11", "uplink 12-17", "uplink 18-23")
 	m := newModel(t, 1, 16, 1, design)
 	m.slowUplink(0.5, 1)
 	m.slow(0.6, "rank 14 in")
@@ -379,6 +387,9 @@ func TestWhatCannotBeJudgedIsSaid(t *testing.T) {
 		if r := m.scan(Options{}); r.Verdict != report.Healthy || !slices.Contains(warningCodes(r), code) {
 			t.Errorf("%s: %v, with the warnings %v", code, causes(r), r.Warnings)
 		}
+	}
+	if r := newModel(t, 1, 4, 1, "").scan(Options{Size: 4}); !slices.Contains(warningCodes(r), "scan-small-size") {
+		t.Errorf("four bytes give the warnings %v", r.Warnings)
 	}
 	many := newModel(t, 1, 16, 1, "")
 	many.alter = func(src, dst int, times *[2]time.Duration, _ *summary.PairOutcome, _ int) {

@@ -96,7 +96,7 @@ func (s *Scan) warnings(scopes []report.ScanScope) (warnings []report.Warning) {
 		const wideLimit = 0.85
 		where := scopeWords(scope.Scope)
 		if few := scope.Pairs == 1 || scope.Scope == report.BetweenHosts && len(s.onHost) == 2; few && scope.Floor == nil {
-			warn("scan-no-peers", "all flows %s have the same ends, so none could show that those are slow; scan more hosts, or give --min-bandwidth", where)
+			warn("scan-no-peers", "all flows %s have the same ends, so none could show that those are slow; scan more ranks or hosts, or give --min-bandwidth", where)
 		}
 		if scope.IsolatedGbps == nil {
 			warn("scan-no-controls", "no healthy pair %s could be measured alone, so no floor was checked there; mend what is named, and scan again", where)
@@ -105,6 +105,9 @@ func (s *Scan) warnings(scopes []report.ScanScope) (warnings []report.Warning) {
 		if share := *scope.SlowBelowGbps / *scope.IsolatedGbps; share < wideLimit {
 			warn("scan-noisy", "healthy flows %s vary so much that only one below %.0f%% of their rate is named; use a quiet cluster, a larger --size or more --iters",
 				where, 100*share)
+		}
+		if *scope.IsolatedGbps > s.gbps(2**scope.LatencyMs) {
+			warn("scan-small-size", "a transfer %s is mostly latency, so a slow link would hardly show; raise --size", where)
 		}
 		if scope.Scope == report.BetweenHosts && *scope.Gbps < nominalShare**scope.IsolatedGbps {
 			warn("scan-shared-limit", "a typical flow between hosts has %s Gbit/s alone but %s in a round, so all of them share something: "+

@@ -41,7 +41,7 @@ func (s *Scan) isUplinks(t *test, f *flow) bool {
 			// Flows share a full link unevenly.
 			limit = math.Log(2 * u.Slowdown)
 		}
-		return u.test == t && u.crosses(f.src, f.dst) && t.excess(f) <= limit
+		return u.test == t && (u.crosses(f.src, f.dst) || u.everywhere) && t.excess(f) <= limit
 	})
 }
 
@@ -75,6 +75,9 @@ func (s *Scan) retestUplinks(ctx context.Context) (err error) {
 	}
 	if causes == nil {
 		causes = problem.ExplainByUplinks()
+		if u := s.bisectionAtFault(t, problem, flows, causes); u != nil {
+			return s.confirm(ctx, []uplink{*u}, ports)
+		}
 	}
 	var suspects []uplink
 	chosen := make(map[int]bool)
@@ -129,11 +132,11 @@ func (s *Scan) confirm(ctx context.Context, suspects []uplink, ports slowPorts) 
 		}
 		if u.weigh(s, together[round], ports) {
 			slow = append(slow, u)
-			u.addHealthiest(alone, ports)
 		}
 	}
-	if len(slow) == 0 {
-		return nil
+	// Each gets a pair before any gets its second.
+	for _, u := range slices.Repeat(slow, 2) {
+		u.addHealthiest(alone, ports)
 	}
 	flows, err := s.measureAlone(ctx, alone, retesting)
 	for _, u := range slow {
@@ -179,11 +182,9 @@ func (u *uplink) weigh(s *Scan, retest []*flow, ports slowPorts) bool {
 	return u.measuredGbps < u.expectedGbps
 }
 
-// addHealthiest selects two of its pairs, with healthy ports if it has such.
+// addHealthiest selects one more of its pairs, with healthy ports if it has such.
 func (u *uplink) addHealthiest(n *selection, ports slowPorts) {
 	flows := slices.Clone(u.flows)
 	slices.SortStableFunc(flows, func(a, b *flow) int { return cmp.Compare(ports.slowdown(a), ports.slowdown(b)) })
-	for _, f := range flows[:min(len(flows), 2)] {
-		n.add(f.src, f.dst)
-	}
+	_ = slices.ContainsFunc(flows, func(f *flow) bool { return n.add(f.src, f.dst) })
 }

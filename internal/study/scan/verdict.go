@@ -126,6 +126,8 @@ func (s *Scan) describe(f finding) string {
 	switch {
 	case f.among:
 		traffic = "everything between hosts among ranks " + attribution.RankList(f.Ranks)
+	case f.everywhere:
+		traffic = "everything between ranks " + attribution.RankList(f.Ranks) + " and the other half"
 	case f.bothWays:
 		traffic = fmt.Sprintf("everything between %s and %s", attribution.RankOn(f.Rank, s.hosts), attribution.RankOn(f.Dst, s.hosts))
 	case f.Kind != attribution.Host || f.measuredGbps > 0:
@@ -149,7 +151,7 @@ func (s *Scan) describe(f finding) string {
 		ms := typicalMs(f.flows, smallOf)
 		return fmt.Sprintf("%s has a latency of %s, and should have %s", traffic, text.Milliseconds(ms), text.Milliseconds(ms/math.Exp(medianOf(f.flows, f.test.logRatio))))
 	case f.measuredGbps > 0:
-		return fmt.Sprintf("%s shares %s Gbit/s, and needs %s", traffic, text.Number(measured), text.Number(expected))
+		return fmt.Sprintf("%s totals %s Gbit/s when loaded, and should reach %s", traffic, text.Number(measured), text.Number(expected))
 	}
 	return fmt.Sprintf("%s runs at %s Gbit/s, and should reach %s", traffic, text.Number(measured), text.Number(expected))
 }

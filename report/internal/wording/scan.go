@@ -2,8 +2,10 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/ctperf/ctperf/internal/study/attribution"
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/report"
@@ -18,11 +20,13 @@ func ScanFacts(r *report.Report) []string {
 func ScanHeadline(r *report.Report) string {
 	switch {
 	case r.Verdict == report.Healthy:
-		return "Healthy: no port, host, pair or uplink is slower than its peers"
+		return "Healthy: no port, host, uplink or measured pair is slower than its peers"
 	case r.Verdict == "":
 		return "No verdict: the scan did not finish"
 	case len(r.Suspects) == 0:
 		return "Faulty: the cluster is evenly slow"
+	case slices.ContainsFunc(r.Scan.Scopes, report.ScanScope.IsEvenlySlow):
+		return "Faulty: the cluster is evenly slow, and has " + text.Count(len(r.Suspects), "suspect") + " besides"
 	case len(r.Suspects) == 1:
 		return "Faulty: 1 suspect"
 	}
@@ -94,12 +98,19 @@ func ExcludeAdvice(r *report.Report) string {
 // ScanTable gives the typical flow of each scope.
 func ScanTable(r *report.Report) Table {
 	t := Table{Title: "Typical flow", Columns: []string{"Pairs", "In a round", "Isolated", "Slow below", "Latency"}}
+	t.Note = "In a round, all pairs send at once. Isolated is one pair alone, which counts as slow below the next figure."
+	possible := map[report.Scope]int{report.BetweenHosts: r.WorldSize * (r.WorldSize - 1) / 2}
+	for _, ranks := range attribution.RanksByHost(attribution.Hosts(r.WorldSize, r.Ranks)) {
+		within := len(ranks) * (len(ranks) - 1) / 2
+		possible[report.WithinHost] += within
+		possible[report.BetweenHosts] -= within
+	}
 	rate := func(gbps *float64) string {
 		return text.Optional(gbps, func(gbps float64) string { return text.Number(gbps) + " Gbit/s" }, NotMeasured)
 	}
 	for _, s := range r.Scan.Scopes {
 		t.Rows = append(t.Rows, []string{
-			text.Printable(ScopeWords(s.Scope)), fmt.Sprint(s.Pairs), rate(s.Gbps), rate(s.IsolatedGbps), rate(s.SlowBelowGbps),
+			text.Printable(ScopeWords(s.Scope)), fmt.Sprint(s.Pairs, " of ", possible[s.Scope]), rate(s.Gbps), rate(s.IsolatedGbps), rate(s.SlowBelowGbps),
 			text.Optional(s.LatencyMs, text.Milliseconds, NotMeasured),
 		})
 	}

@@ -59,7 +59,7 @@ class ScanMap extends HeatMap {
     find("#metric").replaceChildren(...["rate", "isolated", "latency"].map(value => element("button", { value }, METRICS[value].title)));
     super(figures, scanPairs(figures), "rate");
     find("#pattern").hidden = this.hideIdle.parentElement.hidden = true;
-    this.margin = { left: 104, top: 38 };
+    this.margin = { left: 140, top: 56 };
   }
 
   select() {
@@ -84,7 +84,7 @@ class ScanMap extends HeatMap {
   }
 
   paintTicks(plot) {
-    if (this.hostSpans(this.rows).length + this.hostSpans(this.columns).length === 2) return super.paintTicks(plot);
+    super.paintTicks(plot);
     const labelled = (axis, room, draw) => {
       let free = -Infinity;
       for (const { host, from, to } of this.hostSpans(axis)) {
@@ -94,8 +94,8 @@ class ScanMap extends HeatMap {
         free = middle + half;
       }
     };
-    labelled(this.columns, name => this.context.measureText(name).width + 10, (name, at) => this.label(name, at, plot.y - 10));
-    labelled(this.rows, () => 16, (name, at) => this.label(name, plot.x - 7, at, "right"));
+    labelled(this.columns, name => this.context.measureText(name).width + 10, (name, at) => this.label(name, at, plot.y - 28));
+    labelled(this.rows, () => 16, (name, at) => this.label(name, plot.x - 40, at, "right"));
   }
 
   paintCells(scale, plot) {
@@ -106,9 +106,11 @@ class ScanMap extends HeatMap {
     for (const { from } of borders(this.columns)) this.fill(palette.muted, { ...plot, x: from - 1, w: 1 });
   }
 
+  note() { return super.note().replace("Blank is no traffic.", "A blank pair was in no round."); }
+
   legend(scale) {
     const failed = this.pairs.some(pair => pair.failed) ? [legendEntry(swatch(palette.ink), "Unreachable")] : [];
-    return [...super.legend(scale), ...failed];
+    return [...super.legend(scale).slice(0, this.metric === "isolated" ? 2 : 1), ...failed];
   }
 
   rowsOf(pair) {
