@@ -6,14 +6,13 @@
 package page
 
 import (
-	"crypto/sha256"
 	"embed"
-	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
 	"strings"
 
+	"github.com/ctperf/ctperf/internal/text/webpage"
 	"github.com/ctperf/ctperf/report"
 	"github.com/ctperf/ctperf/report/internal/wording"
 )
@@ -60,14 +59,14 @@ func Write(w io.Writer, r *report.Report) error {
 	if err != nil {
 		return err
 	}
+	style = webpage.Style(style)
 	script, err := join(scripts...)
 	if err != nil {
 		return err
 	}
 	congestionNote, skewNote := notes(r)
 	err = layout.Execute(w, document{
-		Policy: fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'",
-			hashSource(script), hashSource(style)),
+		Policy:      webpage.Policy(style, script),
 		Style:       template.CSS(style),
 		Script:      template.JS(script),
 		Title:       title(r),
@@ -101,10 +100,4 @@ func join(names ...string) (string, error) {
 	}
 	// A browser hashes the text after it has normalised the line ends.
 	return strings.ReplaceAll(joined.String(), "\r\n", "\n"), nil
-}
-
-// hashSource lets a content security policy allow only this inline source.
-func hashSource(source string) string {
-	sum := sha256.Sum256([]byte(source))
-	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
