@@ -55,9 +55,10 @@ type Axis struct {
 	Label string
 	// Log needs values above zero.
 	Log bool
-	// Categories names the positions 0, 1, 2 and so on.
+	// Categories names the positions 0, 1, 2 and so on. On the Y axis they run
+	// downwards, as the rows of a table do, and have room for long names.
 	Categories []string
-	// Format writes a value with its unit.
+	// Format writes a value with its unit. Without it, a value is a bare number.
 	Format func(float64) string
 }
 
@@ -65,6 +66,8 @@ type Axis struct {
 type Series struct {
 	Name   string
 	Points []Point
+	// Unjoined draws the points with no line between them.
+	Unjoined bool
 }
 
 // A Point has an error bar from Low to High, unless both are zero.

@@ -161,3 +161,23 @@ func (p Tab) Screenshot(name string) {
 		p.Fatal(err)
 	}
 }
+
+// Resize sets the size of the window, in pixels.
+func (p Tab) Resize(width, height int64) {
+	p.Helper()
+	p.Do(chromedp.EmulateViewport(width, height))
+}
+
+// Count is how many elements a selector matches.
+func (p Tab) Count(selector string) int {
+	p.Helper()
+	return Evaluate[int](p, fmt.Sprintf("document.querySelectorAll(%q).length", selector))
+}
+
+// FitsWindow fails the test if the page scrolls sideways.
+func (p Tab) FitsWindow() {
+	p.Helper()
+	if over := Evaluate[int](p, "document.documentElement.scrollWidth - document.documentElement.clientWidth"); over > 0 {
+		p.Errorf("the page is %d pixels wider than the window", over)
+	}
+}
