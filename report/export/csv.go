@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,34 +50,34 @@ type cell struct{ column, value string }
 func csvRow(r *report.Report, p *report.Pattern, x index) []cell {
 	return slices.Concat(
 		[]cell{
-			{"name", textCell(p.Name)},
-			{"status", textCell(statusOf(r))},
+			{"name", text.Cell(p.Name)},
+			{"status", text.Cell(statusOf(r))},
 			{"bytes", strconv.FormatInt(p.Bytes, 10)},
 			{"num_senders", strconv.Itoa(p.NumSenders)},
 		},
 		statCells("latency", p.LatencyMs),
 		statCells("isolated_latency", p.IsolatedLatencyMs),
 		[]cell{
-			{"congestion_p50", numberCell(p.Congestion.P50)},
-			{"congestion_p99", numberCell(p.Congestion.P99)},
-			{"overlapped_patterns_p50", numberCell(wording.Median(p.OverlappedPatterns))},
-			{"bandwidth_GBps", numberCell(p.BandwidthGBps)},
-			{"start_skew_p50_ms", numberCell(wording.Median(wording.FlooredSkew(r, p)))},
-			{"release_lag_p50_ms", numberCell(wording.Median(p.ReleaseLagMs))},
-			{"post_p50_ms", numberCell(wording.Median(p.PostMs))},
-			{"queue_p50_ms", numberCell(wording.Median(p.QueueMs))},
+			{"congestion_p50", text.NumberCell(p.Congestion.P50)},
+			{"congestion_p99", text.NumberCell(p.Congestion.P99)},
+			{"overlapped_patterns_p50", text.NumberCell(wording.Median(p.OverlappedPatterns))},
+			{"bandwidth_GBps", text.NumberCell(p.BandwidthGBps)},
+			{"start_skew_p50_ms", text.NumberCell(wording.Median(wording.FlooredSkew(r, p)))},
+			{"release_lag_p50_ms", text.NumberCell(wording.Median(p.ReleaseLagMs))},
+			{"post_p50_ms", text.NumberCell(wording.Median(p.PostMs))},
+			{"queue_p50_ms", text.NumberCell(wording.Median(p.QueueMs))},
 			{"budget", budgetCell(x.budgets[subject{pattern: p.Name}])},
-			{"xfer_op", textCell(p.Op)},
-			{"src_mem_type", textCell(p.SrcMemory)},
-			{"dst_mem_type", textCell(p.DstMemory)},
+			{"xfer_op", text.Cell(p.Op)},
+			{"src_mem_type", text.Cell(p.SrcMemory)},
+			{"dst_mem_type", text.Cell(p.DstMemory)},
 			{"paths", setCell(p.Flows, func(f report.Flow) string { return f.Path })},
-			{"mode", textCell(string(r.Mode))},
-			{"transport", textCell(r.Transport)},
+			{"mode", text.Cell(string(r.Mode))},
+			{"transport", text.Cell(r.Transport)},
 			{"world_size", strconv.Itoa(r.WorldSize)},
 			{"verification_enabled", strconv.FormatBool(r.Verification.Enabled)},
 			{"warnings", setCell(r.Warnings, func(w report.Warning) string { return w.Code })},
 			// Escaped, a semicolon needs no apostrophe, which would change the value.
-			{"metadata", textCell(strings.ReplaceAll(printableJSON(p.Metadata), ";", `\u003b`))},
+			{"metadata", text.Cell(strings.ReplaceAll(printableJSON(p.Metadata), ";", `\u003b`))},
 		},
 		storageCells("storage_read", p.StorageRead),
 		storageCells("storage_write", p.StorageWrite),
@@ -88,11 +87,11 @@ func csvRow(r *report.Report, p *report.Pattern, x index) []cell {
 		intervalCells("storage_read_", cmp.Or(p.StorageRead, &report.Storage{}).Congestion),
 		intervalCells("storage_write_", cmp.Or(p.StorageWrite, &report.Storage{}).Congestion),
 		[]cell{
-			{"start_skew_uncertainty_ms", numberCell(wording.SkewUncertaintyMs(r, p))},
-			{"scale", numberCell(r.Environment.Scale)},
-			{"time_scale", numberCell(r.Environment.TimeScale)},
-			{"config", textCell(r.Environment.Config)},
-			{"command_line", textCell(wording.Command(r))},
+			{"start_skew_uncertainty_ms", text.NumberCell(wording.SkewUncertaintyMs(r, p))},
+			{"scale", text.NumberCell(r.Environment.Scale)},
+			{"time_scale", text.NumberCell(r.Environment.TimeScale)},
+			{"config", text.Cell(r.Environment.Config)},
+			{"command_line", text.Cell(wording.Command(r))},
 		},
 		waitCells(p),
 		x.poolCells(r, p),
@@ -100,7 +99,7 @@ func csvRow(r *report.Report, p *report.Pattern, x index) []cell {
 }
 
 func intervalCells(prefix string, c report.Congestion) []cell {
-	return []cell{{prefix + "congestion_low", numberCell(c.Low)}, {prefix + "congestion_high", numberCell(c.High)}}
+	return []cell{{prefix + "congestion_low", text.NumberCell(c.Low)}, {prefix + "congestion_high", text.NumberCell(c.High)}}
 }
 
 func modelCells(r *report.Report, p *report.Pattern) []cell {
@@ -108,13 +107,13 @@ func modelCells(r *report.Report, p *report.Pattern) []cell {
 	read, write := cmp.Or(p.StorageRead, &report.Storage{}), cmp.Or(p.StorageWrite, &report.Storage{})
 	ofWork := func(prefix, bottleneck string, predictedMs, efficiency *float64) []cell {
 		return []cell{
-			{prefix + "bottleneck", textCell(bottleneck)},
-			{prefix + "predicted_latency_ms", numberCell(predictedMs)},
-			{prefix + "efficiency", numberCell(efficiency)},
+			{prefix + "bottleneck", text.Cell(bottleneck)},
+			{prefix + "predicted_latency_ms", text.NumberCell(predictedMs)},
+			{prefix + "efficiency", text.NumberCell(efficiency)},
 		}
 	}
 	return slices.Concat(
-		[]cell{{"is_prediction", strconv.FormatBool(r.IsPrediction())}, {"fabric", textCell(fabric.File)}, {"fabric_digest", textCell(fabric.Digest)}},
+		[]cell{{"is_prediction", strconv.FormatBool(r.IsPrediction())}, {"fabric", text.Cell(fabric.File)}, {"fabric_digest", text.Cell(fabric.Digest)}},
 		ofWork("", p.Bottleneck, p.PredictedLatencyMs, p.Efficiency),
 		ofWork("storage_read_", read.Bottleneck, read.PredictedLatencyMs, read.Efficiency),
 		ofWork("storage_write_", write.Bottleneck, write.PredictedLatencyMs, write.Efficiency))
@@ -127,10 +126,10 @@ func storageCells(prefix string, work *report.Storage) []cell {
 		statCells(prefix+"_latency", work.LatencyMs),
 		statCells(prefix+"_isolated_latency", work.IsolatedLatencyMs),
 		[]cell{
-			{prefix + "_congestion_p50", numberCell(work.Congestion.P50)},
-			{prefix + "_congestion_p99", numberCell(work.Congestion.P99)},
-			{prefix + "_overlapped_patterns_p50", numberCell(wording.Median(work.OverlappedPatterns))},
-			{prefix + "_bandwidth_GBps", numberCell(work.BandwidthGBps)},
+			{prefix + "_congestion_p50", text.NumberCell(work.Congestion.P50)},
+			{prefix + "_congestion_p99", text.NumberCell(work.Congestion.P99)},
+			{prefix + "_overlapped_patterns_p50", text.NumberCell(wording.Median(work.OverlappedPatterns))},
+			{prefix + "_bandwidth_GBps", text.NumberCell(work.BandwidthGBps)},
 		})
 }
 
@@ -139,7 +138,7 @@ func setUpCells(s *report.StorageSetUp) (cells []cell) {
 		if s == nil {
 			setting.value = ""
 		}
-		cells = append(cells, cell{"storage_" + setting.name, textCell(setting.value)})
+		cells = append(cells, cell{"storage_" + setting.name, text.Cell(setting.value)})
 	}
 	return cells
 }
@@ -152,13 +151,9 @@ func statCells(figure string, s *report.Stat) []cell {
 	}
 	cells := []cell{{figure + "_n", count}}
 	for i, name := range [6]string{"min", "p50", "mean", "p95", "p99", "max"} {
-		cells = append(cells, cell{figure + "_" + name + "_ms", numberCell(values[i])})
+		cells = append(cells, cell{figure + "_" + name + "_ms", text.NumberCell(values[i])})
 	}
 	return cells
-}
-
-func numberCell(value *float64) string {
-	return text.Optional(value, func(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }, "")
 }
 
 func budgetCell(budgets report.BudgetChecks) string {
@@ -178,13 +173,5 @@ func setCell[T any](items []T, name func(T) string) string {
 		names[i] = name(item)
 	}
 	slices.Sort(names)
-	return textCell(strings.Join(slices.Compact(names), " "))
-}
-
-// formulaStart also looks after a semicolon, since that is where spreadsheets
-// in much of Europe begin a new cell.
-var formulaStart = regexp.MustCompile(`(^|;)([\pZ"]*[-=+@＝＋－＠])`)
-
-func textCell(value string) string {
-	return formulaStart.ReplaceAllString(text.Printable(value), "$1'$2")
+	return text.Cell(strings.Join(slices.Compact(names), " "))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/report"
 	"github.com/ctperf/ctperf/report/internal/wording"
 )
@@ -50,7 +51,7 @@ func (x index) poolCells(r *report.Report, p *report.Pattern) []cell {
 	}
 	return slices.Concat(
 		prefixed("summary_", summaryCells(r.Summary, x.budgets[subject{}])),
-		[]cell{{"class", textCell(p.Class)}},
+		[]cell{{"class", text.Cell(p.Class)}},
 		prefixed("class_", summaryCells(x.classes[p.Class], classBudgets)))
 }
 
@@ -65,20 +66,20 @@ func summaryCells(s *report.Summary, budgets report.BudgetChecks) []cell {
 func percentileCells(p *report.Pooled) []cell {
 	return slices.Concat(
 		distributionCells("end_to_end", p.EndToEndMs), distributionCells("queue", p.QueueMs), distributionCells("latency", p.LatencyMs),
-		[]cell{{"congestion_p50", numberCell(p.Congestion.P50)}, {"congestion_p99", numberCell(p.Congestion.P99)}})
+		[]cell{{"congestion_p50", text.NumberCell(p.Congestion.P50)}, {"congestion_p99", text.NumberCell(p.Congestion.P99)}})
 }
 
 func distributionCells(figure string, d *report.Distribution) []cell {
 	var n, p50, p99 string
 	if d != nil {
-		n, p50, p99 = strconv.Itoa(d.N), numberCell(&d.P50), numberCell(&d.P99)
+		n, p50, p99 = strconv.Itoa(d.N), text.NumberCell(&d.P50), text.NumberCell(&d.P99)
 	}
 	return []cell{{figure + "_n", n}, {figure + "_p50_ms", p50}, {figure + "_p99_ms", p99}}
 }
 
 func splitCells(s *report.Split) (cells []cell) {
 	for _, part := range partsOf(s) {
-		cells = append(cells, cell{"split_" + part.name + "_ms", numberCell(part.ms)})
+		cells = append(cells, cell{"split_" + part.name + "_ms", text.NumberCell(part.ms)})
 	}
 	return cells
 }
@@ -110,13 +111,13 @@ func loadCells(r *report.Report) []cell {
 	}
 	return []cell{
 		{"background", setCell(r.Background, func(b report.Background) string { return b.Name })},
-		{"background_requested_GBps", numberCell(totalRate(r.Background, func(b *report.Background) *float64 { return b.RequestedGBps }))},
-		{"background_bandwidth_GBps", numberCell(totalRate(r.Background, func(b *report.Background) *float64 { return b.BandwidthGBps }))},
+		{"background_requested_GBps", text.NumberCell(totalRate(r.Background, func(b *report.Background) *float64 { return b.RequestedGBps }))},
+		{"background_bandwidth_GBps", text.NumberCell(totalRate(r.Background, func(b *report.Background) *float64 { return b.BandwidthGBps }))},
 		{"max_in_flight", inFlight},
 		{"iterations", strconv.Itoa(wording.Iterations(r))},
-		{"elapsed_sec", numberCell(elapsedSec)},
-		{"worst_excess_ms", numberCell(excessMs)}, {"worst_pattern", textCell(worst.Pattern)}, {"worst_time", textCell(worst.Time)},
-		{"longest_stall_ms", numberCell(stallMs)}, {"longest_stall_rank", stalledRank}, {"longest_stall_time", textCell(stall.Time)},
+		{"elapsed_sec", text.NumberCell(elapsedSec)},
+		{"worst_excess_ms", text.NumberCell(excessMs)}, {"worst_pattern", text.Cell(worst.Pattern)}, {"worst_time", text.Cell(worst.Time)},
+		{"longest_stall_ms", text.NumberCell(stallMs)}, {"longest_stall_rank", stalledRank}, {"longest_stall_time", text.Cell(stall.Time)},
 	}
 }
 

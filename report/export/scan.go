@@ -22,7 +22,7 @@ func scanRecords(r *report.Report) [][]string {
 	hosts := attribution.Hosts(r.WorldSize, r.Ranks)
 	records := [][]string{{"round", "src", "dst", "src_host", "dst_host", "bytes", "isolated", "latency_ms", "rate_Gbps", "path", "error"}}
 	ends := func(round string, src, dst int) []string {
-		return []string{textCell(round), strconv.Itoa(src), strconv.Itoa(dst), textCell(hosts[src]), textCell(hosts[dst])}
+		return []string{text.Cell(round), strconv.Itoa(src), strconv.Itoa(dst), text.Cell(hosts[src]), text.Cell(hosts[dst])}
 	}
 	for i := range r.Patterns {
 		for _, f := range r.Patterns[i].Flows {
@@ -32,11 +32,11 @@ func scanRecords(r *report.Report) [][]string {
 				gbps = new(8 * float64(f.Bytes) / (*ms * 1e6))
 			}
 			records = append(records, append(ends(r.Patterns[i].Name, f.Src, f.Dst),
-				strconv.FormatInt(f.Bytes, 10), strconv.FormatBool(f.LatencyMs == nil), numberCell(ms), numberCell(gbps), textCell(f.Path), ""))
+				strconv.FormatInt(f.Bytes, 10), strconv.FormatBool(f.LatencyMs == nil), text.NumberCell(ms), text.NumberCell(gbps), text.Cell(f.Path), ""))
 		}
 	}
 	for _, f := range r.Scan.Failures {
-		records = append(records, append(ends(f.Round, f.Src, f.Dst), "", "", "", "", "", textCell(f.Error)))
+		records = append(records, append(ends(f.Round, f.Src, f.Dst), "", "", "", "", "", text.Cell(f.Error)))
 	}
 	return records
 }

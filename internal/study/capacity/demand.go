@@ -6,13 +6,16 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/ctperf/ctperf/internal/run/plan"
+	"github.com/ctperf/ctperf/internal/run/scheduler"
 	"github.com/ctperf/ctperf/internal/run/summary"
 	"github.com/ctperf/ctperf/internal/sys/clock"
+	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/patterns"
 )
 
@@ -100,6 +103,29 @@ func classesOf(w *patterns.Workload, batches []batch) (classes []class) {
 		c.batches = append(c.batches, b)
 	}
 	return classes
+}
+
+// pace has the requests arrive at a rate, the first as the iteration starts.
+func (d *Demand) pace(rate float64) scheduler.Pace {
+	return scheduler.Pace{Origin: d.first, Stretch: d.rate / rate}
+}
+
+// slowest is the lowest rate at which the last request still arrives.
+func (d *Demand) slowest() float64 {
+	return d.rate * d.span.Seconds() / scheduler.LatestArrival.Seconds()
+}
+
+// At returns a copy of the workload whose requests arrive at a rate, as in a search.
+func (d *Demand) At(rate float64) (*patterns.Workload, error) {
+	if rate < d.slowest() {
+		return nil, fmt.Errorf("at %g requests/s, an iteration would take more than %s; give a higher rate", rate, text.Duration(scheduler.LatestArrival))
+	}
+	w, pace := *d.workload, d.pace(rate)
+	w.Patterns = slices.Clone(w.Patterns)
+	for i := range w.Patterns {
+		w.Patterns[i].Start = pace.Arrival(w.Patterns[i].Start)
+	}
+	return &w, nil
 }
 
 // throughput is the rate at which requests that all came at once were served.

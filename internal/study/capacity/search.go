@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ctperf/ctperf/internal/run/scheduler"
 	"github.com/ctperf/ctperf/internal/run/summary"
 	"github.com/ctperf/ctperf/internal/sys/clock"
 	"github.com/ctperf/ctperf/internal/text"
@@ -108,10 +107,9 @@ func (p *searchState) bracket(ctx context.Context) error {
 
 func (p *searchState) descend(ctx context.Context, throughput float64, iterations []summary.Completions) (err error) {
 	const noBetter = 0.97
-	slowest := p.Demand.rate * p.Demand.span.Seconds() / scheduler.LatestArrival.Seconds()
 	unqueued := p.unqueuedMs(iterations)
 	for _, load := range p.Effort.lighterLoads {
-		rate := max(load*throughput, slowest)
+		rate := max(load*throughput, p.Demand.slowest())
 		if rate >= p.missed {
 			break
 		}
@@ -145,7 +143,7 @@ func (p *searchState) probeAt(ctx context.Context, rate float64) ([]summary.Comp
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	iterations, err := p.probe(ctx, scheduler.Pace{Origin: p.Demand.first, Stretch: p.Demand.rate / rate})
+	iterations, err := p.probe(ctx, p.Demand.pace(rate))
 	if err != nil {
 		return nil, err
 	}

@@ -97,39 +97,47 @@ func (s *Summary) WriteText(w io.Writer) error {
 		lines = append(lines, "PREDICTION from the fabric in "+text.Printable(s.Fabric)+"; nothing was measured", "")
 	}
 	for _, r := range s.Configs {
-		heading := fmt.Sprintf("%s: %s on %s", text.Printable(r.Config), text.Count(r.Requests, "request"), text.Count(r.Ranks, "rank")) + s.headingSuffix()
-		if r.MaxInFlight > 1 {
-			heading += fmt.Sprintf(", up to %d in flight", r.MaxInFlight)
-		}
-		if len(r.Background) > 0 {
-			heading += ", under background traffic"
-		}
-		if v := r.Verification; v != nil && r.Transport != "" {
-			heading += ", over " + r.Transport
-			if !v.Enabled {
-				heading += ", not verified"
-			}
-		}
-		lines = slices.Concat(lines, []string{heading}, s.curveLines(r), []string{s.verdict(r)}, s.classLines(r), backgroundLines(r), notes(r.caveats), []string{""})
+		lines = slices.Concat(lines, []string{s.heading(r)}, s.curveLines(r), []string{s.verdict(r)}, s.classLines(r), backgroundLines(r), notes(r.caveats), []string{""})
 	}
 	if len(s.Configs) > 1 {
-		lines = slices.Concat(lines, s.comparisonLines(), s.comparisonNotes(), []string{""})
+		lines = slices.Concat(lines, s.comparisonGrid().Lines(), s.comparisonNotes(), []string{""})
 	}
 	_, err := io.WriteString(w, strings.Join(lines, "\n"))
 	return err
+}
+
+func (s *Summary) heading(r *Result) string {
+	heading := fmt.Sprintf("%s: %s on %s", text.Printable(r.Config), text.Count(r.Requests, "request"), text.Count(r.Ranks, "rank")) + s.headingSuffix()
+	if r.MaxInFlight > 1 {
+		heading += fmt.Sprintf(", up to %d in flight", r.MaxInFlight)
+	}
+	if len(r.Background) > 0 {
+		heading += ", under background traffic"
+	}
+	if v := r.Verification; v != nil && r.Transport != "" {
+		heading += ", over " + r.Transport
+		if !v.Enabled {
+			heading += ", not verified"
+		}
+	}
+	return heading
 }
 
 func (s *Summary) curveLines(r *Result) []string {
 	if len(r.Curve) == 0 {
 		return nil
 	}
+	return s.curveGrid(r).Lines()
+}
+
+func (s *Summary) curveGrid(r *Result) text.Grid {
 	grid := text.Grid{{"requests/s", "median", fmt.Sprintf("p%g", s.Percentile), "max", "objective"}}
 	for _, p := range r.Curve {
 		grid = append(grid, []string{
 			text.Optional(p.RateRPS, formatRate, "all at once"), text.MillisecondsTo(p.MedianMs, digits), text.MillisecondsTo(p.LatencyMs, digits), text.MillisecondsTo(p.MaxMs, digits), p.judgement(),
 		})
 	}
-	return grid.Lines()
+	return grid
 }
 
 // classLines are for the rate that was found, at which a small class may well miss the objective.
@@ -163,7 +171,7 @@ func backgroundLines(r *Result) (lines []string) {
 	return lines
 }
 
-func (s *Summary) comparisonLines() []string {
+func (s *Summary) comparisonGrid() text.Grid {
 	tenths := func(v float64) string { return strings.Replace(fmt.Sprintf("%.1f", v), "-0.0", "0.0", 1) }
 	grid := text.Grid{{"config", "GPUs", "requests/s", "speed-up", "GPUs saved"}}
 	for _, r := range s.Configs {
@@ -175,7 +183,7 @@ func (s *Summary) comparisonLines() []string {
 			text.Printable(r.Config), fmt.Sprint(r.Ranks), rate, text.Optional(r.Speedup, text.Ratio, "-"), text.Optional(r.GPUsSaved, tenths, "-"),
 		})
 	}
-	return grid.Lines()
+	return grid
 }
 
 func (s *Summary) comparisonNotes() (lines []string) {

@@ -23,16 +23,23 @@ var All = []driver.Driver{ipc.Driver, ucx.Driver, tcp.Driver, nixl.Driver}
 // the network over which they reach the coordinator.
 var OffRail = tcp.Driver
 
+// Names lists what --transport takes.
+func Names() []string {
+	names := []string{Auto}
+	for _, d := range All {
+		names = append(names, d.Name)
+	}
+	return names
+}
+
 // Named returns the transport of a name, in any letter case.
 func Named(name string) (driver.Driver, error) {
-	names := []string{Auto}
 	for _, d := range All {
 		if strings.EqualFold(d.Name, name) {
 			return d, nil
 		}
-		names = append(names, d.Name)
 	}
-	return driver.Driver{}, fmt.Errorf("unknown transport %q; use one of %s", name, strings.Join(names, ", "))
+	return driver.Driver{}, fmt.Errorf("unknown transport %q; use one of %s", name, strings.Join(Names(), ", "))
 }
 
 // With returns the transport of a name, with the abilities of the back end that is chosen.

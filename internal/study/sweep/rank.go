@@ -1,0 +1,97 @@
+package sweep
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ctperf/ctperf/report"
+)
+
+// A Standing is a point's place among those with the same load.
+type Standing string
+
+// The standings. A load has one Best, or several that are Tied.
+const (
+	Best   Standing = "best"
+	Tied   Standing = "tied"
+	Behind Standing = "behind"
+)
+
+const (
+	// FewestRounds is how many it takes to rank measured points.
+	FewestRounds = 3
+	// leastLead keeps a steady but trifling difference from naming a winner.
+	leastLead = 1.02
+	// significance is two-sided. The leader must beat every other point, so among equal
+	// points it wins no more often than this, however many there are.
+	significance = 0.01
+)
+
+// loads returns the points' indexes, grouped by load, in order of first appearance.
+func (r *Result) loads() [][]int {
+	return r.groupBy(func(p Point) string { return p.load().String() })
+}
+
+func (p Point) load() Settings { return p.Settings.where(func(k key) bool { return k.load }) }
+
+func (r *Result) groupBy(name func(Point) string) (groups [][]int) {
+	indexOf := make(map[string]int)
+	for i, p := range r.Points {
+		group, known := indexOf[name(p)]
+		if !known {
+			group, indexOf[name(p)] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[group] = append(groups[group], i)
+	}
+	return groups
+}
+
+func (r *Result) figure(point int) float64 { return r.RankBy.of(r.Points[point].Summary) }
+
+// byFigure returns those of some points that passed, the fastest first.
+func (r *Result) byFigure(points []int) []int {
+	passed := slices.DeleteFunc(slices.Clone(points), func(i int) bool { return r.Points[i].Status != report.StatusOK })
+	slices.SortStableFunc(passed, func(a, b int) int { return cmp.Compare(r.figure(a), r.figure(b)) })
+	return passed
+}
+
+func (r *Result) rank() {
+	if !r.Predicted && r.Rounds < FewestRounds {
+		return
+	}
+	loads := r.loads()
+	for _, points := range loads {
+		ordered := r.byFigure(points)
+		if len(ordered) < 2 {
+			continue
+		}
+		leader := &r.Points[ordered[0]]
+		leader.Standing = Best
+		for _, i := range ordered[1:] {
+			p := &r.Points[i]
+			p.Standing = Behind
+			if r.figure(i) <= leastLead*r.figure(ordered[0]) || !r.Predicted && !clearlySlower(p.RunsMs, leader.RunsMs) {
+				p.Standing, leader.Standing = Tied, Tied
+			}
+		}
+		if len(loads) == 1 && leader.Standing == Best {
+			r.Best = &ordered[0]
+		}
+	}
+}
+
+// clearlySlower is a t test on the ratios of the runs of each round, in which drift cancels.
+func clearlySlower(runs, leader []float64) bool {
+	ratios := make([]float64, len(runs))
+	for round := range runs {
+		ratios[round] = math.Log(runs[round] / leader[round])
+	}
+	mean, deviation := stat.MeanStdDev(ratios, nil)
+	n := float64(len(ratios))
+	return mean > distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(1-significance/2)*stat.StdErr(deviation, n)
+}

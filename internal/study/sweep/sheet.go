@@ -1,0 +1,173 @@
+package sweep
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/ctperf/ctperf/internal/study/sheet"
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
+)
+
+const notMeasured = "-"
+
+// Sheet is the result as a table, curves and a conclusion.
+func (r *Result) Sheet() *sheet.Sheet {
+	s := &sheet.Sheet{Title: r.title(), Predicted: r.Predicted, Tables: []sheet.Table{r.table()}, Charts: r.charts(), Notes: r.notes()}
+	s.Conclusion, s.Tone = r.conclusion()
+	return s
+}
+
+func (r *Result) title() string {
+	title := "Sweep of " + r.Points[0].Config
+	if r.severalConfigs() {
+		title = "Sweep of " + text.Count(len(r.groupBy(func(p Point) string { return p.Config })), "config")
+	} else if r.Points[0].Config == "" {
+		title = "Sweep of one flow"
+	}
+	var varied []string
+	for _, s := range r.Points[0].Settings {
+		varied = append(varied, s.Key)
+	}
+	if len(varied) > 0 {
+		title += " over " + list(varied)
+	}
+	return title
+}
+
+// A column is shown if its cells differ among the points or, with always, if any has one.
+type column struct {
+	sheet.Column
+	always bool
+	cell   func(Point) string
+}
+
+func (r *Result) columns() []column {
+	words := func(title string) sheet.Column { return sheet.Column{Title: title, Text: true} }
+	figure := func(title string, of func(*report.Summary) *float64) column {
+		return column{sheet.Column{Title: title}, true, func(p Point) string {
+			if p.Summary == nil {
+				return notMeasured
+			}
+			return text.Optional(of(p.Summary), text.Milliseconds, notMeasured)
+		}}
+	}
+	columns := []column{{words("config"), false, func(p Point) string { return p.Config }}}
+	for axis, s := range r.Points[0].Settings {
+		columns = append(columns, column{words(s.Key), true, func(p Point) string { return p.Settings[axis].value() }})
+	}
+	columns = append(columns, column{sheet.Column{Title: "ranks"}, false, func(p Point) string { return strconv.Itoa(p.WorldSize) }})
+	for _, f := range Figures {
+		if f == r.RankBy || f == "p50" || f == "p99" {
+			columns = append(columns, figure(string(f), func(s *report.Summary) *float64 {
+				if f == "p99" && f != r.RankBy && s.EndToEndMs.N < report.MinP99Samples {
+					return nil
+				}
+				return new(f.of(s))
+			}))
+		}
+	}
+	return append(columns,
+		column{sheet.Column{Title: "spread"}, true, spread},
+		figure("transfer", func(s *report.Summary) *float64 { return median(s.LatencyMs) }),
+		figure("isolated", func(s *report.Summary) *float64 { return median(s.IsolatedLatencyMs) }),
+		column{sheet.Column{Title: "GB/s"}, true, func(p Point) string { return text.Optional(p.BandwidthGBps, text.Number, notMeasured) }},
+		column{words("result"), true, func(p Point) string {
+			if p.Standing != "" {
+				return string(p.Standing)
+			}
+			return string(p.Status)
+		}})
+}
+
+func median(d *report.Distribution) *float64 {
+	if d == nil {
+		return nil
+	}
+	return &d.P50
+}
+
+func spread(p Point) string {
+	if len(p.RunsMs) < 2 || slices.Min(p.RunsMs) == 0 {
+		return notMeasured
+	}
+	return fmt.Sprintf("%.0f%%", 100*(slices.Max(p.RunsMs)/slices.Min(p.RunsMs)-1))
+}
+
+func (r *Result) table() sheet.Table {
+	t := sheet.Table{Rows: make([][]string, len(r.Points)), Note: "Percentiles are of the end-to-end time, from arrival to last byte. Transfer and isolated are median latencies."}
+	if r.Rounds > 1 {
+		t.Note += fmt.Sprintf(" Spread is how far the %s of a point's slowest run is above that of its fastest.", r.RankBy)
+	}
+	for _, c := range r.columns() {
+		var cells []string
+		for _, p := range r.Points {
+			cells = append(cells, c.cell(p))
+		}
+		if distinct := slices.Compact(slices.Clone(cells)); len(distinct) == 1 && (!c.always || distinct[0] == notMeasured) {
+			continue
+		}
+		t.Columns = append(t.Columns, c.Column)
+		for i, cell := range cells {
+			t.Rows[i] = append(t.Rows[i], cell)
+		}
+	}
+	return t
+}
+
+func (r *Result) notes() (notes []string) {
+	if r.Predicted {
+		notes = append(notes, "Predicted from the fabric in "+r.Fabric+"; nothing was measured.")
+	} else {
+		notes = append(notes, r.method())
+	}
+	for _, points := range r.loads() {
+		ranked := r.byFigure(points)
+		if slices.ContainsFunc(ranked, func(i int) bool { return r.Points[i].Bytes != r.Points[ranked[0]].Bytes }) {
+			notes = append(notes, "The configs move different numbers of bytes, which is part of the difference between them.")
+			break
+		}
+	}
+	return append(notes, r.warnings()...)
+}
+
+func (r *Result) method() string {
+	var transports []string
+	verified := true
+	for _, p := range r.Points {
+		if p.Summary != nil {
+			transports, verified = append(transports, p.Transport), verified && p.Verified
+		}
+	}
+	method := fmt.Sprintf("%s in %s, in shuffled order", text.Count(len(r.Points), "point"), text.Count(r.Rounds, "round"))
+	if slices.Sort(transports); len(transports) > 0 {
+		method += ", over " + list(slices.Compact(transports))
+	}
+	if !verified {
+		method += ", not verified"
+	}
+	return method + "."
+}
+
+// warnings gives each code once, with the message of the first point that has it.
+func (r *Result) warnings() (notes []string) {
+	var first []report.Warning
+	labels := make(map[string][]string)
+	for _, p := range r.Points {
+		for _, w := range p.Warnings {
+			if labels[w.Code] == nil {
+				first = append(first, w)
+			}
+			labels[w.Code] = append(labels[w.Code], p.Label())
+		}
+	}
+	for _, w := range first {
+		where := labels[w.Code][0]
+		if others := len(labels[w.Code]) - 1; others > 0 {
+			where += " and " + text.Count(others, "other point")
+		}
+		notes = append(notes, fmt.Sprintf("Warning %s, at %s: %s.", w.Code, where, w.Message))
+	}
+	return notes
+}
