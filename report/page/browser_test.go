@@ -16,6 +16,8 @@ const (
 	scatter  = "#latency canvas"
 	tooltip  = "#tooltip"
 	firstRow = "#patterns tbody tr"
+
+	pressedMetric = "#metric [aria-pressed=true]"
 )
 
 func TestInABrowser(t *testing.T) {
@@ -26,6 +28,10 @@ func TestInABrowser(t *testing.T) {
 		check func(tab)
 	}{
 		{"heat map", smallRun(), checkHeatMap},
+		{"slow rank", slowRankRun(), checkSlowRank},
+		{"hosts", slowRankRun(), checkHosts},
+		{"labels", allToAll(12), checkLabels},
+		{"no isolated runs", runWithoutIsolation(), checkWithoutIsolation},
 		{"timeline and latency", smallRun(), checkTimelineAndLatency},
 		{"table", smallRun(), checkTable},
 		{"dark mode", smallRun(), checkDarkMode},
@@ -47,20 +53,19 @@ func TestInABrowser(t *testing.T) {
 }
 
 func checkHeatMap(p tab) {
+	p.click("#metric [value=bytes]")
 	busiest, lighter, blank := p.pixel(heatMap, 0.6, 0.12), p.pixel(heatMap, 0.6, 0.35), p.pixel(heatMap, 0.6, 0.9)
 	if busiest[0] >= lighter[0] || lighter[0] >= blank[0] {
 		p.Errorf("more bytes should be darker: 80 MiB is %v, 16 MiB %v and none %v", busiest, lighter, blank)
 	}
 	p.hover(heatMap, 0.6, 0.12)
-	p.shows(tooltip, "rank 0 → rank 2", "Bytes 80 MiB", "Bandwidth 8.39 GB/s", "Congestion 2.00×", "Flows 2")
+	p.shows(tooltip, "rank 0 → rank 2", "Bytes 80 MiB", "Isolated bandwidth 16.8 GB/s", "Workload bandwidth 8.39 GB/s", "Congestion 2.00×", "Flows 2")
 	p.screenshot("small")
 	p.press(heatMap, kb.ArrowDown)
 	p.shows(tooltip, "rank 1 → rank 2", "Congestion 3.00×", "Total latency 3.00 ms", "Isolated latency 1.00 ms")
 	p.press(heatMap, kb.ArrowLeft)
 	p.shows(tooltip, "rank 1 → rank 1 Traffic none")
 
-	p.click("#metric [value=bandwidth]")
-	p.shows("#heatmap .legend", "8.39 GB/s")
 	p.click(firstRow + " button")
 	p.hover(heatMap, 0.6, 0.12)
 	p.shows(tooltip, "rank 0 → rank 2", "Bytes 64 MiB")
@@ -121,10 +126,11 @@ func checkDarkMode(p tab) {
 func checkUnmeasured(p tab) {
 	p.shows("#verdict", "Run failed", "rank 1 was lost", "nothing was checked")
 	p.shows(firstRow, "lost READ 4 KiB 1 – – – – – – –")
+	p.shows(pressedMetric, "Bytes")
 	p.click("#metric [value=congestion]")
 	p.shows("#heatmap .legend", "Not measured")
 	p.press(heatMap, kb.ArrowRight)
-	p.shows(tooltip, "Bytes 4 KiB Bandwidth – Congestion – Total latency –")
+	p.shows(tooltip, "Bytes 4 KiB Isolated bandwidth – Isolated ÷ typical time – Workload bandwidth – Congestion – Total latency –")
 	p.screenshot("unmeasured")
 }
 
@@ -182,8 +188,8 @@ func checkLarge(p tab) {
 	p.click("#theme")
 	checkHuge(p)
 	p.screenshot("large-dark")
-	p.click("#heatmap .zoom [value='0']")
-	p.drag(heatMap, 0.9, 0.05, 0.999, 0.2)
+	p.click("#by-host")
+	p.drag(heatMap, 0.9, 0.05, 0.999, 0.3)
 	if note := p.text("#heatmap p"); strings.Contains(note, "A cell covers") {
 		p.Errorf("after zooming, the note is %q", note)
 	}
@@ -197,8 +203,7 @@ func checkLarge(p tab) {
 func checkHuge(p tab) {
 	p.click("#metric [value=congestion]")
 	p.shows("#heatmap p", "shows its most congested pair")
-	const topRightAcross, topRightDown = 0.983, 0.099
-	p.hover(heatMap, topRightAcross, topRightDown)
+	p.hoverCell(1, 0)
 	p.shows(tooltip, "the most congested of", "Congestion 4.00×")
 	if size := evaluate[int](p, "document.documentElement.outerHTML.length"); size > 3<<20 {
 		p.Errorf("the page takes %d bytes", size)

@@ -29,24 +29,6 @@ type fact struct {
 	Name, Value string
 }
 
-func title(r *report.Report) string {
-	name := string(r.Mode)
-	if r.Scan != nil {
-		name = "scan"
-	}
-	if r.IsPrediction() {
-		name = "PREDICTION of " + name
-	} else if r.Storage != nil && !slices.ContainsFunc(r.Patterns, func(p report.Pattern) bool { return p.Bytes > 0 }) {
-		name += " on storage"
-	} else if r.Transport != "" {
-		name += " over " + r.Transport
-	}
-	if r.Scan != nil {
-		name += fmt.Sprintf(": %s %s, %s", text.Count(r.WorldSize, "rank"), hosts(r.Ranks), strings.Join(wording.ScanFacts(r), ", "))
-	}
-	return text.Printable(name) + wording.InFlight(r) + wording.Scaling(r.Environment.Scale, r.Environment.TimeScale)
-}
-
 func highlights(r *report.Report) []highlight {
 	var flows int
 	for i := range r.Patterns {

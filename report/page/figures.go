@@ -104,6 +104,8 @@ type flows struct {
 	Bytes    []int64    `json:"bytes"`
 	Total    []*float64 `json:"total"`
 	Isolated []*float64 `json:"isolated"`
+	// Slowdown is the isolated latency, or else the total, over that of a typical flow.
+	Slowdown []*float64 `json:"slowdown"`
 	Path     []string   `json:"path"`
 }
 
@@ -151,8 +153,9 @@ func newFigures(r *report.Report) figures {
 		Ranks:        make([]rank, len(r.Ranks)),
 		Ports:        newPortPhases(r.RDMA),
 	}
-	for i := range r.Patterns {
+	for i, ofFlows := range slowdowns(r) {
 		f.Patterns[i] = newPattern(r, &r.Patterns[i])
+		f.Patterns[i].Flows.Slowdown = ofFlows
 	}
 	for i, results := range r.IterationsResults {
 		f.Iterations[i] = newSpans(results[:min(len(results), len(r.Patterns))], r.Patterns)
@@ -235,7 +238,10 @@ func newStat(s *report.Stat) *stat {
 
 func newFlows(list []report.Flow) flows {
 	n := len(list)
-	f := flows{make([]int, n), make([]int, n), make([]int64, n), make([]*float64, n), make([]*float64, n), make([]string, n)}
+	f := flows{
+		Src: make([]int, n), Dst: make([]int, n), Bytes: make([]int64, n),
+		Total: make([]*float64, n), Isolated: make([]*float64, n), Path: make([]string, n),
+	}
 	for i, flow := range list {
 		f.Src[i], f.Dst[i], f.Bytes[i] = flow.Src, flow.Dst, flow.Bytes
 		f.Total[i], f.Isolated[i], f.Path[i] = flow.LatencyMs, flow.IsolatedLatencyMs, text.Printable(flow.Path)

@@ -12,6 +12,7 @@ const shownRows = 100
 
 type overview struct {
 	wording.Overview
+	Conclusion []string
 	// Bars has one for each row of the Split, and Parts names those that any has.
 	Bars  [][]segment
 	Parts []string
@@ -24,7 +25,11 @@ type segment struct {
 }
 
 func newOverview(r *report.Report) overview {
-	o := overview{Overview: wording.NewOverview(r, shownRows)}
+	conclusion := wording.Conclude(r)
+	o := overview{Overview: wording.NewOverview(r, shownRows), Conclusion: conclusion.Sentences}
+	if len(o.Tables) == 0 {
+		o.Overview = conclusion.Pooled
+	}
 	if o.Split == nil {
 		return o
 	}

@@ -20,8 +20,8 @@ func TestTheSplitsBarsShareOneScale(t *testing.T) {
 func checkBackground(p tab) {
 	p.screenshot("background")
 	p.shows("h1", "max_in_flight 2")
-	p.shows("#verdict", "Background: 1 GiB checked, in whole repeats", "class kv: p99 queue time is 16 ms")
-	p.shows("#summary", "goes from 40.0 ms* to 80.0 ms*", "End-to-end time 9 10.0 ms 20.0 ms 2.00x", "experts 8 MiB 1 0.500 GB/s 0.490 GB/s 98.0%",
+	p.shows("#verdict", "Background: 1 GiB checked, in whole repeats", "class kv: p99 queue time is 16 ms", "goes from 40.0 ms* to 80.0 ms*")
+	p.shows("#summary", "End-to-end time 9 10.0 ms 20.0 ms 2.00x", "experts 8 MiB 1 0.500 GB/s 0.490 GB/s 98.0%",
 		"Class sync", "kv 20.0 ms 8.00 ms 0 0 12.0 ms", "fewer than 100 samples")
 	p.shows("#patterns tbody", "follow-up kv WRITE 1 MiB 1 20.0 ms 16.0 ms 16.0 ms 4.00 ms 4.00 ms 2.00 ms 2.00 ms 2.00× 0")
 	p.shows("#latency .legend", "Under the background")

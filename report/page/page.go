@@ -22,7 +22,7 @@ var assets embed.FS
 
 // scripts are joined into one module, in this order.
 var scripts = []string{
-	"format.js", "dom.js", "colour.js", "tooltip.js", "chart.js", "pairs.js",
+	"format.js", "dom.js", "colour.js", "tooltip.js", "chart.js", "pairs.js", "axis.js",
 	"heatmap.js", "scanmap.js", "timeline.js", "latency.js", "series.js", "table.js", "columns.js", "main.js",
 }
 
@@ -33,6 +33,7 @@ type document struct {
 	Policy    string
 	Style     template.CSS
 	Script    template.JS
+	Workload  string
 	Title     string
 	Predicted bool
 	Verdict   verdict
@@ -69,6 +70,7 @@ func Write(w io.Writer, r *report.Report) error {
 		Policy:      webpage.Policy(style, script),
 		Style:       template.CSS(style),
 		Script:      template.JS(script),
+		Workload:    workloadName(r),
 		Title:       title(r),
 		Predicted:   r.IsPrediction(),
 		Verdict:     newVerdict(r),

@@ -31,9 +31,9 @@ func NewOverview(r *report.Report, maxRows int) (o Overview) {
 		o.Tables = backgroundTables(r, maxRows)
 		return o
 	}
-	s := sampler{exact: r.IsPrediction() && len(r.IterationsResults) <= 1}
+	s := samplerOf(r)
 	whole, classes := poolsOf(r)
-	if whole.patterns == 1 && whole.WithoutBackground == nil && hasNoWait(whole.SplitMs) {
+	if whole.isOnePlainTransfer() {
 		// The pattern's own row has the rest.
 		o.Answer = fmt.Sprintf("End-to-end time is %s at p50 and %s at p99, with no queue, storage or compute.",
 			s.p50(whole.EndToEndMs).time(), s.p99(whole.EndToEndMs).time())
@@ -99,7 +99,7 @@ func (s sampler) backgroundAnswer(p pool) string {
 // lagCaveat is empty unless much of the end-to-end time is release lag.
 func lagCaveat(r *report.Report, p pool) string {
 	const tolerable = 0.25
-	if p.SplitMs == nil || p.SplitMs.ReleaseLag <= tolerable*p.EndToEndMs.Mean {
+	if p.SplitMs == nil || p.EndToEndMs == nil || p.SplitMs.ReleaseLag <= tolerable*p.EndToEndMs.Mean {
 		return ""
 	}
 	percent := 100 * p.SplitMs.ReleaseLag / p.EndToEndMs.Mean
@@ -122,7 +122,9 @@ func (s sampler) poolTable(p pool) Table {
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	add("End-to-end time", usual.EndToEndMs, quiet.EndToEndMs)
+	if usual.EndToEndMs != nil {
+		add("End-to-end time", usual.EndToEndMs, quiet.EndToEndMs)
+	}
 	if queued(usual.QueueMs) || queued(quiet.QueueMs) {
 		add("Queue time", usual.QueueMs, quiet.QueueMs)
 	}

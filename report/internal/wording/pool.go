@@ -40,6 +40,10 @@ func poolsOf(r *report.Report) (whole pool, classes []pool) {
 	return whole, classes
 }
 
+func (p pool) isOnePlainTransfer() bool {
+	return p.patterns == 1 && p.WithoutBackground == nil && hasNoWait(p.SplitMs)
+}
+
 // A side is a pool's figures under the background, or without it.
 type side struct {
 	*report.Pooled
@@ -64,6 +68,10 @@ type reading struct {
 type sampler struct {
 	// exact is for a prediction that has no chance in it.
 	exact bool
+}
+
+func samplerOf(r *report.Report) sampler {
+	return sampler{exact: r.IsPrediction() && len(r.IterationsResults) <= 1}
 }
 
 func (sampler) p50(d *report.Distribution) reading {

@@ -30,7 +30,7 @@ const formatBytes = orDash(bytes => {
 
 const formatRatio = orDash(ratio => `${ratio < 1 ? ratio.toFixed(2) : formatNumber(ratio)}×`);
 const formatPercent = orDash(ratio => `${formatNumber(100 * ratio)}%`);
-const formatBandwidth = orDash(rate => `${formatNumber(rate)} GB/s`);
+const formatRate = (gigabytes, unit) => (gigabytes == null ? NOT_MEASURED : `${formatNumber(gigabytes * (unit === "Gbit/s" ? 8 : 1))} ${unit}`);
 const formatRange = orDash(spread => `${formatMs(spread.min)} to ${formatMs(spread.max)}`);
 const formatSpread = orDash(spread => formatMs(spread.p50) + (spread.n > 1 ? ` (${formatRange(spread)}, n = ${spread.n})` : ""));
 const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;

@@ -1,41 +1,55 @@
 // The traffic between two ranks, summed over some patterns, and its figures.
 
+// A Quotient takes both of its sums from the same flows: those that have both figures.
+class Quotient {
+  of = 0;
+  over = 0;
+
+  add(of, over) {
+    if (of == null || over == null) return;
+    this.of += of;
+    this.over += over;
+  }
+
+  get value() { return this.of > 0 && this.over > 0 ? this.of / this.over : null; }
+}
+
 class Pair {
   bytes = 0;
   flows = 0;
-  // A figure takes both sides of its ratio from the same flows: those that have both.
   timedFlows = 0;
-  timedBytes = 0;
-  timedMs = 0;
-  comparedMs = 0;
-  isolatedMs = 0;
   paths = [];
+  // These two are in megabytes over milliseconds, which is GB/s.
+  loaded = new Quotient();
+  alone = new Quotient();
+  loadedToAlone = new Quotient();
+  loadedToTypical = new Quotient();
+  aloneToTypical = new Quotient();
 
   constructor(src, dst) {
     this.src = src;
     this.dst = dst;
   }
 
-  add(bytes, total, isolated, path) {
+  add(flows, i) {
+    const bytes = flows.bytes[i], total = flows.total[i], isolated = flows.isolated[i], path = flows.path[i];
+    const typical = flows.slowdown[i] && (isolated ?? total) / flows.slowdown[i];
     this.bytes += bytes;
     this.flows++;
+    if (total != null) this.timedFlows++;
     if (!this.paths.includes(path)) this.paths = this.paths.concat(path);
-    if (total == null) return;
-    this.timedFlows++;
-    this.timedBytes += bytes;
-    this.timedMs += total;
-    if (isolated == null) return;
-    this.comparedMs += total;
-    this.isolatedMs += isolated;
+    this.loaded.add(bytes / 1e6, total);
+    this.alone.add(bytes / 1e6, isolated);
+    this.loadedToAlone.add(total, isolated);
+    this.loadedToTypical.add(total, typical);
+    this.aloneToTypical.add(isolated, typical);
   }
 
-  get bandwidth() {
-    return this.timedMs > 0 ? this.timedBytes / this.timedMs / 1e6 : null;
-  }
-
-  get congestion() {
-    return this.comparedMs > 0 && this.isolatedMs > 0 ? this.comparedMs / this.isolatedMs : null;
-  }
+  get bandwidth() { return this.loaded.value; }
+  get isolated() { return this.alone.value; }
+  get congestion() { return this.loadedToAlone.value; }
+  get slowdown() { return this.loadedToTypical.value; }
+  get slowdownAlone() { return this.aloneToTypical.value; }
 }
 
 function sumPairs(patterns) {
@@ -48,27 +62,32 @@ function sumPairs(patterns) {
         pairs.push(new Pair(src, dst));
         row.set(dst, pairs.at(-1));
       }
-      row.get(dst).add(flows.bytes[i], flows.total[i], flows.isolated[i], flows.path[i]);
+      row.get(dst).add(flows, i);
     });
   }
   return pairs;
 }
 
-// A metric is named for a property of Pair. `sign` is 1 if a shared cell shows its highest value, and -1 if its lowest.
-// `colouredBy` names another property for the colour.
-const METRICS = {
-  bytes: {
-    format: formatBytes, ramp: "amount", sign: 1, worst: "largest",
-    meaning: "The bytes that one iteration sends.",
-  },
-  bandwidth: {
-    format: formatBandwidth, ramp: "amount", sign: -1, worst: "slowest",
-    meaning: "A pair's bytes ÷ the sum of its flows' median total latencies, each from its pattern's start.",
-  },
+// sumHosts adds up the bytes between each two hosts. One pair of their ranks stands for them.
+function sumHosts(pairs, hosts) {
+  const groups = Map.groupBy(pairs, ({ src, dst }) => `${hosts.get(src)}\n${hosts.get(dst)}`);
+  const sum = (group, property) => group.reduce((total, pair) => total + pair[property], 0);
+  return [...groups.values()].map(group => ({ src: group[0].src, dst: group[0].dst, bytes: sum(group, "bytes"), flows: sum(group, "flows") }));
+}
+
+// A metric is named for a property of a pair. `colouredBy` names another for the colour, which is highest for the worst pair.
+const rateMetric = (title, colouredBy, meaning) => ({ title, colouredBy, meaning, format: formatRate, isRate: true, ramp: "ratio", worst: "slowest" });
+
+const RUN_METRICS = {
+  isolated: rateMetric("Isolated bandwidth", "slowdownAlone",
+    "A pair's bandwidth in the isolated runs, where a pattern's own flows may still share a port. The colour allows for that and for size: it is the pair's time ÷ that of a typical flow here, so orange is slow."),
+  bandwidth: rateMetric("Workload bandwidth", "slowdown",
+    "A pair's bandwidth in the whole workload. The colour is its time ÷ that of a typical flow. A healthy pair that meets other traffic is orange too: judge links by their isolated bandwidth."),
   congestion: {
-    format: formatRatio, ramp: "ratio", sign: 1, worst: "most congested",
+    title: "Congestion", format: formatRatio, ramp: "ratio", worst: "most congested",
     meaning: "Total latency ÷ isolated latency, each summed over a pair's flows. 1× is no interference.",
   },
+  bytes: { title: "Bytes", format: formatBytes, ramp: "amount", worst: "largest", meaning: "The bytes that one iteration sends." },
 };
 
 // colourScale maps a value to 0..1 on a log scale. It spans a factor of two at
