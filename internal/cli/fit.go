@@ -22,6 +22,7 @@ sequential run, and write a fabric file for predict. REPORT may be - for stdin.
 
 The run needs patterns of several sizes, from a few kilobytes to tens of
 megabytes. The file's comments give the residuals, and what could not be fitted.
+If no rate can be fitted, fit says why, writes nothing and exits 2.
 JSON has no comments, so they go to stderr. Without --format, an --output that
 ends in .json is JSON.`,
 		Example: `  ctperf generate --model llama-3.1-8b --num-prefill-nodes 1 --num-decode-nodes 1 --ppn 1 \

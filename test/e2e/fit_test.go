@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ctperf/ctperf/internal/model/fabric"
+	"github.com/ctperf/ctperf/report"
 )
 
 const sweepHeader = "world_size: 3\ntraffic_patterns:"
@@ -64,5 +65,28 @@ func TestFitReadsARealRun(t *testing.T) {
 	must(t, err)
 	if !strings.Contains(file, "All ranks were on one host") {
 		t.Errorf("it does not say what nic stands for:\n%s", file)
+	}
+}
+
+func TestFitSaysThatANoisyRunIsNoisy(t *testing.T) {
+	folder := t.TempDir()
+	known, result, output := filepath.Join(folder, "known.yaml"), filepath.Join(folder, "run.json"), filepath.Join(folder, "fabric.yaml")
+	must(t, os.WriteFile(known, []byte("nic: 100Gbit"), 0o600))
+	ctperf(t, "predict", config(t, sweepHeader+sweepPatterns), "--fabric", known, "--json-output-path", result).exits(0)
+	noisy := readReport(t, result)
+	noisy.Transport, noisy.Fabric = "tcp", nil
+	for i, ms := range []float64{4, 1, 8, 2, 6, 1, 3} {
+		noisy.Patterns[i].IsolatedLatencyMs = report.NewStat([]float64{ms / 4, ms, 3 * ms})
+	}
+	var document strings.Builder
+	must(t, noisy.WriteJSON(&document))
+	must(t, os.WriteFile(result, []byte(document.String()), 0o600))
+
+	stderr := ctperf(t, "fit", result, "--output", output).exits(2, "from 4 KiB to 8 MiB", "the run is noisy", "--isolation-iters").stderr.String()
+	if !isNoise([]string{"fit"}, 2, stderr) {
+		t.Errorf("the manual's tests would not take this for noise: %s", stderr)
+	}
+	if _, err := os.Stat(output); err == nil {
+		t.Error("it wrote a fabric")
 	}
 }

@@ -21,11 +21,6 @@ const (
 	largeWorst = 0.25
 )
 
-const (
-	sizesAdvice   = "run `ctperf sequential` on at least four patterns, with sizes from a few kilobytes to tens of megabytes"
-	packingAdvice = "run one large flow with bounce_size and several sizes without, all in one kind of memory"
-)
-
 // A Result is a fabric file, and how far to trust it.
 type Result struct {
 	File File
@@ -50,6 +45,9 @@ func Report(source string, r *report.Report) (*Result, error) {
 	result.notef("Fitted by ctperf fit to the median isolated latencies in %s: %s on %s.", source, text.Count(r.WorldSize, "rank"), r.Transport)
 	hosts := layoutOf(r)
 	observed := observeTransfers(r, hosts)
+	if len(observed.interHost) == 0 {
+		return nil, whyNoNIC(r, hosts, observed)
+	}
 	nic, err := result.fitNIC(observed)
 	if err != nil {
 		return nil, err
@@ -70,12 +68,6 @@ func Report(source string, r *report.Report) (*Result, error) {
 }
 
 func (r *Result) fitNIC(observed transfers) (*regression, error) {
-	if len(observed.interHost)+len(observed.intraHost) == 0 && len(observed.bounced) > 0 {
-		return nil, errors.New("every pattern has bounce_size, so it cannot separate packing from the link; " + packingAdvice)
-	}
-	if len(observed.interHost) == 0 {
-		return nil, errors.New("it has no isolated latency of a NIC; that needs flows between ranks (on different hosts, if there are several), with no bounce_size, and isolation_iters above 0")
-	}
 	fitted := fitCosts(observed.interHost, perByte)
 	if observed.hasFragments {
 		withFragments := fitFragments(observed.interHost)
@@ -84,8 +76,8 @@ func (r *Result) fitNIC(observed transfers) (*regression, error) {
 		}
 	}
 	if fitted == nil {
-		return nil, fmt.Errorf("%s cannot separate latency from bandwidth, since the times do not rise clearly with the bytes on the busiest link; %s",
-			text.Count(len(observed.interHost), "pattern"), sizesAdvice)
+		cause, remedy := whyNoRate(observed.interHost, perByte)
+		return nil, fmt.Errorf("%s%s; %s", cause, observed.leftOut(), remedy)
 	}
 	r.File.NIC = formatRate(8/fitted.cost[perByte], "bit")
 	r.File.Latency = formatDelay(fitted.cost[perRun])
@@ -114,11 +106,23 @@ func (r *Result) fitHosts(hosts layout, intraHost []observation, fragmentCost fl
 		r.notef(unfitted, "the ranks do not fill the hosts evenly and in order")
 		return nil
 	}
+	if len(intraHost) == 0 {
+		r.notef(unfitted, "no pattern without bounce_size is limited by a flow within a host")
+		return nil
+	}
 	// Where posting took much of the time, the bytes may have been waiting for it.
-	intraHost = slices.DeleteFunc(intraHost, func(o observation) bool { return fragmentCost*o.units[perFragment] > o.seconds/2 })
-	fitted := fitCosts(intraHost, perByte)
+	usable := slices.DeleteFunc(slices.Clone(intraHost), func(o observation) bool { return fragmentCost*o.units[perFragment] > o.seconds/2 })
+	if len(usable) == 0 {
+		r.notef(unfitted, "posting fragments takes most of the time of every pattern within a host; add some with no shards or pages")
+		return nil
+	}
+	fitted := fitCosts(usable, perByte)
 	if fitted == nil {
-		r.notef(unfitted, text.Count(len(intraHost), "pattern")+" within hosts cannot separate it from latency")
+		cause, remedy := whyNoRate(usable, perByte)
+		if posting := len(intraHost) - len(usable); posting > 0 {
+			cause += " (not counting " + text.Count(posting, "pattern") + " limited by posting fragments)"
+		}
+		r.notef(unfitted, "within hosts "+cause+"; "+remedy)
 		return nil
 	}
 	r.File.RanksPerHost = hosts.ranksPerHost
@@ -145,7 +149,7 @@ func (r *Result) fitStorage(run *report.Report) {
 		fitted, limit, other = shared, &file.Total, "A limit shared by all ranks explains the storage times better than one for each."
 	}
 	if fitted == nil {
-		r.notef("Not fitted: storage, since its reads and writes cannot separate latency from bandwidth.")
+		r.notef("Not fitted: storage, since %s.", whyNoStorage(byRank, rates))
 		return
 	}
 	*limit = &ReadWrite{formatRate(1/fitted.cost[perByte], "B/s"), formatRate(1/fitted.cost[perWrittenByte], "B/s")}
@@ -161,9 +165,17 @@ func (r *Result) fitStorage(run *report.Report) {
 func (r *Result) describe(rateKey, latencyKey string, fitted *regression) {
 	r.describeRate(rateKey, fitted)
 	if fitted.cost[perRun] == 0 {
-		r.notef("Not fitted: %s, which these figures cannot tell from 0. Add patterns of a few kilobytes.", latencyKey)
+		r.noteZero(latencyKey, fitted.leastBytes <= smallBytes, "Add patterns of a few kilobytes.")
 	}
 	r.warnOfResiduals(rateKey, fitted)
+}
+
+// noteZero asks for other patterns only if the run lacks those that would show a cost.
+func (r *Result) noteZero(key string, hasPatterns bool, advice string) {
+	if hasPatterns {
+		advice = "The run has the patterns for it, so it is smaller than their scatter."
+	}
+	r.notef("Not fitted: %s, which these figures cannot tell from 0. %s", key, advice)
 }
 
 func (r *Result) describeRate(rateKey string, fitted *regression) {

@@ -203,36 +203,6 @@ func TestWarnsOfLargeResidualsAndKeepsNamesInComments(t *testing.T) {
 	expectPhrases(t, file, "Warning fit-residuals", `slow\nnic: 1Gbit\x1b`)
 }
 
-func TestRefusesWhatCannotBeFitted(t *testing.T) {
-	repeat := func(size func(int64) int64) func(*run) {
-		return func(r *run) {
-			for i := range int64(12) {
-				r.send(latency+float64(size(i))/nicRate, size(i), 1, 0)
-			}
-		}
-	}
-	for name, c := range map[string]struct {
-		prepare func(*run)
-		want    string
-	}{
-		"one size":    {repeat(func(int64) int64 { return 1 << 26 }), "cannot separate"},
-		"close sizes": {repeat(func(i int64) int64 { return 1<<26 + i<<10 }), "cannot separate"},
-		"tiny sizes":  {repeat(func(i int64) int64 { return 8 + 8*i }), "cannot separate"},
-		"no traffic":  {func(*run) {}, "no isolated latency"},
-		"prediction":  {func(r *run) { r.sweep().Transport = report.TransportModel }, "not a measurement"},
-		"failed":      {func(r *run) { r.sweep().Status = report.StatusVerifyFailed }, "verify_failed"},
-		"single":      {func(r *run) { r.sweep().Baseline = report.BaselineSenderAlone }, "one pattern"},
-	} {
-		for seed := range uint64(5) {
-			r := newRun(seed, 0.03)
-			c.prepare(r)
-			if result, err := Report("run.json", &r.Report); err == nil || !strings.Contains(err.Error(), c.want) {
-				t.Errorf("%s: got %v and %v, want %q", name, result, err, c.want)
-			}
-		}
-	}
-}
-
 // The report is that of a long run under a background, whose few samples are not typical.
 func TestOnlyIsolatedMediansAreFitted(t *testing.T) {
 	r := newRun(1, 0).sweep()

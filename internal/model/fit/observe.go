@@ -95,7 +95,7 @@ func observeTransfers(r *report.Report, l layout) transfers {
 
 // observe takes the bytes of the busiest link, and the fragments of the busiest initiator.
 func observe(p *report.Pattern, counts func(report.Flow) bool) observation {
-	o := observation{pattern: p.Name, seconds: p.IsolatedLatencyMs.P50 / 1e3, units: byTerm{perRun: 1}}
+	o := observation{pattern: p.Name, seconds: p.IsolatedLatencyMs.P50 / 1e3, timed: p.IsolatedLatencyMs, units: byTerm{perRun: 1}}
 	sent, received, posted := make(map[int]float64), make(map[int]float64), make(map[int]float64)
 	for _, f := range p.Flows {
 		initiator := f.Src
@@ -127,7 +127,7 @@ func observeStorage(r *report.Report, isShared bool) (observations []observation
 			if !isMeasured(s.IsolatedLatencyMs) {
 				continue
 			}
-			o := observation{pattern: r.Patterns[i].Name, seconds: s.IsolatedLatencyMs.P50 / 1e3, units: byTerm{perRun: 1}}
+			o := observation{pattern: r.Patterns[i].Name, seconds: s.IsolatedLatencyMs.P50 / 1e3, timed: s.IsolatedLatencyMs, units: byTerm{perRun: 1}}
 			bytes := &o.units[perByte]
 			if direction == "write" {
 				bytes = &o.units[perWrittenByte]

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -188,29 +189,40 @@ func fitPackingCosts(observations []observation) (best *regression) {
 // describePacking warns if some pattern packed in this memory, and there is no fit.
 func (r *Result) describePacking(memory string, fitted *regression, observed transfers, samples []packingSample) *PackingCosts {
 	key := "packing." + memory
+	samples = slices.DeleteFunc(slices.Clone(samples), func(s packingSample) bool { return s.SrcMemory != memory && s.DstMemory != memory })
 	if fitted == nil {
 		if slices.ContainsFunc(observed.bounced, func(p *report.Pattern) bool { return p.SrcMemory == memory || p.DstMemory == memory }) {
-			r.warnf("packing-not-fitted", "this run cannot separate %s from %s, so predictions will leave it out; %s",
-				key, confounderOf(memory, samples), packingAdvice)
+			confounder, why := whyNoPacking(samples)
+			r.warnf("packing-not-fitted", "this run cannot separate %s from %s, so predictions will leave it out; %s", key, confounder, why)
 		}
 		return nil
 	}
 	r.describeRate(key, fitted)
 	if fitted.cost[perPage] == 0 {
-		r.notef("Not fitted: %s.page_cost, which these figures cannot tell from 0. Bounce one size in small pages and in large.", key)
+		variesPages := slices.ContainsFunc(samples, func(s packingSample) bool { return s.BlockSize != samples[0].BlockSize })
+		r.noteZero(key+".page_cost", variesPages, "Bounce one size in small pages and in large.")
 	}
 	if fitted.cost[perChunk] == 0 {
-		r.notef("Not fitted: %s.latency, which these figures cannot tell from 0. Bounce a few kilobytes too.", key)
+		hasSmall := slices.ContainsFunc(samples, func(s packingSample) bool { return s.flowBytes <= smallBytes })
+		r.noteZero(key+".latency", hasSmall && len(samples) > 1, "Bounce a few kilobytes too.")
 	}
 	r.warnOfResiduals(key, fitted)
 	return &PackingCosts{formatRate(1/fitted.cost[perByte], "B/s"), formatDelay(fitted.cost[perPage]), formatDelay(fitted.cost[perChunk])}
 }
 
-func confounderOf(memory string, samples []packingSample) string {
-	isMixed := func(s packingSample) bool { return s.SrcMemory != s.DstMemory }
-	isPure := func(s packingSample) bool { return s.SrcMemory == memory && s.DstMemory == memory }
-	if slices.ContainsFunc(samples, isMixed) && !slices.ContainsFunc(samples, isPure) {
-		return "the link and the packing at the other end"
+// whyNoPacking takes the samples that have some memory at either end.
+func whyNoPacking(samples []packingSample) (confounder, why string) {
+	pure := slices.DeleteFunc(slices.Clone(samples), func(s packingSample) bool { return s.SrcMemory != s.DstMemory })
+	switch {
+	case len(samples) == 0:
+		return "the link", "all its bounced patterns were left out, as the notes say; " + packingAdvice
+	case len(pure) == 0:
+		return "the link and the packing at the other end", packingAdvice
 	}
-	return "the link"
+	doubt := pure[0].doubt / pure[0].linkSeconds
+	why = fmt.Sprintf("no bounced pattern is clearly slower than its link, whose time is known to ±%.0f%%; ", 100*doubt)
+	if doubt > largeRMS {
+		return "the link", why + noiseAdvice
+	}
+	return "the link", why + "packing may cost too little to matter here"
 }

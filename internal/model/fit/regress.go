@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ctperf/ctperf/report"
 )
 
 // A term is a cost in seconds for each unit of something.
@@ -29,6 +31,8 @@ type byTerm [termCount]float64
 type observation struct {
 	pattern string
 	seconds float64
+	// timed has the samples behind seconds.
+	timed *report.Stat
 	// known is the part of seconds that another fit explains.
 	known float64
 	units byTerm
@@ -43,6 +47,8 @@ type regression struct {
 	rms, worst   float64
 	worstPattern string
 	points       int
+	// leastBytes is the size of the smallest point.
+	leastBytes float64
 	// degreesOfFreedom is how many more points there are than terms.
 	degreesOfFreedom int
 }
@@ -138,8 +144,9 @@ func (r *regression) showsFragments(observations []observation) bool {
 
 func (r *regression) measureResiduals(observations []observation) {
 	squares := 0.0
-	r.worst = 0
+	r.worst, r.leastBytes = 0, math.Inf(1)
 	for _, o := range observations {
+		r.leastBytes = min(r.leastBytes, o.units[perByte]+o.units[perWrittenByte])
 		residual := r.seconds(o)/o.seconds - 1
 		squares += residual * residual
 		if math.Abs(residual) >= math.Abs(r.worst) {
