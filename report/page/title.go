@@ -26,7 +26,7 @@ func workloadName(r *report.Report) string {
 		return text.Printable(file)
 	}
 	if len(r.Patterns) == 0 {
-		return "No patterns"
+		return "Unknown workload"
 	}
 	var names []string
 	for i := range min(namedPatterns, len(r.Patterns)) {

@@ -76,7 +76,7 @@ class HeatMap extends Chart {
     const x = Math.round(20 + widest(rows) + rankWidth), w = this.width - x - 8;
     columns.layOut(x, w);
     const upright = showsHosts && columns.hostSpans().some(({ host, from, to }) => this.widthOf(shortHost(host)) + 6 > to - from);
-    const y = Math.round(20 + rankHeight + (upright ? widest(columns) : showsHosts ? 18 : 0)), h = this.height - y - 4;
+    const y = Math.round(20 + rankHeight + (upright ? widest(columns) : showsHosts ? 18 : 0)), h = this.height - y - 8;
     rows.layOut(y, h);
     this.label("Receiver", x + w / 2, 8);
     this.uprightLabel("Sender", 8, y + h / 2);
