@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/ctperf/ctperf/internal/input"
 	"github.com/ctperf/ctperf/internal/run/control"
@@ -18,21 +19,31 @@ const savedResultAdvice = "a file that a run wrote with --json-output-path"
 // openSaved reads a saved report, which the command calls by a noun, and checks
 // the --output that is to be made from it. The path - is stdin.
 func openSaved(noun, path, outputPath string) (*report.Report, *outputFile, error) {
-	source := path
-	if path == "-" {
-		source = os.Stdin.Name()
-	}
-	output, err := checkOutput("--output", cmp.Or(outputPath, "-"), []string{source})
-	if errors.Is(err, errOutputIsInput) {
-		return nil, nil, fmt.Errorf("%q is the %s itself; give --output another file", outputPath, noun)
-	} else if err != nil {
+	output, err := checkOutputOf(noun, outputPath, path)
+	if err != nil {
 		return nil, nil, err
 	}
-	result, err := readSaved(path)
+	result, err := readSaved(path, report.Read)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w; give %s", text.Printable(sourceName(path)), input.WithoutPath(err), savedResultAdvice)
+		return nil, nil, unreadableResult(path, err)
 	}
 	return result, output, nil
+}
+
+func checkOutputOf(noun, outputPath string, paths ...string) (*outputFile, error) {
+	sources := slices.Clone(paths)
+	if i := slices.Index(sources, "-"); i >= 0 {
+		sources[i] = os.Stdin.Name()
+	}
+	output, err := checkOutput("--output", cmp.Or(outputPath, "-"), sources)
+	if errors.Is(err, errOutputIsInput) {
+		return nil, fmt.Errorf("%q is the %s itself; give --output another file", outputPath, noun)
+	}
+	return output, err
+}
+
+func unreadableResult(path string, err error) error {
+	return fmt.Errorf("%s: %w; give %s", text.Printable(sourceName(path)), input.WithoutPath(err), savedResultAdvice)
 }
 
 func sourceName(path string) string {
@@ -42,16 +53,16 @@ func sourceName(path string) string {
 	return path
 }
 
-func readSaved(path string) (*report.Report, error) {
+func readSaved[T any](path string, read func(io.Reader) (*T, error)) (*T, error) {
 	if path == "-" {
-		return report.Read(os.Stdin)
+		return read(os.Stdin)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	return report.Read(file)
+	return read(file)
 }
 
 func (a *app) printOrSave(output *outputFile, write func(io.Writer) error) error {

@@ -119,15 +119,15 @@ func TestReportCommandRefusesBadUsage(t *testing.T) {
 	before, link := fileText(t, result), filepath.Join(folder, "link.csv")
 	must(t, os.Symlink(result, link))
 	for want, args := range map[string][]string{
-		"takes one result, and got 0": {},
-		"takes one result, and got 2": {result, result},
-		"gone.json: no such file":     {filepath.Join(folder, "gone.json")},
-		folder + ": is a directory":   {folder},
-		"not one of text, html":       {result, "--format", "pdf"},
-		"so give --format":            {result, "--output", filepath.Join(folder, "out.pdf")},
-		"give --output a file in":     {result, "--output", filepath.Join(folder, "gone", "out.csv")},
-		`result.json" is the result`:  {result, "--output", result},
-		`link.csv" is the result`:     {result, "--output", link},
+		"or a folder of them, and got 0": {},
+		"give - once":                    {"-", "-"},
+		"gone.json: no such file":        {filepath.Join(folder, "gone.json")},
+		"holds no .json file":            {folder},
+		"not one of text, html":          {result, "--format", "pdf"},
+		"so give --format":               {result, "--output", filepath.Join(folder, "out.pdf")},
+		"give --output a file in":        {result, "--output", filepath.Join(folder, "gone", "out.csv")},
+		`result.json" is the result`:     {result, "--output", result},
+		`link.csv" is the result`:        {result, "--output", link},
 	} {
 		ctperf(t, append([]string{"report"}, args...)...).exits(2, want)
 	}

@@ -1,0 +1,160 @@
+package several
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/ctperf/ctperf/internal/study/changepoint"
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
+	"github.com/ctperf/ctperf/report/compare"
+)
+
+// leastChange is the step that the gate lets pass.
+const leastChange = compare.DefaultThreshold
+
+// A trend is the runs of one workload, in the order of their starts.
+type trend struct {
+	entries []entry
+	figure  figure
+	// counted are those whose median takes part in the levels.
+	counted []entry
+	levels  []level
+	// standings holds the counted runs, by file.
+	standings map[string]standing
+	notes     []string
+}
+
+// A level is some runs in a row with no change among them.
+type level struct {
+	runs []entry
+	// medianMs is the median of their medians.
+	medianMs float64
+}
+
+// A standing is how a run lies to its level.
+type standing struct {
+	level int
+	ratio float64
+	odd   bool
+}
+
+// Trend shows the results over time, or says why they make no trend. The set must not be empty.
+func (s *Set) Trend() (View, error) {
+	t, err := newTrend(s.named())
+	if err != nil {
+		return View{}, err
+	}
+	return viewOf("a trend", t.sheet(s.notes), t.writeCSV), nil
+}
+
+func newTrend(entries []entry) (*trend, error) {
+	if err := checkHistory(entries); err != nil {
+		return nil, err
+	}
+	t := &trend{figure: commonest(entries, totalLatency, endToEndTime)}
+	slices.SortStableFunc(entries, func(a, b entry) int { return a.started.Compare(b.started) })
+	for i, e := range entries {
+		// A copy, such as latest.json, must not count as more evidence.
+		if i > 0 && !e.started.IsZero() && e.started.Equal(entries[i-1].started) && t.figure.ranks(e) && t.figure.ranks(entries[i-1]) &&
+			*t.figure.of(e) == *t.figure.of(entries[i-1]) {
+			t.notes = append(t.notes, fmt.Sprintf("Left out %s: it is the same run as %s.", e.name(), entries[i-1].name()))
+			continue
+		}
+		t.entries = append(t.entries, e)
+	}
+	t.counted = where(t.entries, t.figure.ranks)
+	if len(t.counted) < 2 {
+		return nil, errors.New("fewer than two runs are complete")
+	}
+	t.findLevels()
+	t.placeRuns()
+	return t, nil
+}
+
+func checkHistory(entries []entry) error {
+	for _, e := range entries {
+		switch {
+		case e.predicted || e.kind != kindRun && e.kind != kindKVBench:
+			return fmt.Errorf("%s is not a measured run of a workload", e.file)
+		case e.complete && e.started.IsZero():
+			return fmt.Errorf("%s has no start time", e.file)
+		case e.complete && e.workload == "":
+			return fmt.Errorf("%s does not name its workload", e.file)
+		}
+	}
+	known := where(entries, func(e entry) bool { return e.workload != "" })
+	if others := where(known, func(e entry) bool { return e.workload != known[0].workload }); len(others) > 0 {
+		return fmt.Errorf("the workload of %s is not that of %s", firstFew(others, entry.name), known[0].file)
+	}
+	return nil
+}
+
+func (t *trend) median(e entry) float64 { return t.figure.of(e).P50 }
+
+func (t *trend) findLevels() {
+	// On logarithms, a step is a factor.
+	medians, logs := make([]float64, len(t.counted)), make([]float64, len(t.counted))
+	for i, e := range t.counted {
+		medians[i], logs[i] = t.median(e), math.Log(t.median(e))
+	}
+	from := 0
+	for _, to := range append(changepoint.Find(logs, math.Log1p(leastChange)), len(logs)) {
+		t.levels = append(t.levels, level{t.counted[from:to], report.NewStat(medians[from:to]).P50})
+		from = to
+	}
+}
+
+// placeRuns calls a run odd if it lies far outside the usual distance of runs from their level.
+func (t *trend) placeRuns() {
+	// Seven median distances are about five standard deviations of normal noise.
+	const usualDistances, fewestRuns = 7, 5
+	t.standings = make(map[string]standing)
+	distance := func(ratio float64) float64 { return math.Abs(math.Log(ratio)) }
+	for i, l := range t.levels {
+		var distances []float64
+		for _, e := range l.runs {
+			distances = append(distances, distance(t.median(e)/l.medianMs))
+		}
+		limit := max(usualDistances*report.NewStat(distances).P50, math.Log1p(2*leastChange))
+		for n, e := range l.runs {
+			t.standings[e.file] = standing{i, t.median(e) / l.medianMs, len(l.runs) >= fewestRuns && distances[n] > limit}
+		}
+	}
+}
+
+func (t *trend) ratio(e entry) *float64 {
+	if s, counted := t.standings[e.file]; counted {
+		return &s.ratio
+	}
+	return nil
+}
+
+func (t *trend) isOdd(e entry) bool { return t.standings[e.file].odd }
+
+func (t *trend) isChange(e entry) bool {
+	at := t.standings[e.file].level
+	return at > 0 && t.levels[at].runs[0].file == e.file
+}
+
+func (t *trend) writeCSV(w io.Writer) error {
+	ifCounted := func(title string, cell func(entry) string) column {
+		return column{title, false, func(e entry) string {
+			if t.ratio(e) == nil {
+				return ""
+			}
+			return cell(e)
+		}}
+	}
+	return writeCSV(w, t.entries, []column{
+		ifCounted("level_of", func(entry) string { return t.figure.key }),
+		ifCounted("level_ms", func(e entry) string { return text.NumberCell(&t.levels[t.standings[e.file].level].medianMs) }),
+		numberColumn("level_ratio", t.ratio),
+		ifCounted("is_change", func(e entry) string { return strconv.FormatBool(t.isChange(e)) }),
+		ifCounted("is_odd", func(e entry) string { return strconv.FormatBool(t.isOdd(e)) }),
+	})
+}
