@@ -50,7 +50,7 @@ func TestInABrowser(t *testing.T) {
 	})
 	t.Run("trend", func(t *testing.T) {
 		set, _ := history(slices.Concat(level10(4, 1), []float64{19}, level10(4, 1), level10(6, 1.4))...)
-		p := open(t, trendOf(t, set), 2*15+4)
+		p := open(t, trendOf(t, set), 2*15)
 		p.Shows("#verdict.bad", "rose from 10.0 ms to 14.0 ms (1.40x) with n9.json", "n4.json (1.90x)")
 		p.Shows(".chart", "2027-03-11", "1.40x")
 	})
@@ -60,7 +60,7 @@ func TestInABrowser(t *testing.T) {
 			ms[night] *= 1 + 0.02*random.NormFloat64()
 		}
 		set, _ := history(ms...)
-		open(t, trendOf(t, set), 2*365+6).Shows("#verdict.good", "with n230.json", "with n200.json")
+		open(t, trendOf(t, set), 2*365).Shows("#verdict.good", "with n230.json", "with n200.json")
 	})
 	t.Run("KVBench", func(t *testing.T) {
 		result, err := Read("results.json", strings.NewReader(kvbenchJSON))

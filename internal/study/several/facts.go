@@ -23,6 +23,7 @@ const (
 	factConfig    = "Config"
 	factRanks     = "Ranks"
 	factPatterns  = "Patterns"
+	factRequests  = "Requests"
 	factBytes     = "Bytes"
 	factTransport = "Transport"
 	factFabric    = "Fabric"
@@ -69,7 +70,7 @@ func pointFacts(s *sweep.Result, p sweep.Point) []fact {
 
 func capacityFacts(s *capacity.Summary, r *capacity.Result) []fact {
 	return []fact{
-		{factRanks, strconv.Itoa(r.Ranks)}, {"Requests", strconv.Itoa(r.Requests)}, {factScale, factor(s.Scale)}, {factTimeScale, factor(s.TimeScale)},
+		{factRanks, strconv.Itoa(r.Ranks)}, {factRequests, strconv.Itoa(r.Requests)}, {factScale, factor(s.Scale)}, {factTimeScale, factor(s.TimeScale)},
 		{factInFlight, strconv.Itoa(max(r.MaxInFlight, 1))}, {factTransport, r.Transport}, {factFabric, s.Fabric},
 		{"Background", cmp.Or(distinct(r.Background, backgroundOf), "none")},
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/ctperf/ctperf/internal/study/capacity"
 	"github.com/ctperf/ctperf/internal/study/sheet"
@@ -156,13 +155,21 @@ func (l lineup) conclusion() (sentences []string) {
 	if others := where(l.entries, l.isUnlike); len(others) > 0 {
 		sentences = append(sentences, "Not compared, for lack of the same figure: "+firstFew(others, entry.name)+".")
 	}
-	if differ(l.timed, func(e entry) string { return e.workload }) || differ(l.timed, func(e entry) string { return e.fact(factBytes) }) {
+	if workloadsDiffer(l.timed) || workloadsDiffer(l.rated) {
 		sentences = append(sentences, "The workloads differ, so the ratios reflect the work as well as the system.")
 	}
 	if max(len(where(l.timed, isMeasured)), len(where(l.rated, isMeasured))) > 1 {
 		sentences = append(sentences, "No winner is named: results that were measured apart cannot tell a difference from noise. ctperf sweep and ctperf compare can.")
 	}
 	return sentences
+}
+
+// workloadsDiffer also goes by size, since points and searches have no digest.
+func workloadsDiffer(entries []entry) bool {
+	return differ(entries, func(e entry) string { return e.workload }) ||
+		slices.ContainsFunc(differing(entries), func(name string) bool {
+			return name == factBytes || name == factRanks || name == factRequests || name == factScale
+		})
 }
 
 // isUnlike is for a complete result that the conclusion's figures leave out.
@@ -178,48 +185,6 @@ func span(subject string, entries []entry, value func(entry) float64, format fun
 		return fmt.Sprintf("%s is %s in %s.", subject, low, firstFew(entries, entry.name))
 	}
 	return fmt.Sprintf("%s ranges from %s in %s to %s in %s, a factor of %s.", subject, low, least.name(), high, most.name(), formatRatio(value(most)/value(least)))
-}
-
-func (l lineup) charts() (charts []sheet.Chart) {
-	if len(l.timed) > 0 {
-		chart := rowChart(capitalised(l.figure.name), l.timed, text.Milliseconds, func(e entry) sheet.Point {
-			return sheet.Point{X: l.median(e), Low: l.median(e), High: l.figure.of(e).P99}
-		})
-		chart.Note = strings.TrimSpace("A point is the median, and its bar reaches to the p99. " + chart.Note)
-		charts = append(charts, chart)
-	}
-	if len(l.rated) > 0 {
-		charts = append(charts, rowChart("Highest rate with "+l.rated[0].search.objective(), l.rated, formatRate, func(e entry) sheet.Point {
-			return sheet.Point{X: rateOf(e)}
-		}))
-	}
-	return charts
-}
-
-func capitalised(name string) string { return strings.ToUpper(name[:1]) + name[1:] }
-
-// rowChart has a row for each entry, with a point whose Y it sets.
-func rowChart(title string, entries []entry, format func(float64) string, point func(entry) sheet.Point) sheet.Chart {
-	const mostRows, widestLinear = 40, 50
-	chart := sheet.Chart{Title: title, X: sheet.Axis{Label: title, Format: format}}
-	if len(entries) > mostRows {
-		chart.Note = fmt.Sprintf("These are the first %d of %d. The tables have all.", mostRows, len(entries))
-		entries = entries[:mostRows]
-	}
-	measured, predicted := sheet.Series{Name: "Measured", Unjoined: true}, sheet.Series{Name: "PREDICTED", Unjoined: true}
-	var values []float64
-	for i, e := range entries {
-		at, series := point(e), &measured
-		if e.predicted {
-			series = &predicted
-		}
-		at.Y = float64(i)
-		series.Points, values = append(series.Points, at), append(values, at.X, max(at.X, at.High))
-		chart.Y.Categories = append(chart.Y.Categories, markedName(e))
-	}
-	chart.X.Log = slices.Max(values) > widestLinear*slices.Min(values)
-	chart.Series = slices.DeleteFunc([]sheet.Series{measured, predicted}, func(s sheet.Series) bool { return s.Points == nil })
-	return chart
 }
 
 func (l lineup) writeCSV(w io.Writer) error {

@@ -181,7 +181,7 @@ func (t *trend) chart(statistic string, of func(*report.Distribution) float64) s
 }
 
 func (t *trend) drawLevels(chart *sheet.Chart) {
-	c, steps := t.calendar(), sheet.Series{Name: "Level"}
+	c, steps := t.calendar(), sheet.Series{Name: "Level", Unmarked: true}
 	for i, l := range t.levels {
 		from, to := c.at(l.runs[0]), c.at(l.runs[len(l.runs)-1])
 		steps.Points = append(steps.Points, sheet.Point{X: from, Y: l.medianMs}, sheet.Point{X: to, Y: l.medianMs})

@@ -17,8 +17,10 @@ type plot struct {
 	XTicks, YTicks []tick
 	// Slanted is for long names along X, and Rows for names along Y.
 	Slanted, Rows bool
-	Curves        []curve
-	Rules         []rule
+	// Tall repeats the X axis at the top, since the bottom is off the screen.
+	Tall   bool
+	Curves []curve
+	Rules  []rule
 	// Omitted says how many points the axes have no place for.
 	Omitted string
 
@@ -73,6 +75,7 @@ func newPlot(chart Chart) plot {
 	p := plot{Chart: chart, Height: usualHeight, Rows: chart.Y.hasCategories()}
 	if p.Rows {
 		p.Height = rowHeight * len(chart.Y.Categories)
+		p.Tall = p.Height > 2*usualHeight
 	}
 	p.dropUnplaceable()
 	p.fitScales()
@@ -199,6 +202,9 @@ func (p *plot) curve(i int) curve {
 			c.Bars = append(c.Bars, segment{m.X, p.down(p.y.clamp(at.Low)), m.X, p.down(p.y.clamp(at.High))})
 		}
 		c.Marks = append(c.Marks, m)
+	}
+	if series.Unmarked {
+		c.Marks, c.Shape = nil, ""
 	}
 	return c
 }

@@ -66,8 +66,8 @@ type Axis struct {
 type Series struct {
 	Name   string
 	Points []Point
-	// Unjoined draws the points with no line between them.
-	Unjoined bool
+	// Unjoined draws the points with no line between them, and Unmarked the line alone.
+	Unjoined, Unmarked bool
 }
 
 // A Point has an error bar from Low to High, unless both are zero.
