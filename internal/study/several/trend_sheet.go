@@ -67,7 +67,9 @@ func (t *trend) conclude() (sheet.Tone, []string) {
 	case ratio == nil || latest.status == string(report.StatusBudgetFailed):
 		sentences = append(sentences, "The latest run, "+latest.name()+", has the status "+latest.status+".")
 	case t.isOdd(latest) && *ratio > 1:
-		sentences = append(sentences, "The latest run is one of the slow ones. ctperf compare can judge it against the others.")
+		// This may be the start of a change, so it goes before the word that none was found.
+		sentences = slices.Insert(sentences, 0, fmt.Sprintf("The latest run, %s, is slow: %s of its level.", latest.name(), formatRatio(*ratio)))
+		sentences = append(sentences, "ctperf compare can judge the latest run against the others.")
 	default:
 		return tone, sentences
 	}

@@ -37,7 +37,7 @@ func TestConclusionsOfATrend(t *testing.T) {
 	}{
 		{level10(12, 1), sheet.Neutral, []string{"No lasting change of more than 5%", "level of 10.0 ms, it ranges from 9.90 ms in n2.json to 10.1 ms in n1.json"}},
 		{slices.Insert(level10(12, 1), 5, 40), sheet.Neutral, []string{"No lasting change", "lasting change: n5.json (4.00x)."}},
-		{append(level10(12, 1), 20, 20), sheet.Doubtful, []string{"No lasting change", "n13.json (2.00x), n12.json (2.00x).", "The latest run is one of the slow ones"}},
+		{append(level10(12, 1), 20, 20), sheet.Doubtful, []string{"No lasting change", "n13.json (2.00x), n12.json (2.00x).", "The latest run, n13.json, is slow: 2.00x of its level. No lasting"}},
 		{slices.Concat(level10(3, 1), level10(3, 2)), sheet.Neutral, []string{"6 runs are too few to prove a change: that takes 10."}},
 		{slices.Concat(level10(9, 1), level10(6, 2)), sheet.Bad, []string{"rose from 10.0 ms to 20.0 ms (2.00x) with n9.json"}},
 		{slices.Concat(level10(9, 1), level10(6, 0.5)), sheet.Good, []string{"fell from 10.0 ms to 5.00 ms (0.50x) with n9.json"}},
