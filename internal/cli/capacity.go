@@ -16,17 +16,12 @@ import (
 )
 
 type capacityFlags struct {
-	*runFlags
+	studyFlags
 	objective capacity.Objective
-	format    string
-	// measuring holds the flags that only a real run can honour.
-	measuring []*pflag.Flag
-	// destination is where the JSON goes, or nil.
-	destination *outputFile
 }
 
 func (a *app) capacityCommand() *cobra.Command {
-	f := &capacityFlags{runFlags: a.newRunFlags(), objective: capacity.Objective{Percentile: 99}}
+	f := &capacityFlags{studyFlags: studyFlags{runFlags: a.newRunFlags()}, objective: capacity.Objective{Percentile: 99}}
 	command := &cobra.Command{
 		Use:   "capacity CONFIG... --slo TIME",
 		Short: "Find the highest request rate that meets a latency objective",
@@ -41,9 +36,8 @@ func (a *app) capacityCommand() *cobra.Command {
 	}
 	f.ignoredWarnings = []string{"no-overlap", "long-run"}
 	f.defineAll(command.Flags())
-	command.RunE = func(_ *cobra.Command, configs []string) (err error) {
-		f.output, err = jsonPath(command.Flags(), f.format, f.output)
-		if err != nil {
+	command.RunE = func(_ *cobra.Command, configs []string) error {
+		if err := f.chooseOutputs(command.Flags()); err != nil {
 			return err
 		}
 		switch {
@@ -56,7 +50,7 @@ func (a *app) capacityCommand() *cobra.Command {
 		case f.fabricFile != "":
 			return a.predictCapacity(configs, f)
 		}
-		return a.measureCapacity(configs, f)
+		return a.runSeries(&f.studyFlags, func(s *series) error { return a.prepareSearches(s, configs, f) })
 	}
 	return command
 }
@@ -66,27 +60,8 @@ func (f *capacityFlags) defineAll(flags *pflag.FlagSet) {
 	flags.Var(parsed(&f.objective.Limit, "time", "", parseObjective), "slo", "the longest time from arrival to last byte, such as 500ms")
 	flags.Var(parsed(&f.objective.Percentile, "number", "99", numberFrom(1, 100, "from 1 to 100, such as 99 or 99.9")), "percentile",
 		"the percentile of requests that must meet it")
-	defineFabric(flags, &f.fabricFile, "predict from the links that this file describes, and run nothing")
-	formatFlag(flags, &f.format, "text", "json")
-
-	run := pflag.NewFlagSet("run", pflag.ContinueOnError)
-	run.SortFlags = false
-	f.defineShape(run)
-	f.defineTransport(run)
-	run.Var(parsed(&f.overrides.Iters, "count", "1", parseCount), "iters", "runs of the workload at each rate, whose requests are pooled")
-	run.Var(parsed(&f.overrides.WarmupIters, "count", "", parseCount), "warmup-iters", "untimed iterations first (default: the config's, else 3)")
-	f.defineMemoryAndStorage(run)
-	f.defineCommon(run)
-	run.VisitAll(func(flag *pflag.Flag) {
-		switch flag.Name {
-		case "print-recv-buffers", "no-print-recv-buffers":
-			// These are about a run's report, and there is none.
-		case "json-output-path", "scale", "time-scale", "xfer-op", "max-in-flight", "background", "background-rate":
-			flags.AddFlag(flag)
-		default:
-			flags.AddFlag(flag)
-			f.measuring = append(f.measuring, flag)
-		}
+	f.define(flags, func(run *pflag.FlagSet) {
+		run.Var(parsed(&f.overrides.Iters, "count", "1", parseCount), "iters", "runs of the workload at each rate, whose requests are pooled")
 	})
 }
 
@@ -110,7 +85,7 @@ type capacityCase struct {
 // loadCases reads every config first, so that a bad one wastes no search.
 func (a *app) loadCases(configs []string, f *capacityFlags, effort capacity.Effort) (cases []*capacityCase, err error) {
 	f.overrides.Iters = cmp.Or(f.overrides.Iters, new(1))
-	inputs := []string{f.fabricFile}
+	var inputs []string
 	for _, config := range configs {
 		workload, err := a.loadWithoutBudgets(config, f)
 		if err != nil {
@@ -124,8 +99,7 @@ func (a *app) loadCases(configs []string, f *capacityFlags, effort capacity.Effo
 		cases = append(cases, &capacityCase{config, workload, search, search.Unstarted()})
 		inputs = append(inputs, workload.Files...)
 	}
-	f.destination, err = checkOutput(jsonOutputFlag, f.output, inputs)
-	return cases, err
+	return cases, f.checkOutputs(inputs)
 }
 
 // loadWithoutBudgets drops the config's limits, which a search is bound to
@@ -149,7 +123,6 @@ func (a *app) loadWithoutBudgets(config string, f *capacityFlags) (*patterns.Wor
 
 // publishCapacity prints all that was found, even if a failure cut it short.
 func (a *app) publishCapacity(cases []*capacityCase, f *capacityFlags, failure error) error {
-	a.console.clear()
 	var results []*capacity.Result
 	for _, c := range cases {
 		c.result.Config = c.config
@@ -165,11 +138,11 @@ func (a *app) publishCapacity(cases []*capacityCase, f *capacityFlags, failure e
 	} else if unmet != nil {
 		failure = &exitError{control.ExitCheckFailed, unmet}
 	}
-	asText := summary.WriteText
-	if len(summary.Curve) == 0 {
-		asText = nil
+	shown := study{json: func(w io.Writer) error { return writeJSON(w, summary) }, csv: summary.WriteCSV, html: summary.Sheet().WriteHTML}
+	if len(summary.Curve) > 0 {
+		shown.text = summary.WriteText
 	}
-	return errors.Join(failure, a.printReport(f.destination, func(w io.Writer) error { return writeJSON(w, summary) }, asText))
+	return errors.Join(failure, a.publishStudy(&f.studyFlags, shown))
 }
 
 // printCaseWarnings gives the search's own warnings, naming the config among several.

@@ -2,29 +2,20 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/ctperf/ctperf/internal/launch/local"
 	"github.com/ctperf/ctperf/internal/model/fabric"
 	"github.com/ctperf/ctperf/internal/model/predict"
 	"github.com/ctperf/ctperf/internal/run/coordinator"
 	"github.com/ctperf/ctperf/internal/run/summary"
 	"github.com/ctperf/ctperf/internal/study/capacity"
 	"github.com/ctperf/ctperf/internal/text"
-	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/report"
 )
 
-func (a *app) measureCapacity(configs []string, f *capacityFlags) error {
-	job, err := f.cluster.Detect(a.console.Notice)
-	if err != nil {
-		return err
-	} else if job != nil {
-		return a.runInCluster(job, f.runFlags, func() (task, error) { return a.clusterSearch(configs, f) })
-	}
+func (a *app) prepareSearches(s *series, configs []string, f *capacityFlags) error {
 	cases, err := a.loadCases(configs, f, capacity.Frugal)
 	if err != nil {
 		return err
@@ -32,32 +23,19 @@ func (a *app) measureCapacity(configs []string, f *capacityFlags) error {
 	tasks := make([]task, len(cases))
 	for i, c := range cases {
 		tasks[i] = a.searchTask(c, f, len(cases) > 1)
-		if err := tasks[i].check(); err != nil {
+		if err := s.check(tasks[i].workload, tasks[i].options, nil); err != nil {
 			return fmt.Errorf("%s: %w", c.config, err)
 		}
 	}
-	ctx, stop := watchSignals()
-	defer stop()
-	for _, t := range tasks {
-		if failure := t.conclude(local.Run(ctx, t.workload, t.options, local.Processes(a.console.file))); failure != nil {
-			return a.publishCapacity(cases, f, failure)
+	s.conduct = func(ctx context.Context, run runner) error {
+		for _, t := range tasks {
+			if failure := t.conclude(run(ctx, t.workload, t.options, nil)); failure != nil {
+				return a.publishCapacity(cases, f, failure)
+			}
 		}
+		return a.publishCapacity(cases, f, nil)
 	}
-	return a.publishCapacity(cases, f, nil)
-}
-
-func (a *app) clusterSearch(configs []string, f *capacityFlags) (task, error) {
-	if len(configs) > 1 {
-		return task{}, errors.New("under a launcher, capacity measures one config; start a job for each, or compare them with --fabric")
-	}
-	cases, err := a.loadCases(configs, f, capacity.Frugal)
-	if err != nil {
-		return task{}, err
-	}
-	t := a.searchTask(cases[0], f, false)
-	record := t.publish
-	t.publish = func(run *report.Report, err error) error { return a.publishCapacity(cases, f, record(run, err)) }
-	return t, nil
+	return nil
 }
 
 // searchTask returns a run that leaves its result in the case.
@@ -96,14 +74,8 @@ func (a *app) probeLogger(objective capacity.Objective) func(capacity.Point) {
 }
 
 func (a *app) predictCapacity(configs []string, f *capacityFlags) error {
-	for _, flag := range f.measuring {
-		switch {
-		case !flag.Changed, flag.Name == "mem-type":
-		case flag.Name == "iters", flag.Name == "warmup-iters":
-			a.noticeIgnoredByModel(flag.Name)
-		default:
-			return fmt.Errorf("--%s is for a real run, and --fabric predicts without one; drop either", flag.Name)
-		}
+	if err := a.refuseMeasuring(&f.studyFlags); err != nil {
+		return err
 	}
 	f.overrides.Iters, f.overrides.WarmupIters = nil, nil
 	model, err := a.loadFabric(f.fabricFile)
@@ -114,10 +86,7 @@ func (a *app) predictCapacity(configs []string, f *capacityFlags) error {
 	if err != nil {
 		return err
 	}
-	bounces := func(c *capacityCase) bool { return predict.AnyBounces(c.workload) }
-	if f.overrides.Memory != patterns.Auto && !slices.ContainsFunc(cases, bounces) {
-		a.noticeIgnoredByModel("mem-type")
-	}
+	a.noticeUnusedMemory(&f.studyFlags, slices.ContainsFunc(cases, func(c *capacityCase) bool { return predict.AnyBounces(c.workload) }))
 	ctx, stop := watchSignals()
 	defer stop()
 	for _, c := range cases {

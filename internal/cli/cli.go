@@ -102,7 +102,7 @@ func (a *app) rootCommand() *cobra.Command {
 	switchFlag(root.PersistentFlags(), &a.console.debugging, "debug", "say what the run is doing, step by step")
 	root.AddCommand(
 		a.sequentialCommand(), a.singleCommand(), a.lintCommand(), a.scheduleCommand(), a.generateCommand(),
-		a.scanCommand(), a.capacityCommand(), a.compareCommand(), a.reportCommand(), a.fitCommand(), a.predictCommand(),
+		a.scanCommand(), a.sweepCommand(), a.capacityCommand(), a.compareCommand(), a.reportCommand(), a.fitCommand(), a.predictCommand(),
 		a.kvcacheCommand(), a.ioSizeCommand(), a.planCommand(), a.profileCommand(), a.doctorCommand())
 	return a.withVersion(root)
 }

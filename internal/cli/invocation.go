@@ -32,9 +32,9 @@ func commandLine(args []string) []string {
 	return words
 }
 
-// redactValue also looks into a back end's parameter, which has a name of its own.
+// redactValue also looks into a back end's parameter and a sweep's variable, which have names of their own.
 func redactValue(flag, value string) string {
-	if name, setting, found := strings.Cut(value, "="); found && strings.HasSuffix(flag, "param") {
+	if name, setting, found := strings.Cut(value, "="); found && (strings.HasSuffix(flag, "param") || flag == "--vary") {
 		return name + "=" + text.Redact(name, setting)
 	}
 	return text.Redact(flag, value)

@@ -63,12 +63,22 @@ func (a *app) runInCluster(job *launch.Job, f *runFlags, prepare func() (task, e
 	ctx, stop := watchSignals()
 	defer stop()
 	shutdown, err := member.Run(ctx, t.workload, t.options, badInput, func(result *report.Report, runErr error) control.Shutdown {
-		if err := t.conclude(result, runErr); err != nil {
-			a.console.fail(err)
-			return control.Shutdown{ExitCode: exitCode(err), Reason: firstLine(err)}
-		}
-		return control.Shutdown{}
+		return a.shutdownFor(t.conclude(result, runErr))
 	})
+	return endAs(job, shutdown, err)
+}
+
+// shutdownFor prints rank 0's error, if any, and returns how all ranks are to end.
+func (a *app) shutdownFor(err error) control.Shutdown {
+	if err == nil {
+		return control.Shutdown{}
+	}
+	a.console.fail(err)
+	return control.Shutdown{ExitCode: exitCode(err), Reason: firstLine(err)}
+}
+
+// endAs ends a launcher's process as rank 0 has said, or with an error of its own.
+func endAs(job *launch.Job, shutdown control.Shutdown, err error) error {
 	if failed, ok := errors.AsType[cluster.RunError](err); ok {
 		return runFailure(failed.Cause)
 	} else if err != nil {

@@ -84,10 +84,15 @@ func addBackground(w *patterns.Workload, warnings []patterns.Finding, path strin
 // load reads a config, applies the flags and runs lint's checks. It prints the
 // first warning of each kind.
 func (a *app) load(path string, f *workloadFlags, single bool) (*patterns.Workload, error) {
+	return a.loadFrom(func() (*patterns.Workload, []patterns.Finding, error) { return patterns.Load(path) }, f, single)
+}
+
+// loadFrom is load for a workload that need not be in a file.
+func (a *app) loadFrom(read func() (*patterns.Workload, []patterns.Finding, error), f *workloadFlags, single bool) (*patterns.Workload, error) {
 	if err := f.checkBackground(); err != nil {
 		return nil, err
 	}
-	workload, warnings, err := patterns.Load(path)
+	workload, warnings, err := read()
 	if err == nil && f.background != "" {
 		workload, warnings, err = addBackground(workload, warnings, f.background)
 	}

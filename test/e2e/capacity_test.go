@@ -54,12 +54,17 @@ func TestCapacityIsMeasured(t *testing.T) {
 	expectMeasuredCapacity(t, p.exits(0, "probe 1, all at once", "should take about"))
 }
 
-func capacityRanks(t *testing.T, args ...string) (ranks []*process) {
-	args = append(args, "--coordinator", freeAddress(t, "127.0.0.1"), "--transport=tcp")
-	for rank := range 2 {
-		ranks = append(ranks, start(t, []string{fmt.Sprint("RANK=", rank), "WORLD_SIZE=2"}, args...))
+// launched starts a job on this host as a launcher would.
+func launched(t *testing.T, worldSize int, args ...string) (ranks []*process) {
+	args = append(args, "--coordinator", freeAddress(t, "127.0.0.1"))
+	for rank := range worldSize {
+		ranks = append(ranks, start(t, []string{fmt.Sprint("RANK=", rank), fmt.Sprint("WORLD_SIZE=", worldSize)}, args...))
 	}
 	return ranks
+}
+
+func capacityRanks(t *testing.T, args ...string) []*process {
+	return launched(t, 2, append(args, "--transport=tcp")...)
 }
 
 func TestCapacityUnderALauncher(t *testing.T) {
@@ -71,7 +76,21 @@ func TestCapacityUnderALauncher(t *testing.T) {
 	}
 	path := requestsConfig(t, 2, 2*time.Millisecond, "4K")
 	jobEnds(capacityRanks(t, "capacity", path, "--slo=1ms"), 1, "no rate meets", "unloaded p99")
-	jobEnds(capacityRanks(t, "capacity", path, path, "--slo=1ms"), 2, "one config")
+}
+
+func TestCapacityOfSeveralConfigsUnderALauncher(t *testing.T) {
+	three := config(t, strings.ReplaceAll(fileText(t, requestsConfig(t, 3, 20*time.Millisecond, "4K")), "[[0, 4K], [0, 0]]", "[[0, 0, 4K], [0, 0, 0], [0, 0, 0]]"))
+	page := filepath.Join(t.TempDir(), "capacity.html")
+	ranks := launched(t, 3, "capacity", requestsConfig(t, 3, 20*time.Millisecond, "4K"), three, "--slo=1m", "--json-output-path=-", "--output", page)
+	jobEnds(ranks, 0)
+	for i, c := range ranks[0].capacity().Configs {
+		if c.Ranks != 2+i || len(c.Curve) != 6 || c.Verification.BytesChecked != 6*3*4096 {
+			t.Errorf("config %d has %d ranks and %d probes", i, c.Ranks, len(c.Curve))
+		}
+	}
+	if html := fileText(t, page); !strings.Contains(html, "Capacity of 2 configs") || !strings.Contains(html, "<svg") {
+		t.Errorf("the page is %s", html)
+	}
 }
 
 func TestCapacityGivesNoRateFromWrongBytes(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/netip"
 	"time"
 
 	"github.com/ctperf/ctperf/internal/launch"
@@ -29,17 +28,7 @@ const mostContribution = 16 << 20
 // It also learns of each process that does not fit the job, whose world size must be known.
 // A run of the same job may follow. Errors are as those of Member.Run.
 func Gather[T, A any](ctx context.Context, job *launch.Job, o Options, timeout time.Duration, own T, answer func(byRank []*T, refused []string) A) (answered A, err error) {
-	// Its own identity keeps a late rank out of that run.
-	meeting := *job
-	meeting.ID += "/gather"
-	var ip netip.Addr
-	if o.Interface != "" {
-		if ip, err = rendezvous.InterfaceIP(o.Interface); err != nil {
-			return answered, err
-		}
-	}
-	key := keyOf(&meeting)
-	point, err := o.point(&meeting, key, ip)
+	point, key, _, err := o.meeting(job, "/gather")
 	if err != nil {
 		return answered, err
 	}

@@ -81,3 +81,18 @@ func (o Options) point(job *launch.Job, key []byte, ip netip.Addr) (rendezvous.P
 	return nil, fmt.Errorf("this is rank %d by %s, which does not give rank 0's address; give --coordinator HOST:PORT with rank 0's host, or --etcd-endpoints",
 		job.Rank, job.Launcher)
 }
+
+// meeting is a rendezvous with an identity of its own, which keeps a late rank out
+// of whatever follows. The IP is that of the Interface, if one is given.
+func (o Options) meeting(job *launch.Job, purpose string) (point rendezvous.Point, key []byte, ip netip.Addr, err error) {
+	own := *job
+	own.ID += purpose
+	if o.Interface != "" {
+		if ip, err = rendezvous.InterfaceIP(o.Interface); err != nil {
+			return nil, nil, ip, err
+		}
+	}
+	key = keyOf(&own)
+	point, err = o.point(&own, key, ip)
+	return point, key, ip, err
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"net"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -27,21 +28,29 @@ type Bootstrap struct {
 	Address         string
 	Key             string
 	Rank, WorldSize int
+	// IP, if set, is where peers reach the rank.
+	IP netip.Addr
 }
 
 // Run checks a workload, and runs it on ranks that it starts and ends. It is the
 // one entry for the command and for engine.Run, which differ only in their
 // Starter. The report is nil if the workload or the options are refused.
 func Run(ctx context.Context, w *patterns.Workload, options coordinator.Options, start Starter) (*report.Report, error) {
+	return RunAt(ctx, "127.0.0.1:0", rand.Text(), w, options, start)
+}
+
+// RunAt is Run with the coordinator at an address, for a Starter that reaches other hosts.
+func RunAt(ctx context.Context, address, key string, w *patterns.Workload, options coordinator.Options, start Starter) (*report.Report, error) {
 	c, err := coordinator.New(w, options)
 	if err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return c.Abandon(ctx, err)
 	}
-	key := rand.Text()
+	// A failed run's shutdown goes on for a while, and the next run may need the address.
+	defer func() { _ = listener.Close() }()
 	stop := start(Bootstrap{Address: listener.Addr().String(), Key: key, WorldSize: w.WorldSize}, c.Lost)
 	result, err := c.Run(ctx, coordinator.Listener{Listener: listener, Key: []byte(key)})
 	if err != nil {
@@ -80,6 +89,6 @@ func serve(ctx context.Context, bootstrap Bootstrap, wrap rank.Wrapper) error {
 		return err
 	}
 	fingerprint := control.Fingerprint{Version: version.String(), WorldSize: bootstrap.WorldSize}
-	_, err = rank.Serve(ctx, conn, rank.Config{Rank: bootstrap.Rank, Fingerprint: fingerprint, Key: []byte(bootstrap.Key), Wrap: wrap})
+	_, err = rank.Serve(ctx, conn, rank.Config{Rank: bootstrap.Rank, Fingerprint: fingerprint, Key: []byte(bootstrap.Key), IP: bootstrap.IP, Wrap: wrap})
 	return err
 }

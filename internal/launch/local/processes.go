@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -22,24 +24,58 @@ import (
 const bootstrapVariable = "CTPERF_RANK_BOOTSTRAP"
 
 // Processes starts this executable once for each rank. Its main must begin by
-// calling ServeIfChild.
-func Processes(stderr io.Writer) Starter {
+// calling ServeIfChild. The ranks have its variables, with some changes:
+// NAME=VALUE sets one, and NAME unsets it.
+func Processes(stderr io.Writer, changes ...string) Starter {
 	return func(bootstrap Bootstrap, lost func(int, error)) func(time.Duration) {
-		alive, kill := context.WithCancel(context.Background())
-		ended := make(chan struct{})
-		go func() {
-			defer close(ended)
-			runChildren(alive, bootstrap, stderr, lost)
-		}()
-		return func(timeout time.Duration) {
-			defer time.AfterFunc(timeout, kill).Stop()
-			select {
-			case <-ended:
-			case <-time.After(timeout + 10*time.Second): // stuck in the kernel
-			}
-			kill()
+		return children{0, bootstrap.WorldSize, stderr, changes}.start(bootstrap, lost)
+	}
+}
+
+// Process is Processes for the bootstrap's rank alone.
+func Process(stderr io.Writer, changes ...string) Starter {
+	return func(bootstrap Bootstrap, lost func(int, error)) func(time.Duration) {
+		return children{bootstrap.Rank, bootstrap.Rank + 1, stderr, changes}.start(bootstrap, lost)
+	}
+}
+
+// children are the ranks from first up to end.
+type children struct {
+	first, end int
+	stderr     io.Writer
+	changes    []string
+}
+
+func (c children) start(bootstrap Bootstrap, lost func(int, error)) (stop func(time.Duration)) {
+	alive, kill := context.WithCancel(context.Background())
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		c.run(alive, bootstrap, lost)
+	}()
+	return func(timeout time.Duration) {
+		defer time.AfterFunc(timeout, kill).Stop()
+		select {
+		case <-ended:
+		case <-time.After(timeout + KillWait):
+		}
+		kill()
+	}
+}
+
+// KillWait is how long a process that was killed may stay stuck in the kernel before it is left.
+const KillWait = 10 * time.Second
+
+func (c children) variables() []string {
+	variables := os.Environ()
+	for _, change := range c.changes {
+		name, _, sets := strings.Cut(change, "=")
+		variables = slices.DeleteFunc(variables, func(v string) bool { return strings.HasPrefix(v, name+"=") })
+		if sets {
+			variables = append(variables, change)
 		}
 	}
+	return variables
 }
 
 // ServeIfChild runs this process's rank, if Processes started it as one.
@@ -53,31 +89,31 @@ func ServeIfChild(wrap rank.Wrapper) (isChild bool, err error) {
 	return true, serve(context.Background(), bootstrap, wrap)
 }
 
-func runChildren(alive context.Context, bootstrap Bootstrap, stderr io.Writer, lost func(int, error)) {
+func (c children) run(alive context.Context, bootstrap Bootstrap, lost func(int, error)) {
 	// The kernel kills the children when the thread that started them ends,
 	// however this process does. So the thread stays for as long.
 	runtime.LockOSThread()
 	var running sync.WaitGroup
-	var children processSet
+	var started processSet
 	forwarding, stop := context.WithCancel(alive)
 	defer stop()
-	go children.forwardSuspensions(forwarding)
+	go started.forwardSuspensions(forwarding)
 	defer running.Wait()
-	for number := 0; number < bootstrap.WorldSize && alive.Err() == nil; number++ {
+	for number := c.first; number < c.end && alive.Err() == nil; number++ {
 		bootstrap.Rank = number
 		encoded, _ := json.Marshal(bootstrap) // strings and numbers always encode
 		// This name runs the same program even if its file has been replaced.
 		child := exec.CommandContext(alive, "/proc/self/exe")
 		child.Args = []string{os.Args[0], fmt.Sprintf("[rank %d]", number)}
-		child.Env = append(os.Environ(), bootstrapVariable+"="+string(encoded))
-		child.Stdout, child.Stderr = stderr, stderr
+		child.Env = append(c.variables(), bootstrapVariable+"="+string(encoded))
+		child.Stdout, child.Stderr = c.stderr, c.stderr
 		// In a group of its own, Ctrl-C reaches the coordinator alone.
 		child.SysProcAttr = platform.TiedChild()
 		if err := child.Start(); err != nil {
 			lost(number, fmt.Errorf("its process could not start: %w", err))
 			return
 		}
-		children.add(child.Process)
+		started.add(child.Process)
 		running.Go(func() { lost(number, describeExit(child.Wait())) })
 	}
 }

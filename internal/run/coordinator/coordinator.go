@@ -67,6 +67,8 @@ type Options struct {
 	// Duration, if set, repeats the timed phases until that time is up.
 	Duration time.Duration
 	Observer Observer
+	// OneOfMany leaves it to the caller to say how long all will take.
+	OneOfMany bool
 	// Prober, if set, decides what is run after the warm-up, and PairProber all that is run.
 	Prober     *Prober
 	PairProber *PairProber

@@ -11,7 +11,7 @@ import (
 // announceDuration says how long the run must take, however fast the transfers.
 func (c *Coordinator) announceDuration() {
 	e := c.estimate
-	if c.options.Prober != nil {
+	if c.options.Prober != nil || c.options.OneOfMany {
 		return
 	} else if c.options.Duration > 0 {
 		c.notice("repeating the workload for %v; Ctrl-C ends the run early, and reports what there is", text.Duration(c.options.Duration))

@@ -27,18 +27,20 @@ type Effort struct {
 	precision float64
 	// lighterLoads are the fractions of the throughput to try if firstLoad misses.
 	lighterLoads []float64
+	// curveLoads are the fractions of the throughput that the curve should have a point near.
+	curveLoads []float64
 }
 
 var (
 	// Frugal is for real runs, where half the rate takes twice the time.
-	Frugal = Effort{0.025, []float64{1.0 / 4, 1.0 / 16, 1.0 / 64}}
+	Frugal = Effort{0.025, []float64{1.0 / 4, 1.0 / 16, 1.0 / 64}, []float64{0.25, 0.5, 0.75, 1, 1.5}}
 	// Thorough is for a model, where idle time costs nothing.
-	Thorough = Effort{0.005, []float64{1.0 / 4, 1.0 / 16, 1.0 / 256, 1.0 / (1 << 20)}}
+	Thorough = Effort{0.005, []float64{1.0 / 4, 1.0 / 16, 1.0 / 256, 1.0 / (1 << 20)}, []float64{0.05, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1, 1.25, 1.5}}
 )
 
 // FrugalCost is about how many times as long as its first probe the rest of a
 // Frugal search takes, if the answer is above half the throughput.
-const FrugalCost = 11
+const FrugalCost = 16
 
 const firstLoad = 0.5
 
@@ -55,8 +57,8 @@ type Search struct {
 	Observe func(Point)
 }
 
-// searchState is a bisection between the rates met and missed. Every probe lies
-// between them, so even with noise no rate below met has been seen to miss.
+// searchState is a bisection between the rates met and missed. Each of its probes lies
+// between them, so even with noise it has seen no rate below met miss.
 type searchState struct {
 	Search
 	probe       summary.Probe
@@ -71,11 +73,36 @@ func (s Search) Run(ctx context.Context, probe summary.Probe) (*Result, error) {
 	for err == nil && p.met > 0 && !math.IsInf(p.missed, 1) && p.missed > p.met*(1+s.Effort.precision) {
 		_, err = p.probeAt(ctx, math.Sqrt(p.met*p.missed))
 	}
+	if err == nil && p.met > 0 {
+		err = p.fillCurve(ctx)
+	}
 	slices.SortFunc(p.result.Curve, func(a, b Point) int { return cmp.Compare(a.rate(), b.rate()) })
 	if err == nil {
 		p.conclude()
 	}
 	return p.result, err
+}
+
+// fillCurve probes from light load to saturation, where the search has not. The answer stands.
+func (p *searchState) fillCurve(ctx context.Context) error {
+	const near = 1.08
+	met, missed := p.met, p.missed
+	defer func() { p.met, p.missed = met, missed }()
+	for _, load := range p.Effort.curveLoads {
+		rate := load * *p.result.ThroughputRPS
+		if rate < p.Demand.slowest() || slices.ContainsFunc(p.result.Curve, func(q Point) bool { return q.rate() < near*rate && rate < near*q.rate() }) {
+			continue
+		}
+		if _, err := p.probeAt(ctx, rate); err != nil {
+			return err
+		}
+	}
+	if i := slices.IndexFunc(p.result.Curve, func(q Point) bool { return q.Meets && q.rate() > met || !q.Meets && q.rate() < met }); i >= 0 {
+		odd := p.result.Curve[i]
+		p.result.warn("uneven-curve", "the probe at %s requests/s %s the objective, unlike the search's probes beyond it, so the answer is uncertain; "+
+			"use more requests or --iters, or an objective further from the unloaded latency", formatRate(odd.rate()), odd.judgement())
+	}
+	return nil
 }
 
 // bracket looks for a rate that meets the objective and one that misses it.

@@ -105,7 +105,7 @@ func TestOneServerInClosedForm(t *testing.T) {
 	}
 }
 
-func TestNoiseNeverGivesARateAboveAMiss(t *testing.T) {
+func TestARateAboveAMissIsNeverGivenInSilence(t *testing.T) {
 	w, found := evenly(t, 100, ""), 0
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -121,8 +121,9 @@ func TestNoiseNeverGivesARateAboveAMiss(t *testing.T) {
 			continue
 		}
 		found++
-		if slices.ContainsFunc(r.Curve, func(p Point) bool { return p.Meets != (p.rate() <= *r.MaxRateRPS) }) {
-			t.Fatalf("seed %d gave %v from %+v", seed, *r.MaxRateRPS, r.Curve)
+		uneven := slices.ContainsFunc(r.Curve, func(p Point) bool { return p.Meets != (p.rate() <= *r.MaxRateRPS) })
+		if uneven != slices.ContainsFunc(r.Warnings, func(w report.Warning) bool { return w.Code == "uneven-curve" }) {
+			t.Fatalf("seed %d gave %v and %v from %+v", seed, *r.MaxRateRPS, r.Warnings, r.Curve)
 		}
 	}
 	if found < 200 {
@@ -179,5 +180,33 @@ func TestPercentilesCountEachRequestOfABatch(t *testing.T) {
 		if got, want := batches.percentileMs(p), report.NewStat([]float64{1, 1, 1, 5, 9, 9}).Percentile(p); math.Abs(got-want) > 1e-9 {
 			t.Errorf("p%v is %v, want %v", p, got, want)
 		}
+	}
+}
+
+// One server of 10 ms serves 100 requests a second.
+func TestTheCurveRunsFromLightLoadToSaturation(t *testing.T) {
+	w := evenly(t, 1000, "")
+	for name, effort := range map[string]Effort{"measured": Frugal, "predicted": Thorough} {
+		s := searchOf(t, w, Objective{30 * time.Millisecond, 99})
+		s.Effort = effort
+		r, err := s.Run(t.Context(), oneServer(w))
+		if err != nil {
+			t.Fatal(err)
+		}
+		lightest, heaviest := r.Curve[0], r.Curve[len(r.Curve)-2]
+		if lightest.rate() > 25.01 || lightest.LatencyMs != 10 || heaviest.rate() < 140 || heaviest.LatencyMs < 1000 || math.Abs(*r.MaxRateRPS-100) > 2.5 {
+			t.Errorf("%s: the curve goes from %v to %v requests/s, with the answer %v", name, lightest.rate(), heaviest.rate(), *r.MaxRateRPS)
+		}
+	}
+}
+
+func TestAWorkloadAtARateHasThatRate(t *testing.T) {
+	w := evenly(t, 5, "")
+	paced, err := searchOf(t, w, Objective{}).Demand.At(200)
+	if err != nil || paced.Patterns[0].Start != 0 || paced.Patterns[4].Start != 20*time.Millisecond || w.Patterns[0].Start != time.Hour {
+		t.Errorf("got %+v, %v", paced, err)
+	}
+	if _, err := searchOf(t, w, Objective{}).Demand.At(1e-9); err == nil {
+		t.Error("arrivals that take a century were accepted")
 	}
 }

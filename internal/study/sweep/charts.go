@@ -5,13 +5,14 @@ import (
 
 	"github.com/ctperf/ctperf/internal/study/sheet"
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/report"
 )
 
 // charts draws the ranked figure, the tail and the bandwidth along one axis.
 func (r *Result) charts() (charts []sheet.Chart) {
-	time := r.chart("End-to-end time, "+string(r.RankBy), sheet.Axis{Label: r.figureName(), Format: text.Milliseconds}, func(p Point) (sheet.Point, bool) {
-		point := sheet.Point{Y: r.RankBy.of(p.Summary)}
+	time := r.chart("The "+r.figureName(), sheet.Axis{Label: r.timeName(), Format: text.Milliseconds}, func(p Point) (sheet.Point, bool) {
+		point := sheet.Point{Y: r.of(p.Summary)}
 		if len(p.RunsMs) > 1 {
 			point.Low, point.High = min(point.Y, slices.Min(p.RunsMs)), max(point.Y, slices.Max(p.RunsMs))
 		}
@@ -20,8 +21,8 @@ func (r *Result) charts() (charts []sheet.Chart) {
 	if !r.Predicted {
 		time.Note = "A bar goes from a point's fastest run to its slowest."
 	}
-	tail := r.chart("End-to-end time, p99", sheet.Axis{Label: "p99 end-to-end time", Format: text.Milliseconds}, func(p Point) (sheet.Point, bool) {
-		return sheet.Point{Y: p.Summary.EndToEndMs.P99}, r.RankBy != "p99" && p.Summary.EndToEndMs.N >= report.MinP99Samples
+	tail := r.chart("The p99 "+r.timeName(), sheet.Axis{Label: r.timeName(), Format: text.Milliseconds}, func(p Point) (sheet.Point, bool) {
+		return sheet.Point{Y: r.times(p.Summary).P99}, r.RankBy != "p99" && r.times(p.Summary).N >= report.MinP99Samples
 	})
 	inGBps := func(v float64) string { return text.Number(v) + " GB/s" }
 	bandwidth := r.chart("Bandwidth", sheet.Axis{Label: "bandwidth", Format: inGBps}, func(p Point) (sheet.Point, bool) {
@@ -85,6 +86,9 @@ func (r *Result) across() (xAxis sheet.Axis, curves []curve, x func(point int) f
 	}
 	if k.word == nil && values[0].Number > 0 && !isDoubling(values) {
 		xAxis.Format, xAxis.Log = k.format, spansWidely([]float64{values[0].Number, values[most-1].Number}, 30)
+		if k.inBytes {
+			xAxis.Format = func(bytes float64) string { return matrix.FormatSize(int64(bytes)) }
+		}
 		return xAxis, r.curves(axis), func(point int) float64 { return r.Points[point].Settings[axis].Number }
 	}
 	// Values that double are evenly spaced on a logarithmic axis too, and this way they are its ticks.

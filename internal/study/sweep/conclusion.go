@@ -78,7 +78,7 @@ func (r *Result) values(axis int) (settings []Setting) {
 	return settings
 }
 
-func (r *Result) figureName() string { return string(r.RankBy) + " end-to-end time" }
+func (r *Result) figureName() string { return string(r.RankBy) + " " + r.timeName() }
 
 // ranking has a sentence for each run of loads with the same outcome.
 func (r *Result) ranking() (sentences []string) {
@@ -125,7 +125,7 @@ func (r *Result) outcome(ordered []int, withFigures bool) string {
 	}
 	var tied []string
 	for _, i := range slices.Sorted(slices.Values(ordered)) {
-		if r.Points[i].Standing == Tied {
+		if i == leader || r.Points[i].Standing == Tied {
 			tied = append(tied, r.choice(i))
 		}
 	}

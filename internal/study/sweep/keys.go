@@ -38,10 +38,11 @@ const none = "none"
 
 // A key says how a setting's values are read and written. It has a number or a word.
 type key struct {
-	name   string
-	number func(string) (float64, error)
-	format func(float64) string
-	word   func(string) (string, error)
+	name    string
+	number  func(string) (float64, error)
+	format  func(float64) string
+	word    func(string) (string, error)
+	inBytes bool
 	// optional allows none.
 	optional bool
 	// load is set for a key that changes how much is asked of the system. Points are
@@ -50,11 +51,11 @@ type key struct {
 }
 
 var keys = []key{
-	{name: Size, number: parseSize, format: formatSize, load: true},
+	{name: Size, number: parseSize, format: formatSize, inBytes: true, load: true},
 	{name: scale, number: parsePositive, format: formatNumber, load: true},
 	{name: rate, number: parsePositive, format: formatNumber, load: true},
-	{name: blockSize, number: parseSize, format: formatSize, optional: true},
-	{name: bounceSize, number: parseSize, format: formatSize, optional: true},
+	{name: blockSize, number: parseSize, format: formatSize, inBytes: true, optional: true},
+	{name: bounceSize, number: parseSize, format: formatSize, inBytes: true, optional: true},
 	{name: xferOp, word: func(typed string) (string, error) {
 		op, err := patterns.ParseOp(typed)
 		return string(op), err
@@ -126,7 +127,18 @@ func parseCount(typed string) (float64, error) {
 	return float64(count), err
 }
 
-func formatSize(bytes float64) string { return matrix.FormatSize(int64(math.Round(bytes))) }
+// formatSize is exact, so that no two points share a name and each can be typed back.
+func formatSize(bytes float64) string {
+	for _, unit := range []struct {
+		suffix string
+		bytes  float64
+	}{{"G", 1 << 30}, {"M", 1 << 20}, {"GB", 1e9}, {"MB", 1e6}, {"K", 1 << 10}} {
+		if math.Mod(bytes, unit.bytes) == 0 {
+			return formatNumber(bytes/unit.bytes) + unit.suffix
+		}
+	}
+	return strconv.FormatFloat(bytes, 'f', -1, 64)
+}
 
 func formatNumber(v float64) string { return strconv.FormatFloat(text.Round(v, 12), 'g', -1, 64) }
 

@@ -51,7 +51,7 @@ func (r *Result) groupBy(name func(Point) string) (groups [][]int) {
 	return groups
 }
 
-func (r *Result) figure(point int) float64 { return r.RankBy.of(r.Points[point].Summary) }
+func (r *Result) figure(point int) float64 { return r.of(r.Points[point].Summary) }
 
 // byFigure returns those of some points that passed, the fastest first.
 func (r *Result) byFigure(points []int) []int {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ctperf/ctperf/internal/run/plan"
 	"github.com/ctperf/ctperf/report"
 )
 
@@ -24,8 +25,8 @@ type Result struct {
 	// CommandLine has its secrets masked.
 	CommandLine []string `json:"command_line,omitempty"`
 	// Rounds is how many times each point was to be run.
-	Rounds int    `json:"rounds"`
-	RankBy Figure `json:"rank_by"`
+	Rounds int `json:"rounds"`
+	Measure
 	// Best is the index of the point that is clearly ahead of all others, or nil.
 	Best   *int    `json:"best"`
 	Points []Point `json:"points"`
@@ -52,7 +53,7 @@ type Point struct {
 	Classes []report.Class  `json:"classes,omitempty"`
 	// BandwidthGBps is Bytes over the sum of the patterns' median latencies.
 	BandwidthGBps *float64 `json:"bandwidth_GBps"`
-	// RunsMs holds the result's RankBy figure of each run, by round.
+	// RunsMs holds the ranked figure of each run, by round.
 	RunsMs []float64 `json:"runs_ms"`
 	// Warnings holds the first of each code.
 	Warnings []report.Warning `json:"warnings"`
@@ -61,13 +62,53 @@ type Point struct {
 // Label names the point to a user.
 func (p Point) Label() string { return Case{Config{Path: p.Config}, p.Settings}.Label() }
 
-// A Figure is a statistic of the end-to-end time.
+// A Measure is what ranks the points.
+type Measure struct {
+	// Time is the key of a summary's figure.
+	Time   string `json:"ranked_time"`
+	RankBy Figure `json:"rank_by"`
+}
+
+const (
+	endToEnd = "end_to_end_ms"
+	latency  = "latency_ms"
+)
+
+// measureOf takes the latency where a lone transfer waits for nothing. Its end-to-end
+// time would add only a sleep and ctperf's own lag, which can hide a short transfer.
+func measureOf(cases []Case, figure Figure) Measure {
+	waits := func(c Case) bool { return len(c.Workload.Patterns) > 1 || plan.UsesStorage(c.Workload) }
+	if slices.ContainsFunc(cases, waits) {
+		return Measure{endToEnd, figure}
+	}
+	return Measure{latency, figure}
+}
+
+// times is nil if the summary lacks them.
+func (m Measure) times(s *report.Summary) *report.Distribution {
+	switch {
+	case s == nil:
+		return nil
+	case m.Time == latency:
+		return s.LatencyMs
+	}
+	return s.EndToEndMs
+}
+
+func (m Measure) of(s *report.Summary) float64 { return m.RankBy.in(m.times(s)) }
+
+func (m Measure) timeName() string {
+	if m.Time == latency {
+		return "latency"
+	}
+	return "end-to-end time"
+}
+
+// A Figure is a statistic of a time.
 type Figure string
 
 // Figures begins with the default.
 var Figures = []Figure{"p50", "mean", "p95", "p99"}
-
-func (f Figure) of(s *report.Summary) float64 { return f.in(s.EndToEndMs) }
 
 func (f Figure) in(d *report.Distribution) float64 {
 	return [...]float64{d.P50, d.Mean, d.P95, d.P99}[slices.Index(Figures, f)]
@@ -102,8 +143,8 @@ func (r *Result) check() error {
 	switch {
 	case len(r.Points) == 0 || len(r.Points) > MostPoints:
 		return fmt.Errorf("it has %d points", len(r.Points))
-	case !slices.Contains(Figures, r.RankBy):
-		return fmt.Errorf("rank_by is %q", r.RankBy)
+	case !slices.Contains(Figures, r.RankBy) || r.Time != latency && r.Time != endToEnd:
+		return fmt.Errorf("it is ranked by the %q of %q", r.RankBy, r.Time)
 	case r.Best != nil && (*r.Best < 0 || *r.Best >= len(r.Points)):
 		return errors.New("best is no point")
 	}
@@ -111,9 +152,9 @@ func (r *Result) check() error {
 		switch {
 		case !slices.EqualFunc(p.Settings, r.Points[0].Settings, func(a, b Setting) bool { return a.Key == b.Key }):
 			return fmt.Errorf("points[%d] has other keys than the first", i)
-		case p.Summary == nil && (p.Standing != "" || p.Status == report.StatusOK), p.Summary != nil && (p.Summary.EndToEndMs == nil || len(p.RunsMs) == 0):
+		case p.Summary == nil && (p.Standing != "" || p.Status == report.StatusOK), p.Summary != nil && (r.times(p.Summary) == nil || len(p.RunsMs) == 0):
 			return fmt.Errorf("points[%d] lacks its figures", i)
-		case p.Summary != nil && min(slices.Min(p.RunsMs), r.RankBy.of(p.Summary)) < 0:
+		case p.Summary != nil && min(slices.Min(p.RunsMs), r.of(p.Summary)) < 0:
 			return fmt.Errorf("points[%d] has a negative time", i)
 		}
 	}

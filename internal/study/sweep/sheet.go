@@ -61,16 +61,18 @@ func (r *Result) columns() []column {
 	for _, f := range Figures {
 		if f == r.RankBy || f == "p50" || f == "p99" {
 			columns = append(columns, figure(string(f), func(s *report.Summary) *float64 {
-				if f == "p99" && f != r.RankBy && s.EndToEndMs.N < report.MinP99Samples {
+				if f == "p99" && f != r.RankBy && r.times(s).N < report.MinP99Samples {
 					return nil
 				}
-				return new(f.of(s))
+				return new(f.in(r.times(s)))
 			}))
 		}
 	}
+	columns = append(columns, column{sheet.Column{Title: "spread"}, true, spread})
+	if r.Time == endToEnd {
+		columns = append(columns, figure("transfer", func(s *report.Summary) *float64 { return median(s.LatencyMs) }))
+	}
 	return append(columns,
-		column{sheet.Column{Title: "spread"}, true, spread},
-		figure("transfer", func(s *report.Summary) *float64 { return median(s.LatencyMs) }),
 		figure("isolated", func(s *report.Summary) *float64 { return median(s.IsolatedLatencyMs) }),
 		column{sheet.Column{Title: "GB/s"}, true, func(p Point) string { return text.Optional(p.BandwidthGBps, text.Number, notMeasured) }},
 		column{words("result"), true, func(p Point) string {
@@ -96,7 +98,10 @@ func spread(p Point) string {
 }
 
 func (r *Result) table() sheet.Table {
-	t := sheet.Table{Rows: make([][]string, len(r.Points)), Note: "Percentiles are of the end-to-end time, from arrival to last byte. Transfer and isolated are median latencies."}
+	t := sheet.Table{Rows: make([][]string, len(r.Points)), Note: "Times are total latencies."}
+	if r.Time == endToEnd {
+		t.Note = "Percentiles are of the end-to-end time, from arrival to last byte. Transfer and isolated are median latencies."
+	}
 	if r.Rounds > 1 {
 		t.Note += fmt.Sprintf(" Spread is how far the %s of a point's slowest run is above that of its fastest.", r.RankBy)
 	}

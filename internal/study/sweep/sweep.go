@@ -39,6 +39,9 @@ type tally struct {
 
 // Run goes on past a point that fails. If ctx ends, the result has what there is.
 func (s Sweep) Run(ctx context.Context, run Runner) *Result {
+	result := &Result{
+		Kind: Kind, SchemaVersion: schemaVersion, Predicted: s.Fabric != "", Fabric: s.Fabric, Rounds: s.Rounds, Measure: measureOf(s.Cases, s.RankBy),
+	}
 	tallies := make([]tally, len(s.Cases))
 	for i, c := range s.Cases {
 		tallies[i].Point = Point{
@@ -48,14 +51,13 @@ func (s Sweep) Run(ctx context.Context, run Runner) *Result {
 	for round := 1; round <= s.Rounds && ctx.Err() == nil; round++ {
 		for _, i := range s.Shuffler.Perm(len(tallies)) {
 			if t := &tallies[i]; !t.ended && ctx.Err() == nil {
-				s.measure(ctx, run, s.Cases[i], t)
+				s.measure(ctx, run, result.Measure, s.Cases[i], t)
 			}
 		}
 		if ctx.Err() == nil {
 			s.RoundDone(round)
 		}
 	}
-	result := &Result{Kind: Kind, SchemaVersion: schemaVersion, Predicted: s.Fabric != "", Fabric: s.Fabric, Rounds: s.Rounds, RankBy: s.RankBy}
 	for i := range tallies {
 		t := &tallies[i]
 		t.Summary, t.Classes, t.BandwidthGBps = t.runs.Summary(), t.runs.Classes(), t.runs.BandwidthGBps()
@@ -72,7 +74,7 @@ func (s Sweep) Run(ctx context.Context, run Runner) *Result {
 	return result
 }
 
-func (s Sweep) measure(ctx context.Context, run Runner, c Case, t *tally) {
+func (s Sweep) measure(ctx context.Context, run Runner, m Measure, c Case, t *tally) {
 	w, err := c.Apply()
 	var r *report.Report
 	if err == nil {
@@ -94,7 +96,7 @@ func (s Sweep) measure(ctx context.Context, run Runner, c Case, t *tally) {
 	}
 	// A missed budget leaves the figures true, and the user wants to see by how much.
 	counts := status == report.StatusOK || status == report.StatusBudgetFailed
-	if counts && (r.Summary == nil || r.Summary.EndToEndMs == nil) {
+	if counts && m.times(r.Summary) == nil {
 		counts, status, err = false, report.StatusFailed, errors.New("the workload has no traffic to time")
 	}
 	if err != nil {
@@ -103,7 +105,7 @@ func (s Sweep) measure(ctx context.Context, run Runner, c Case, t *tally) {
 	}
 	if counts {
 		t.runs.Add(r)
-		t.RunsMs = append(t.RunsMs, s.RankBy.of(r.Summary))
+		t.RunsMs = append(t.RunsMs, m.of(r.Summary))
 		return
 	}
 	// Its earlier runs had the drift of the early rounds only, and may have been as wrong.
