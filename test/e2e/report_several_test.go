@@ -18,14 +18,13 @@ traffic_patterns:
 - {name: b, mem_type: cpu, matrix: [[0, 0], [4K, 0]], start_sec: 0.001}
 `
 
-func (p *process) reportShows(phrases ...string) *process {
+func (p *process) reportShows(phrases ...string) {
 	p.t.Helper()
 	for _, phrase := range phrases {
 		if !strings.Contains(p.stdout.String(), phrase) {
 			p.t.Errorf("want %q in\n%.3000s", phrase, p.stdout.String())
 		}
 	}
-	return p
 }
 
 func TestReportCommandShowsAFolderAsATrendOrSideBySide(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 const kvbenchCaveat = "KVBench does not record whether the bytes arrived intact, and its latencies include any difference between its hosts' clocks."
 
 // kvbenchResults has sizes and latencies in its patterns, and the rest as KVBench wrote it.
-type kvbenchResults struct{ *report.Report }
+type kvbenchResults struct{ run *report.Report }
 
 func readKVBench(name string, document []byte) (*Result, error) {
 	r, err := loadAsCompareDoes(document)
@@ -61,14 +61,14 @@ func loadAsCompareDoes(document []byte) (*report.Report, error) {
 func (k kvbenchResults) entry(file string) entry {
 	// KVBench does not record its matrices, so this is all that tells one workload from another.
 	work := sha256.New()
-	for i := range k.Patterns {
-		p := &k.Patterns[i]
+	for i := range k.run.Patterns {
+		p := &k.run.Patterns[i]
 		fmt.Fprintln(work, p.Bytes, p.NumSenders, cmp.Or(p.StorageRead, &report.Storage{}).Bytes, cmp.Or(p.StorageWrite, &report.Storage{}).Bytes)
 	}
 	return entry{
-		file: file, kind: kindKVBench, status: "KVBench", complete: true, started: startOf(k.Report), Pooled: pooled(k.Report),
+		file: file, kind: kindKVBench, status: "KVBench", complete: true, started: startOf(k.run), Pooled: pooled(k.run),
 		workload: fmt.Sprintf("%x", work.Sum(nil)),
-		facts:    []fact{{factPatterns, strconv.Itoa(len(k.Patterns))}, {factBytes, matrix.FormatSize(bytesOf(k.Report))}, {factTransport, k.Transport}},
+		facts:    []fact{{factPatterns, strconv.Itoa(len(k.run.Patterns))}, {factBytes, matrix.FormatSize(bytesOf(k.run))}, {factTransport, k.run.Transport}},
 	}
 }
 
@@ -80,11 +80,11 @@ var kvbenchTimes = []struct{ title, key string }{
 
 // times leaves out mean_bw, since KVBench writes the last pattern's on every row.
 func (k kvbenchResults) times(pattern int) []*float64 {
-	p, times := &k.Patterns[pattern], make([]*float64, len(kvbenchTimes))
+	p, times := &k.run.Patterns[pattern], make([]*float64, len(kvbenchTimes))
 	if p.LatencyMs != nil {
 		times[0], times[1] = &p.LatencyMs.P50, &p.LatencyMs.Max
 	}
-	if isolated := k.IterationsResults[0][pattern].IsolatedLatencyMs; isolated != nil && *isolated > 0 && p.Bytes > 0 {
+	if isolated := k.run.IterationsResults[0][pattern].IsolatedLatencyMs; isolated != nil && *isolated > 0 && p.Bytes > 0 {
 		times[2] = isolated
 	}
 	for i, work := range []*report.Storage{p.StorageRead, p.StorageWrite} {
@@ -102,8 +102,8 @@ func (k kvbenchResults) sheet(e entry) *sheet.Sheet {
 	}
 	chart := sheet.Chart{Title: "Latency of each pattern", X: sheet.Axis{Label: "Pattern"}, Y: sheet.Axis{Label: "Latency", Format: text.Milliseconds}}
 	series := make([]sheet.Series, len(kvbenchTimes))
-	for i := range k.Patterns {
-		p := &k.Patterns[i]
+	for i := range k.run.Patterns {
+		p := &k.run.Patterns[i]
 		row := []string{p.Name, matrix.FormatSize(p.Bytes), strconv.Itoa(p.NumSenders)}
 		for t, ms := range k.times(i) {
 			row = append(row, text.Optional(ms, text.Milliseconds, absent))
@@ -124,7 +124,7 @@ func (k kvbenchResults) sheet(e entry) *sheet.Sheet {
 			text.Milliseconds(d.P50), text.Milliseconds(d.Max), text.Count(d.N, "sample"))
 	}
 	return &sheet.Sheet{
-		Title:      fmt.Sprintf("KVBench's results: %s, %s", text.Count(len(k.Patterns), "pattern"), text.Count(len(k.IterationsResults), "iteration")),
+		Title:      fmt.Sprintf("KVBench's results: %s, %s", text.Count(len(k.run.Patterns), "pattern"), text.Count(len(k.run.IterationsResults), "iteration")),
 		Conclusion: []string{conclusion}, Tables: []sheet.Table{withoutEmptyColumns(table)}, Charts: []sheet.Chart{chart}, Notes: []string{kvbenchCaveat},
 	}
 }
@@ -134,8 +134,8 @@ func (k kvbenchResults) writeCSV(w io.Writer) error {
 	for _, t := range kvbenchTimes {
 		records[0] = append(records[0], t.key)
 	}
-	for i := range k.Patterns {
-		p := &k.Patterns[i]
+	for i := range k.run.Patterns {
+		p := &k.run.Patterns[i]
 		record := []string{p.Name, strconv.FormatInt(p.Bytes, 10), strconv.Itoa(p.NumSenders)}
 		for _, ms := range k.times(i) {
 			record = append(record, text.NumberCell(ms))
