@@ -247,6 +247,7 @@ func TestDocsCommands(t *testing.T) {
 		"docs/guides/from-kvbench.md":  4,
 		"docs/guides/cluster.md":       6,
 		"docs/guides/accept.md":        4,
+		"docs/guides/choose.md":        5,
 		"docs/guides/ci.md":            6,
 		"docs/reference/generate.md":   3,
 		"docs/reference/regression.md": 3,

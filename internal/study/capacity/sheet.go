@@ -23,7 +23,7 @@ func (s *Summary) Sheet() *sheet.Sheet {
 		page.Conclusion = append(page.Conclusion, "The search ended early: "+s.Error+".")
 	}
 	if s.Predicted {
-		page.Notes = append(page.Notes, "Predicted from the fabric in "+s.Fabric+"; nothing was measured.")
+		page.Notes = append(page.Notes, "The fabric is "+s.Fabric+".")
 	}
 	for _, r := range s.Configs {
 		page.Conclusion = append(page.Conclusion, r.Config+": "+s.verdict(r)+".")

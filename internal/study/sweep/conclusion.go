@@ -46,9 +46,10 @@ func atMost(sentences []string) []string {
 
 // choice names what sets a point apart from others with its load.
 func (r *Result) choice(point int) string {
-	p := r.Points[point]
-	return r.distinguishing(p, func(k key) bool { return !k.load })
+	return r.distinguishing(r.Points[point], isChoice)
 }
+
+func isChoice(k key) bool { return !k.load }
 
 // distinguishing leaves out the config and the settings that all points share.
 func (r *Result) distinguishing(p Point, keep func(key) bool) string {
@@ -56,8 +57,8 @@ func (r *Result) distinguishing(p Point, keep func(key) bool) string {
 	if r.severalConfigs() {
 		c.Path = p.Config
 	}
-	for i, s := range p.Settings {
-		if keep(s.key()) && len(r.values(i)) > 1 {
+	for _, s := range p.Settings {
+		if keep(s.key()) && slices.ContainsFunc(r.Points, func(other Point) bool { return !slices.Contains(other.Settings, s) }) {
 			c.Settings = append(c.Settings, s)
 		}
 	}
@@ -80,7 +81,7 @@ func (r *Result) values(axis int) (settings []Setting) {
 
 func (r *Result) figureName() string { return string(r.RankBy) + " " + r.timeName() }
 
-// ranking has a sentence for each run of loads with the same outcome.
+// ranking has a sentence for each outcome, that of the most loads first.
 func (r *Result) ranking() (sentences []string) {
 	loads := r.loads()
 	if len(loads) == len(r.Points) {
@@ -101,8 +102,13 @@ func (r *Result) ranking() (sentences []string) {
 		}
 		at[outcome] = append(at[outcome], r.Points[points[0]].load().String())
 	}
+	slices.SortStableFunc(outcomes, func(a, b string) int { return cmp.Compare(len(at[b]), len(at[a])) })
 	for _, outcome := range outcomes {
-		switch where := at[outcome]; {
+		where := at[outcome]
+		if strings.HasPrefix(outcome, "the ") || strings.HasPrefix(outcome, "all ") {
+			outcome = strings.ToUpper(outcome[:1]) + outcome[1:]
+		}
+		switch {
 		case len(loads) == 1:
 			sentences = append(sentences, outcome+".")
 		case len(where) == len(loads):
@@ -123,16 +129,35 @@ func (r *Result) outcome(ordered []int, withFigures bool) string {
 		}
 		return outcome
 	}
-	var tied []string
-	for _, i := range slices.Sorted(slices.Values(ordered)) {
-		if i == leader || r.Points[i].Standing == Tied {
-			tied = append(tied, r.choice(i))
+	if withFigures {
+		return fmt.Sprintf("No point is clearly ahead in %s: %s are tied", r.figureName(), r.tied(ordered))
+	}
+	return r.tied(ordered) + " are tied for best"
+}
+
+// tied names those points one by one, unless what they have in common names just them.
+func (r *Result) tied(ordered []int) string {
+	tied := slices.DeleteFunc(slices.Sorted(slices.Values(ordered)), func(i int) bool { return i != ordered[0] && r.Points[i].Standing != Tied })
+	common := r.Points[tied[0]]
+	var names []string
+	for _, i := range tied {
+		names = append(names, r.choice(i))
+		common.Settings = slices.DeleteFunc(slices.Clone(common.Settings), func(s Setting) bool { return !slices.Contains(r.Points[i].Settings, s) })
+		if r.Points[i].Config != common.Config {
+			common.Config = ""
 		}
 	}
-	if withFigures {
-		return fmt.Sprintf("No point is clearly ahead in %s: %s are tied", r.figureName(), list(tied))
+	lacks := func(i int) bool {
+		p := r.Points[i]
+		return common.Config != "" && p.Config != common.Config || slices.ContainsFunc(common.Settings, func(s Setting) bool { return !slices.Contains(p.Settings, s) })
 	}
-	return list(tied) + " are tied"
+	switch {
+	case len(tied) == len(ordered) && len(tied) > 2:
+		return fmt.Sprintf("all %d points", len(tied))
+	case len(tied) < len(ordered) && len(slices.DeleteFunc(slices.Clone(ordered), lacks)) == len(tied):
+		return fmt.Sprintf("the %d points with %s", len(tied), r.distinguishing(common, isChoice))
+	}
+	return list(names)
 }
 
 func list(names []string) string {
@@ -143,70 +168,4 @@ func list(names []string) string {
 		return strings.Join(names[:last], ", ") + " and " + names[last]
 	}
 	return names[0]
-}
-
-// curves returns the points that have figures along an axis, for each combination of all else.
-func (r *Result) curves(axis int) (curves []curve) {
-	name := func(p Point) string {
-		return r.distinguishing(p, func(k key) bool { return k.name != p.Settings[axis].Key })
-	}
-	for _, points := range r.groupBy(name) {
-		c := curve{name(r.Points[points[0]]), slices.DeleteFunc(points, func(i int) bool { return r.Points[i].Summary == nil })}
-		slices.SortStableFunc(c.points, func(a, b int) int { return byNumber(r.Points[a].Settings[axis], r.Points[b].Settings[axis]) })
-		if len(c.points) > 0 {
-			curves = append(curves, c)
-		}
-	}
-	return curves
-}
-
-type curve struct {
-	name   string
-	points []int
-}
-
-// alongLoad says where each curve over sizes levels off, and where each over rates turns up.
-func (r *Result) alongLoad() (sentences []string) {
-	for axis, s := range r.Points[0].Settings {
-		describe := r.knee
-		if s.Key == Size {
-			describe = r.peak
-		} else if s.Key != rate {
-			continue
-		}
-		for _, c := range r.curves(axis) {
-			if len(c.points) < 2 {
-				continue
-			}
-			opening := "The "
-			if c.name != "" {
-				opening = "With " + c.name + ", the "
-			}
-			sentences = append(sentences, opening+describe(c.points, axis)+".")
-		}
-	}
-	return atMost(sentences)
-}
-
-func (r *Result) peak(points []int, axis int) string {
-	bandwidth := func(i int) float64 { return *cmp.Or(r.Points[i].BandwidthGBps, new(0.0)) }
-	peak := bandwidth(slices.MaxFunc(points, func(a, b int) int { return cmp.Compare(bandwidth(a), bandwidth(b)) }))
-	near := points[slices.IndexFunc(points, func(i int) bool { return bandwidth(i) >= 0.9*peak })]
-	return fmt.Sprintf("bandwidth reaches %s GB/s (%s Gbit/s); the first size with 90%% of that is %s",
-		text.Number(peak), text.Number(8*peak), r.Points[near].Settings[axis].value())
-}
-
-// knee finds the rate from which the time stays above twice that at the lowest.
-func (r *Result) knee(points []int, axis int) string {
-	at := func(i int) string { return r.Points[points[i]].Settings[axis].value() }
-	lightest, knee := r.figure(points[0]), len(points)
-	for knee > 1 && r.figure(points[knee-1]) > 2*lightest {
-		knee--
-	}
-	if knee == len(points) {
-		return fmt.Sprintf("curve has no knee from %s to %s requests/s: the %s goes from %s to %s",
-			at(0), at(knee-1), r.figureName(), text.Milliseconds(lightest), text.Milliseconds(r.figure(points[knee-1])))
-	}
-	return fmt.Sprintf("knee is between %s and %s requests/s, where the %s rises from %s to %s",
-		at(knee-1), at(knee), r.figureName(), text.Milliseconds(r.figure(points[knee-1])), text.Milliseconds(r.figure(points[knee])))
 }

@@ -139,6 +139,10 @@ func Parse(data []byte) (*Result, error) {
 	return &r, nil
 }
 
+var statuses = []report.Status{
+	report.StatusOK, report.StatusVerifyFailed, report.StatusPathFailed, report.StatusBudgetFailed, report.StatusFailed, report.StatusInterrupted,
+}
+
 func (r *Result) check() error {
 	switch {
 	case len(r.Points) == 0 || len(r.Points) > MostPoints:
@@ -152,6 +156,8 @@ func (r *Result) check() error {
 		switch {
 		case !slices.EqualFunc(p.Settings, r.Points[0].Settings, func(a, b Setting) bool { return a.Key == b.Key }):
 			return fmt.Errorf("points[%d] has other keys than the first", i)
+		case !slices.Contains(statuses, p.Status) || !slices.Contains([]Standing{"", Best, Tied, Behind}, p.Standing):
+			return fmt.Errorf("points[%d] has the status %q and the standing %q", i, p.Status, p.Standing)
 		case p.Summary == nil && (p.Standing != "" || p.Status == report.StatusOK), p.Summary != nil && (r.times(p.Summary) == nil || len(p.RunsMs) == 0):
 			return fmt.Errorf("points[%d] lacks its figures", i)
 		case p.Summary != nil && min(slices.Min(p.RunsMs), r.of(p.Summary)) < 0:

@@ -123,7 +123,7 @@ func (r *Result) table() sheet.Table {
 
 func (r *Result) notes() (notes []string) {
 	if r.Predicted {
-		notes = append(notes, "Predicted from the fabric in "+r.Fabric+"; nothing was measured.")
+		notes = append(notes, "The fabric is "+r.Fabric+".")
 	} else {
 		notes = append(notes, r.method())
 	}
@@ -161,7 +161,8 @@ func (r *Result) warnings() (notes []string) {
 	labels := make(map[string][]string)
 	for _, p := range r.Points {
 		for _, w := range p.Warnings {
-			if labels[w.Code] == nil {
+			// The sheet says that by itself.
+			if labels[w.Code] == nil && w.Code != "prediction" {
 				first = append(first, w)
 			}
 			labels[w.Code] = append(labels[w.Code], p.Label())

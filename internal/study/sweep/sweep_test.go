@@ -113,6 +113,11 @@ func TestConclusions(t *testing.T) {
 	expectConclusion(t, sweepOf(t, 1, oneConfig, "env.X=a,b,c").Run(t.Context(), byWord(map[string]float64{"a": 1.01, "b": 1, "c": 2})),
 		"No point is clearly ahead in p50 end-to-end time: env.X=a and env.X=b are tied.")
 
+	expectConclusion(t, sweepOf(t, 1, oneConfig, "env.X=a,b", "env.Y=1..4").Run(t.Context(), byWord(map[string]float64{"a": 2, "b": 1})),
+		"No point is clearly ahead in p50 end-to-end time: the 3 points with env.X=b are tied.")
+	expectConclusion(t, sweepOf(t, 1, oneConfig, "env.X=a,b,c", "scale=1,2").Run(t.Context(), timed(func(Case) float64 { return 1 })),
+		"All 3 points are tied for best at every load.")
+
 	few := sweepOf(t, 1, oneConfig, "env.X=a,b")
 	few.Rounds = 2
 	expectConclusion(t, few.Run(t.Context(), byWord(map[string]float64{"a": 9, "b": 1})), "No point is ranked: that takes 3 rounds or more.")
@@ -124,15 +129,15 @@ func TestConclusions(t *testing.T) {
 			return 1 + ms
 		}
 		return max(ms, 2*ms-4)
-	})), "xfer_op=WRITE is best at size=1MB.", "xfer_op=READ is best at size=20MB and size=99MB.",
+	})), "xfer_op=READ is best at size=20MB and size=99MB.", "xfer_op=WRITE is best at size=1MB.",
 		"With xfer_op=WRITE, the bandwidth reaches 1.00 GB/s (8.00 Gbit/s); the first size with 90% of that is 1MB.",
 		"With xfer_op=READ, the bandwidth reaches 0.990 GB/s (7.92 Gbit/s); the first size with 90% of that is 20MB.")
 
 	queue := timed(func(c Case) float64 { return 1 / (1 - c.Settings[0].Number/100) })
 	expectConclusion(t, sweepOf(t, 1, oneConfig, "rate=80,10..40").Run(t.Context(), queue),
-		"The knee is between 40 and 80 requests/s, where the p50 end-to-end time rises from 1.67 ms to 5.00 ms.")
+		"The knee is between 40 and 80 requests/s, where the median rises from 1.67 ms to 5.00 ms.")
 	expectConclusion(t, sweepOf(t, 1, oneConfig, "rate=10,20").Run(t.Context(), queue),
-		"The curve has no knee from 10 to 20 requests/s: the p50 end-to-end time goes from 1.11 ms to 1.25 ms.")
+		"The curve has no knee from 10 to 20 requests/s: the median goes from 1.11 ms to 1.25 ms.")
 }
 
 // troubled has a point of each status. The one that breaks is the fastest until then.
@@ -213,7 +218,7 @@ func TestASavedSweepShowsAsItDid(t *testing.T) {
 	if all := string(saved) + shown(t, r); strings.Contains(all, "hunter2") || !strings.Contains(all, "\n'=<i>a</i>.yaml,slow,") {
 		t.Errorf("a secret or a formula is in %s", all)
 	}
-	for old, damage := range map[string]string{`"schema_version":1`: `"schema_version":2`, `"best":0`: `"best":5`, `"p50",`: `"p1",`, `"env.X"`: `"speed"`, `[1,1,1,1,1]`: `[]`} {
+	for old, damage := range map[string]string{`"schema_version":1`: `"schema_version":2`, `"best":0`: `"best":5`, `"ok"`: `" ok"`, `"p50",`: `"p1",`, `"env.X"`: `"speed"`, `[1,1,1,1,1]`: `[]`} {
 		if _, err := Parse([]byte(strings.Replace(string(saved), old, damage, 1))); err == nil {
 			t.Errorf("%s was accepted", damage)
 		}
@@ -243,7 +248,7 @@ func TestPagesInABrowser(t *testing.T) {
 		shows []string
 	}{
 		"small": {troubled(t), 5, []string{"Sweep of =<i>a</i>.yaml", "rank 1 is lost", "env.X=fast is best"}},
-		"large": {large, 114, []string{"Sweep of one flow", "The p50 latency", "Bandwidth", "transport=ipc xfer_op=READ"}},
+		"large": {large, 114, []string{"Sweep of one flow", "The p50 latency", "Bandwidth", "The 2 points with transport=ipc are tied for best"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var page strings.Builder

@@ -13,7 +13,7 @@ import (
 // yet is timed or heavy, should still take the lock.
 var (
 	timedTest = regexp.MustCompile(`\btime\.Since\(|\bnewTestbed\(`)
-	heavyTest = regexp.MustCompile(`/internal/testenv/softroce"|/chromedp"|\bexec\.Command\w*\(.*"go"`)
+	heavyTest = regexp.MustCompile(`/internal/testenv/(softroce|browser)"|/chromedp"|\bexec\.Command\w*\(.*"go"`)
 )
 
 // testSources returns the text of each package's test files, by its folder.

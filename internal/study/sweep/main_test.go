@@ -1,0 +1,10 @@
+package sweep
+
+import (
+	"testing"
+
+	"github.com/ctperf/ctperf/internal/testenv/testlock"
+)
+
+// These tests run a browser.
+func TestMain(m *testing.M) { testlock.Shared(m) }
