@@ -19,11 +19,12 @@ const exitInconclusive = 4
 
 func (a *app) compareCommand() *cobra.Command {
 	var format string
+	var allowChanges bool
 	threshold := compare.DefaultThreshold
 	command := &cobra.Command{
 		Use:   "compare BASE NEW",
 		Short: "Gate on a regression, and name the ranks to blame",
-		Long: "Judge the whole workload, each class and each pattern of the report NEW against BASE: a report,\n" +
+		Long: "Judge the patterns of the report NEW, alone and pooled by class, rank and host, against BASE: a report,\n" +
 			"or a folder of several, which also shows how much runs vary. Either may be KVBench's results.json.\n\n" +
 			"It exits 0 on a pass, 1 on a regression, 2 if the runs cannot be compared, and 4 if it cannot\n" +
 			"decide, as with too few samples or a background that ran at another rate.",
@@ -38,7 +39,7 @@ func (a *app) compareCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(_ *cobra.Command, args []string) error {
-			result, err := compareFiles(args[0], args[1], threshold)
+			result, err := compareFiles(args[0], args[1], threshold, allowChanges)
 			if err != nil {
 				return err
 			}
@@ -47,10 +48,11 @@ func (a *app) compareCommand() *cobra.Command {
 	}
 	formatFlag(command.Flags(), &format, "text", "json", "markdown", "junit")
 	command.Flags().Var(parsed(&threshold, "percent", "5%", parsePercent), "threshold", "the slowdown that is let pass")
+	command.Flags().BoolVar(&allowChanges, "allow-changes", false, "judge the patterns that both sides have, and skip baselines of another workload")
 	return command
 }
 
-func compareFiles(basePath, newPath string, threshold float64) (*compare.Result, error) {
+func compareFiles(basePath, newPath string, threshold float64, allowChanges bool) (*compare.Result, error) {
 	baselines, err := compare.LoadBaselines(basePath)
 	if err != nil {
 		return nil, fmt.Errorf("%w; BASE is %s, or a folder of them", err, savedResultAdvice)
@@ -58,6 +60,9 @@ func compareFiles(basePath, newPath string, threshold float64) (*compare.Result,
 	next, err := compare.Load(newPath)
 	if err != nil {
 		return nil, fmt.Errorf("%w; NEW is %s", err, savedResultAdvice)
+	}
+	if allowChanges {
+		return compare.RunsAllowingChanges(baselines, next, threshold)
 	}
 	return compare.Runs(baselines, next, threshold)
 }

@@ -35,9 +35,15 @@ const (
 
 // A Result is a comparison. Its JSON is that of "ctperf compare --format json".
 type Result struct {
-	Verdict   Verdict  `json:"verdict"`
+	Verdict Verdict `json:"verdict"`
+	// Baselines are those that were used.
 	Baselines []string `json:"baselines"`
-	New       string   `json:"new"`
+	// OddBaselines were set aside, because their figures are unlike the others'.
+	OddBaselines []string `json:"odd_baselines,omitempty"`
+	// SkippedBaselines ran another workload. They and Changes come from RunsAllowingChanges.
+	SkippedBaselines []string `json:"skipped_baselines,omitempty"`
+	Changes          []Change `json:"changes,omitempty"`
+	New              string   `json:"new"`
 	// Predicted says which side is a prediction, if any is.
 	Predicted Side `json:"predicted,omitempty"`
 	// Scale and TimeScale are those of the new run, and nil if they are unknown.
@@ -62,22 +68,27 @@ type Result struct {
 	Checks        []Check `json:"checks"`
 }
 
-// A Check is the judgement of one figure of a pattern, of a class or of the
-// whole workload.
+// A Check is the judgement of one figure of a pattern, or of a pool of patterns.
 type Check struct {
-	// Pattern is empty for a pooled figure: that of the Class, or with none the
-	// whole workload's. Its samples are each iteration's geometric mean over the
-	// patterns, or for a p99 that of each batch of iterations.
-	Pattern string  `json:"pattern"`
-	Class   string  `json:"class,omitempty"`
-	Metric  Metric  `json:"metric"`
-	Verdict Verdict `json:"verdict"`
+	// Pattern is empty for a pooled figure: that of the patterns of the Class,
+	// Receiver, Sender or Host, or with none of these the whole workload's. Its
+	// samples are each iteration's geometric mean over the patterns, or for a p99
+	// that of each batch of iterations.
+	Pattern  string  `json:"pattern"`
+	Class    string  `json:"class,omitempty"`
+	Receiver *int    `json:"receiver,omitempty"`
+	Sender   *int    `json:"sender,omitempty"`
+	Host     string  `json:"host,omitempty"`
+	Metric   Metric  `json:"metric"`
+	Verdict  Verdict `json:"verdict"`
 	// Reason says why a check that is above the threshold passed, why one is
 	// inconclusive, or that a longer wait made a pattern's EndToEnd regress.
 	Reason string `json:"reason,omitempty"`
 	// Slower is set for a regression under a background, if the same figure
 	// without the background has a clear verdict.
 	Slower Condition `json:"slower,omitempty"`
+	// ExposedToChange marks a figure that the Result's Changes could have moved.
+	ExposedToChange bool `json:"exposed_to_change,omitempty"`
 	// Base and New are medians: milliseconds, or a ratio for Congestion. With
 	// several baselines, Base is the median of their medians.
 	Base  float64 `json:"base"`
@@ -106,32 +117,41 @@ type Check struct {
 // threshold, a fraction, to count. The error is for runs that cannot be
 // compared, such as those of different workloads.
 func Runs(baselines []Run, next Run, threshold float64) (*Result, error) {
-	if len(baselines) == 0 {
-		return nil, errors.New("there is no baseline to compare with")
-	}
-	if !(threshold >= 0) || math.IsInf(threshold, 0) {
-		return nil, fmt.Errorf("the threshold is %v, and must be zero or more", threshold)
+	if err := checkArguments(baselines, threshold); err != nil {
+		return nil, err
 	}
 	if next.isScan() || slices.ContainsFunc(baselines, Run.isScan) {
 		return scans(baselines, next, threshold)
 	}
-	if err := checkOneKind(baselines); err != nil {
-		return nil, err
+	return judge(withoutCopiesOf(baselines, next), next, threshold)
+}
+
+func checkArguments(baselines []Run, threshold float64) error {
+	if len(baselines) == 0 {
+		return errors.New("there is no baseline to compare with")
 	}
-	baselines = withoutCopiesOf(baselines, next)
+	if !(threshold >= 0) || math.IsInf(threshold, 0) {
+		return fmt.Errorf("the threshold is %v, and must be zero or more", threshold)
+	}
+	return checkOneKind(baselines)
+}
+
+func judge(baselines []Run, next Run, threshold float64) (*Result, error) {
 	pairing, err := pairRuns(baselines, next)
 	if err != nil {
 		return nil, err
 	}
+	// The differences cover the odd baselines too, since they may be why one is odd.
 	result := &Result{
-		New: next.Name, Predicted: pairing.predicted(), Threshold: threshold, Suspects: []Suspect{},
+		New: next.Name, Predicted: pairing.predicted(), Threshold: threshold, Suspects: []Suspect{}, Warnings: []report.Warning{},
 		Scale: next.Report.Environment.Scale, TimeScale: next.Report.Environment.TimeScale,
-		Differences: pairing.differences(), Problems: pairing.problems(), Warnings: pairing.warnings(),
+		Differences: pairing.differences(), Problems: pairing.problems(),
 	}
-	for _, base := range baselines {
+	result.Checks = runChecks(pairing.setAsideOdd(result), threshold, result.Predicted)
+	result.Warnings = append(result.Warnings, pairing.warnings()...)
+	for _, base := range pairing.baselines {
 		result.Baselines = append(result.Baselines, base.Name)
 	}
-	result.Checks = runChecks(pairing.samplePairs(), threshold, result.Predicted)
 	if len(result.Checks) == 0 && len(result.Problems) == 0 {
 		return nil, fmt.Errorf("%q and its baseline have no measured figure in common", next.Name)
 	}
@@ -149,7 +169,7 @@ func Runs(baselines []Run, next Run, threshold float64) (*Result, error) {
 	}
 	if result.Verdict == Regression {
 		_, checks := result.splitChecks()
-		result.Suspects, result.CommonSlowdown = pairing.suspects(checks, threshold)
+		result.Suspects, result.CommonSlowdown = pairing.suspects(pairing.withPooledEvidence(result.Checks, threshold), threshold)
 		storage, common := pairing.storageSuspects(checks, threshold)
 		result.Suspects, result.CommonStorageSlowdown = append(result.Suspects, storage...), common
 	}

@@ -28,7 +28,8 @@ func ExampleRuns() {
 	}
 	fmt.Println(result.Verdict)
 	for _, check := range result.Checks {
-		if check.Verdict == compare.Regression {
+		// The checks with no pattern are those of pools.
+		if check.Verdict == compare.Regression && check.Pattern != "" {
 			fmt.Printf("%s of %s: %.1fx\n", check.Metric, check.Pattern, check.Ratio)
 		}
 	}

@@ -24,8 +24,6 @@ type figure struct {
 	metric Metric
 }
 
-func (c Check) subject() subject { return subject{c.Pattern, c.Class} }
-
 func byFigure(checks []Check) map[figure]Check {
 	found := make(map[figure]Check, len(checks))
 	for _, check := range checks {

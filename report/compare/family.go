@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/ctperf/ctperf/internal/text"
-	"github.com/ctperf/ctperf/report"
 )
 
 // A testGroup is tests that share a part of the false-alarm rate equally. Each
@@ -16,16 +15,23 @@ const (
 	stageTests testGroup = iota
 	endToEndTests
 	pooledTests
+	endpointTests
 	testGroups
 )
 
 // errorRates bound the probability that noise fails a check of an unchanged run.
 // They add up to 1%, yet the default of 10 samples can still show one slower
 // latency or end-to-end time among 500 patterns.
-var errorRates = [testGroups]float64{stageTests: 0.006, endToEndTests: 0.003, pooledTests: 0.001}
+var errorRates = [testGroups]float64{stageTests: 0.006, endToEndTests: 0.003, pooledTests: 0.0005, endpointTests: 0.0005}
+
+// boundRates do the same for the bound on the noise between runs. A pool has only
+// one figure from each baseline to set its bound by, so it gets a larger share.
+var boundRates = [testGroups]float64{stageTests: 0.004, endToEndTests: 0.001, pooledTests: 0.003, endpointTests: 0.002}
 
 func (pair samplePair) group() testGroup {
 	switch {
+	case pair.isEndpoint():
+		return endpointTests
 	case pair.isPool():
 		return pooledTests
 	case pair.spec.isEndToEnd():
@@ -74,7 +80,10 @@ func runChecks(pairs []samplePair, threshold float64, predicted Side) []Check {
 		f.test = signTest{predicted}
 	}
 	checks := make([]Check, len(pairs))
-	for i, limit := range noiseLimits(pairs, f.alpha) {
+	boundAlpha := func(pair samplePair) float64 {
+		return boundRates[pair.group()] / float64(max(independent[pair.group()], 1))
+	}
+	for i, limit := range noiseLimits(pairs, boundAlpha) {
 		if predicted == BaseSide {
 			// Predictions differ by their fabrics, which is not noise.
 			limit = nil
@@ -82,9 +91,9 @@ func runChecks(pairs []samplePair, threshold float64, predicted Side) []Check {
 		checks[i] = f.testPair(pairs[i], limit)
 	}
 	discoveries := f.discoveries(checks, pairs)
-	for i := range checks {
+	for i, between := range spreads(pairs, logStdDev) {
 		if !f.clearlyFaster(pairs[i]) {
-			f.decide(&checks[i], pairs[i], f.alpha(pairs[i])*float64(discoveries))
+			f.decide(&checks[i], pairs[i], between, f.alpha(pairs[i])*float64(discoveries))
 		}
 	}
 	return checks
@@ -106,6 +115,7 @@ func (pair samplePair) check() Check {
 	base, next := median(pair.baseMedians), pair.nextMedian
 	return Check{
 		Pattern: pair.pattern, Class: pair.class, Metric: pair.spec.metric, Verdict: Pass, Base: base, New: next, Ratio: next / base,
+		Receiver: pair.endpoint.rankAs(Receiver), Sender: pair.endpoint.rankAs(Sender), Host: pair.endpoint.host,
 		BaseSamples: len(slices.Concat(pair.base...)), NewSamples: len(pair.next),
 		BaseLow: pair.baseCongestion.Low, BaseHigh: pair.baseCongestion.High, NewLow: pair.nextCongestion.Low, NewHigh: pair.nextCongestion.High,
 	}
@@ -148,15 +158,7 @@ func (f *testFamily) clearlyFaster(pair samplePair) bool {
 	return enough && slices.Max(pair.next)*(1+f.threshold) < slices.Min(pooled)
 }
 
-// clearlySlower reports whether the new run's lower quartile is over 1.5 times
-// every baseline's upper one. That must not pass, even if it is not significant.
-func (pair samplePair) clearlySlower() bool {
-	const factor = 1.5
-	lowerQuartile := report.NewStat(pair.next).Percentile(25)
-	return !slices.ContainsFunc(pair.base, func(base []float64) bool { return lowerQuartile <= factor*report.NewStat(base).Percentile(75) })
-}
-
-func (f *testFamily) decide(check *Check, pair samplePair, critical float64) {
+func (f *testFamily) decide(check *Check, pair samplePair, between spread, critical float64) {
 	minP := f.test.minPValue(check.BaseSamples, check.NewSamples)
 	slower := check.PValue != nil
 	noisy := slower && check.NoiseLimit != nil && check.Ratio <= *check.NoiseLimit
@@ -174,8 +176,8 @@ func (f *testFamily) decide(check *Check, pair samplePair, critical float64) {
 		f.needSamples(check, pair, f.test.minSamples(level))
 	case independent && allSlower:
 		f.needSamples(check, pair, f.test.minSamples(f.alpha(pair)))
-	case independent && noisy && pair.clearlySlower():
-		check.Verdict, check.Reason = Inconclusive, "slower than every baseline, but they differ too much to be sure"
+	case independent && noisy && (pair.clearlySlower() || pair.largeBySamples(*check, between, f.alpha(pair))):
+		check.Verdict, check.Reason = Inconclusive, reasonUnsteady
 	case independent && slower && pair.clearlySlower():
 		f.needSamples(check, pair, f.test.estimateSamples(slices.Concat(pair.base...), pair.next, f.alpha(pair)))
 	case noisy:

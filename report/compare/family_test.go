@@ -61,9 +61,9 @@ func TestWhichFiguresRegress(t *testing.T) {
 		"faster":              {0.5, 0.5, nil},
 		"under the threshold": {1.03, 1.03, nil},
 		"only alone faster":   {1, 0.5, nil},
-		"slower everywhere":   {1.5, 1.5, []string{"p0 latency", "p0 isolated_latency"}},
-		"slower under load":   {1.5, 1, []string{"p0 latency", "p0 congestion"}},
-		"slower alone":        {1, 1.5, []string{"p0 isolated_latency"}},
+		"slower everywhere":   {1.5, 1.5, []string{"all latency", "all isolated_latency", "p0 latency", "p0 isolated_latency"}},
+		"slower under load":   {1.5, 1, []string{"all latency", "all congestion", "p0 latency", "p0 congestion"}},
+		"slower alone":        {1, 1.5, []string{"all isolated_latency", "p0 isolated_latency"}},
 	} {
 		sim := newSimulator()
 		next := sim.run(unchanged)

@@ -32,12 +32,18 @@ Differences in set-up:
 Suspects, most likely first:
   everything into rank 3 on "node1" is 3.90 times slower
 
-PATTERN            FIGURE     BASE      NEW   CHANGE     VERDICT
-p0          total latency  20.0 ms  78.0 ms  +290.0%  REGRESSION
-p0       isolated latency  10.0 ms  39.0 ms  +290.0%  REGRESSION
-p0             congestion    2.00x    2.00x    +0.0%          ok
+PATTERN                               FIGURE     BASE      NEW   CHANGE     VERDICT
+the whole workload     geomean total latency  20.0 ms  78.0 ms  +290.0%  REGRESSION
+the whole workload  geomean isolated latency  10.0 ms  39.0 ms  +290.0%  REGRESSION
+the whole workload        geomean congestion    2.00x    2.00x    +0.0%          ok
+p0                             total latency  20.0 ms  78.0 ms  +290.0%  REGRESSION
+p0                          isolated latency  10.0 ms  39.0 ms  +290.0%  REGRESSION
+p0                                congestion    2.00x    2.00x    +0.0%          ok
 
-REGRESSION: slower by more than 5%, and beyond noise, in 2 of 3 checks.
+"REGRESSION" means more than 5% slower, and beyond noise. It fails.
+"ok" means not more than 5% slower. It passes.
+
+REGRESSION: slower by more than 5%, and beyond noise, in 4 of 6 checks.
 `
 	if got := written(t, mustCompare(t, sim.baselines(2), next).WriteText); got != want {
 		t.Errorf("got:\n%s", got)
@@ -49,7 +55,7 @@ func TestManyPatternsShowTheWorst(t *testing.T) {
 	sim.ranks, sim.patterns = 2, 200
 	result := mustCompare(t, sim.baselines(1), sim.run(slowedIf(2, func(pattern, _, _ int) bool { return pattern == 177 })))
 	for _, got := range []string{written(t, result.WriteText), written(t, result.WriteMarkdown)} {
-		if strings.Count(got, "\n") > 60 || !strings.Contains(got, "p177") || !strings.Contains(got, "of 600 checks") {
+		if strings.Count(got, "\n") > 60 || !strings.Contains(got, "p177") || !strings.Contains(got, "of 604 checks") {
 			t.Errorf("got:\n%s", got)
 		}
 	}
@@ -73,8 +79,8 @@ func TestNamesStayText(t *testing.T) {
 			t.Errorf("%q got through:\n%s", markup, markdown)
 		}
 	}
-	if got := parseJUnit(t, junit).Cases[0].Name; got != `<b>|[x](y)\x1b[2J\n@z` {
-		t.Errorf("the first case is named %q", got)
+	if got := parseJUnit(t, junit).Cases[3].Name; got != `<b>|[x](y)\x1b[2J\n@z` {
+		t.Errorf("the first pattern's case is named %q", got)
 	}
 }
 
@@ -106,7 +112,7 @@ func TestJUnitCountsEveryWayNotToPass(t *testing.T) {
 	sim.iters = 10
 	result := mustCompare(t, sim.baselines(1), next)
 	got := parseJUnit(t, written(t, result.WriteJUnit))
-	if result.Verdict != compare.Regression || got.Tests != 10 || len(got.Cases) != 10 || got.Failures != 3 || got.Errors != 1 {
+	if result.Verdict != compare.Regression || got.Tests != 13 || len(got.Cases) != 13 || got.Failures != 4 || got.Errors != 2 {
 		t.Errorf("%s with %+v", result.Verdict, got)
 	}
 }

@@ -11,57 +11,88 @@ const (
 	// Patterns of one run share much of their noise, so at most this many count
 	// as independent estimates of it.
 	maxIndependentPatterns = 2
+	// Pools overlap, so they give one estimate, unless they are those of this many endpoints.
+	minIndependentEndpoints = 4
 	// With fewer degrees of freedom, a second baseline would hide a slowdown
 	// that a single baseline shows.
 	minDegreesOfFreedom = 4
 )
 
-// logStdDev is the standard deviation of the logarithms of some positive values.
-func logStdDev(values []float64) float64 {
-	if len(values) < 2 {
-		return 0
-	}
+func logs(values []float64) []float64 {
 	logs := make([]float64, len(values))
 	for i, value := range values {
 		logs[i] = math.Log(value)
 	}
-	return stat.StdDev(logs, nil)
+	return logs
+}
+
+// logStdDev is the standard deviation of the logarithms of some positive values.
+// One odd run would widen it, so odd baselines are set aside before it is taken.
+func logStdDev(values []float64) float64 {
+	if len(values) < 2 {
+		return 0
+	}
+	return stat.StdDev(logs(values), nil)
+}
+
+// A spread is how much a figure varies between the baselines.
+type spread struct {
+	// typical is the median over the figures of its kind, which peers counts.
+	typical float64
+	peers   int
+	// size is at least typical, since a few baselines can agree by luck.
+	size float64
+}
+
+func spreads(pairs []samplePair, measure func(medians []float64) float64) []spread {
+	type kind struct {
+		metric Metric
+		group  testGroup
+	}
+	kindOf := func(pair samplePair) kind { return kind{pair.spec.metric, pair.group()} }
+	own, byKind := make([]float64, len(pairs)), make(map[kind][]float64)
+	for i, pair := range pairs {
+		own[i] = measure(pair.baseMedians)
+		byKind[kindOf(pair)] = append(byKind[kindOf(pair)], own[i])
+	}
+	typical := make(map[kind]float64)
+	for kind, sizes := range byKind {
+		typical[kind] = median(sizes)
+	}
+	all := make([]spread, len(pairs))
+	for i, pair := range pairs {
+		kind := kindOf(pair)
+		all[i] = spread{typical[kind], len(byKind[kind]), max(own[i], typical[kind])}
+	}
+	return all
+}
+
+// nextRun is the distribution of the log ratio that one more unchanged run would
+// show. Each run counts once, however many patterns the figure pools.
+func (pair samplePair) nextRun(s spread) distuv.StudentsT {
+	estimates := min(s.peers, maxIndependentPatterns)
+	if pair.isPool() && (!pair.isEndpoint() || s.peers < minIndependentEndpoints) {
+		estimates = 1
+	}
+	runs := float64(len(pair.baseMedians))
+	return distuv.StudentsT{Sigma: s.size * math.Sqrt(1+1/runs), Nu: (runs - 1) * float64(estimates)}
 }
 
 // noiseLimits gives, for each pair with several baselines, the highest ratio
 // that one more unchanged run would show: a one-sided prediction interval.
-// A few baselines can agree by luck, so each pattern's deviation is raised to
-// at least the median over all patterns, and each pool's likewise.
 func noiseLimits(pairs []samplePair, alpha func(samplePair) float64) []*float64 {
-	type kind struct {
-		metric Metric
-		pooled bool
-	}
-	kindOf := func(pair samplePair) kind { return kind{pair.spec.metric, pair.isPool()} }
-	own, byKind := make([]float64, len(pairs)), make(map[kind][]float64)
-	for i, pair := range pairs {
-		own[i] = logStdDev(pair.baseMedians)
-		byKind[kindOf(pair)] = append(byKind[kindOf(pair)], own[i])
-	}
-	typical := make(map[kind]float64)
-	for kind, deviations := range byKind {
-		typical[kind] = median(deviations)
-	}
-	limits := make([]*float64, len(pairs))
-	for i, pair := range pairs {
-		runs := len(pair.base)
-		if runs < 2 {
+	type level struct{ freedom, alpha float64 }
+	limits, quantiles := make([]*float64, len(pairs)), make(map[level]float64)
+	for i, s := range spreads(pairs, logStdDev) {
+		if len(pairs[i].baseMedians) < 2 {
 			continue
 		}
-		estimates := min(len(byKind[kindOf(pair)]), maxIndependentPatterns)
-		if pair.isPool() {
-			// The classes are parts of the whole, and add nothing to it.
-			estimates = 1
+		noise := pairs[i].nextRun(s)
+		l := level{max(noise.Nu, minDegreesOfFreedom), alpha(pairs[i])}
+		if quantiles[l] == 0 {
+			quantiles[l] = distuv.StudentsT{Sigma: 1, Nu: l.freedom}.Quantile(1 - l.alpha)
 		}
-		freedom := max((runs-1)*estimates, minDegreesOfFreedom)
-		quantile := distuv.StudentsT{Sigma: 1, Nu: float64(freedom)}.Quantile(1 - alpha(pair))
-		limit := math.Exp(quantile * max(own[i], typical[kindOf(pair)]) * math.Sqrt(1+1/float64(runs)))
-		limits[i] = new(min(limit, math.MaxFloat64))
+		limits[i] = new(min(math.Exp(quantiles[l]*noise.Sigma), math.MaxFloat64))
 	}
 	return limits
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/ctperf/ctperf/report/internal/wording"
 )
 
-// maxRows keeps a comparison of 1,000 patterns readable.
-const maxRows = 30
+// These keep a comparison of 1,000 patterns readable.
+const maxRows, maxEndpointRows = 30, 8
 
 // A section is a titled list, for people. Its items are not yet safe to print.
 type section struct {
@@ -23,6 +23,7 @@ type section struct {
 // sections puts the differences first, since they are often the cause.
 func (r *Result) sections() []section {
 	all := []section{
+		{"Changes to the workload", r.changeLines()},
 		{"Differences in set-up", describeEach(r.Differences, Difference.describe)},
 		{"Problems", describeEach(r.Problems, describeWarning)},
 		{"Suspects, most likely first", r.suspectLines()},
@@ -70,12 +71,14 @@ func (r *Result) title() string {
 
 // summary is the verdict, the background's part in it, and the caveat of a prediction.
 func (r *Result) summary() string {
-	sentences := []string{r.verdictSentence(), r.conditionSentence(), r.caveat()}
+	sentences := []string{r.verdictSentence(), r.conditionSentence(), r.changeSentence(), r.caveat()}
 	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
 }
 
+func (r *Result) percent() string { return strconv.FormatFloat(r.Threshold*100, 'g', 6, 64) + "%" }
+
 func (r *Result) verdictSentence() string {
-	threshold := strconv.FormatFloat(r.Threshold*100, 'g', 6, 64) + "%"
+	threshold := r.percent()
 	checks := text.Count(len(r.Checks), "check")
 	switch regressed := len(r.checksWith(Regression)); {
 	case regressed > 0 && r.Predicted == BothSides:
@@ -88,7 +91,7 @@ func (r *Result) verdictSentence() string {
 		doubted := slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return !c.doubtedForLoad() })
 		return fmt.Sprintf("INCONCLUSIVE: %s, so %d of %s cannot be judged. Find out why, or give it a rate that both runs can achieve.", doubted[0].Reason, len(doubted), checks)
 	case r.Verdict == Inconclusive && r.SamplesNeeded == 0:
-		return fmt.Sprintf("INCONCLUSIVE: far slower in %d of %s, but the baselines differ too much to be sure. Replace the outlier among them, or add more baselines.",
+		return fmt.Sprintf("INCONCLUSIVE: far slower in %d of %s, but the baselines differ too much to be sure. Add more baselines, or record steadier ones.",
 			len(r.checksWith(Inconclusive)), checks)
 	case r.Verdict == Inconclusive:
 		runs := "both runs"
@@ -128,24 +131,33 @@ var heading = []string{"PATTERN", "FIGURE", "BASE", "NEW", "CHANGE", "VERDICT"}
 // table has the pooled checks and then the patterns', and the notes that go under it.
 func (r *Result) table() (rows [][]string, notes []string) {
 	pooled, ofPatterns := r.splitChecks()
-	checks := slices.Concat(worstOfMany(pooled), worstOfMany(ofPatterns))
+	// The pools of endpoints come after the others, and may be hundreds.
+	split := len(slices.DeleteFunc(slices.Clone(pooled), func(c Check) bool { return c.subject().isEndpoint() }))
+	checks := slices.Concat(worstOfMany(pooled[:split], maxRows), worstOfMany(pooled[split:], maxEndpointRows), worstOfMany(ofPatterns, maxRows))
 	if len(checks) < len(r.Checks) {
 		notes = append(notes, fmt.Sprintf("These are the worst %d of %d checks; --format json has them all.", len(checks), len(r.Checks)))
 	}
 	for _, c := range checks {
-		rows = append(rows, []string{c.subject().String(), c.title(), c.baseFigure(), c.newFigure(), c.change(), c.mark()})
+		title := c.title()
+		if c.ExposedToChange {
+			title += " *"
+		}
+		rows = append(rows, []string{c.subject().String(), title, c.baseFigure(), c.newFigure(), c.change(), c.mark()})
 	}
 	if slices.ContainsFunc(checks, func(c Check) bool { return c.BaseLow != nil || c.NewLow != nil }) {
 		notes = append(notes, "A congestion's 95% interval is in ( ). A ratio with ? may be noise: its interval includes 1.")
 	}
-	return rows, notes
+	if slices.ContainsFunc(checks, func(c Check) bool { return c.ExposedToChange }) {
+		notes = append(notes, "The change of workload could have moved a figure with *, which is measured beside the other traffic.")
+	}
+	return rows, append(notes, r.legend(checks)...)
 }
 
-func worstOfMany(checks []Check) []Check {
-	if len(checks) <= maxRows {
+func worstOfMany(checks []Check, most int) []Check {
+	if len(checks) <= most {
 		return checks
 	}
-	return slices.SortedStableFunc(slices.Values(checks), worstFirst)[:maxRows]
+	return slices.SortedStableFunc(slices.Values(checks), worstFirst)[:most]
 }
 
 // title keeps a pool's geometric mean from passing for the median in its report.
@@ -174,20 +186,3 @@ func (c Check) figure(value float64, low, high *float64) string {
 }
 
 func (c Check) change() string { return fmt.Sprintf("%+.1f%%", (c.Ratio-1)*100) }
-
-const markNoise = "noise"
-
-func (c Check) mark() string {
-	switch {
-	case c.Verdict == Regression:
-		return "REGRESSION"
-	case c.Verdict == Inconclusive:
-		return "unsure"
-	case c.Reason == "":
-		return "ok"
-	case specOf(c.Metric).dependsOn != "":
-		return "not counted"
-	default:
-		return markNoise
-	}
-}

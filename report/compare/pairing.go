@@ -66,20 +66,35 @@ func checkBaseline(base, first Run) error {
 	if base.isKVBench() != first.isKVBench() {
 		return fmt.Errorf("of the baselines %q and %q only one is KVBench's; keep them in separate folders", first.Name, base.Name)
 	}
-	indexes, err := indexesIn(first, base)
-	if err == nil && len(indexes) != len(first.Report.Patterns) {
-		err = workloadError(first, base, countsDiffer(first, base))
+	return checkSameWorkload(first, base)
+}
+
+func checkSameWorkload(a, b Run) error {
+	indexes, err := indexesIn(a, b)
+	if err == nil && len(indexes) != len(a.Report.Patterns) {
+		err = &workloadError{a, b, countsDiffer(a, b)}
 	}
 	return err
 }
 
-func workloadError(a, b Run, how string) error {
+// A workloadError says how two runs' workloads differ.
+type workloadError struct {
+	a, b Run
+	how  string
+}
+
+func (e *workloadError) Error() string {
+	a, b, how := e.a, e.b, e.how
 	var flags differenceList
 	flags.workloads(a.Report.Environment, b.Report.Environment)
 	for _, d := range flags.found {
 		how += fmt.Sprintf("; %s %s against %s", d.What, d.Base, d.New)
 	}
-	return fmt.Errorf("%q and %q ran different workloads: %s; compare runs of one config with the same flags", a.Name, b.Name, how)
+	message := fmt.Sprintf("%q and %q ran different workloads: %s; compare runs of one config with the same flags", a.Name, b.Name, how)
+	if a.isKVBench() || b.isKVBench() {
+		return message
+	}
+	return message + ", or give --allow-changes to judge the patterns that they share"
 }
 
 func countsDiffer(a, b Run) string {
@@ -97,15 +112,12 @@ func indexesIn(base, next Run) ([]int, error) {
 	case base.isKVBench() || next.isKVBench():
 		return indexesByOrder(base, next)
 	case before.WorldSize != after.WorldSize:
-		return nil, workloadError(base, next, fmt.Sprintf("%s against %d", text.Count(before.WorldSize, "rank"), after.WorldSize))
+		return nil, &workloadError{base, next, fmt.Sprintf("%s against %d", text.Count(before.WorldSize, "rank"), after.WorldSize)}
 	}
 	if how := loadDifference(before, after); how != "" {
-		return nil, workloadError(base, next, how)
+		return nil, &workloadError{base, next, how}
 	}
-	named := make(map[string]int)
-	for index, p := range before.Patterns {
-		named[p.Name] = index
-	}
+	named := patternsByName(before)
 	var indexes []int
 	// The digest includes the memory types, which may differ, and which a prediction may lack.
 	digestsApply := len(before.Patterns) == len(after.Patterns) && before.IsPrediction() == after.IsPrediction() && sameBackgroundMemory(before, after)
@@ -113,26 +125,26 @@ func indexesIn(base, next Run) ([]int, error) {
 		p := &after.Patterns[i]
 		index, found := named[p.Name]
 		if !found {
-			return nil, workloadError(base, next, fmt.Sprintf("only the second has the pattern %q", p.Name))
+			return nil, &workloadError{base, next, fmt.Sprintf("only the second has the pattern %q", p.Name)}
 		}
 		if how := workDifference(&before.Patterns[index], p); how != "" {
 			if len(before.Patterns) != len(after.Patterns) {
 				how += ", and there are " + countsDiffer(base, next)
 			}
-			return nil, workloadError(base, next, fmt.Sprintf("pattern %q has %s", p.Name, how))
+			return nil, &workloadError{base, next, fmt.Sprintf("pattern %q has %s", p.Name, how)}
 		}
 		digestsApply = digestsApply && memoryOf(p) == memoryOf(&before.Patterns[index])
 		indexes = append(indexes, index)
 	}
 	switch {
 	case !slices.IsSorted(indexes):
-		return nil, workloadError(base, next, "the patterns are in another order")
+		return nil, &workloadError{base, next, "the patterns are in another order"}
 	case digestsApply && before.Environment.WorkloadDigest != after.Environment.WorkloadDigest:
 		how := "their digests differ"
 		if len(after.Background) > 0 {
 			how += ", most likely by the background's matrices, pages or sleeps"
 		}
-		return nil, workloadError(base, next, how)
+		return nil, &workloadError{base, next, how}
 	}
 	return indexes, nil
 }
@@ -140,15 +152,15 @@ func indexesIn(base, next Run) ([]int, error) {
 // indexesByOrder serves KVBench's results, which have no names or flows.
 func indexesByOrder(base, next Run) (indexes []int, err error) {
 	if len(base.Report.Patterns) != len(next.Report.Patterns) {
-		return nil, workloadError(base, next, countsDiffer(base, next))
+		return nil, &workloadError{base, next, countsDiffer(base, next)}
 	}
 	for i, after := range next.Report.Patterns {
 		if before := base.Report.Patterns[i]; before.Bytes != after.Bytes || before.NumSenders != after.NumSenders {
-			return nil, workloadError(base, next, fmt.Sprintf("pattern %d has %d bytes from %s against %d from %d",
-				i, before.Bytes, text.Count(before.NumSenders, "sender"), after.Bytes, after.NumSenders))
+			return nil, &workloadError{base, next, fmt.Sprintf("pattern %d has %d bytes from %s against %d from %d",
+				i, before.Bytes, text.Count(before.NumSenders, "sender"), after.Bytes, after.NumSenders)}
 		}
 		if how := storageDifference(&base.Report.Patterns[i], &after); how != "" {
-			return nil, workloadError(base, next, fmt.Sprintf("pattern %d has %s", i, how))
+			return nil, &workloadError{base, next, fmt.Sprintf("pattern %d has %s", i, how)}
 		}
 		indexes = append(indexes, i)
 	}

@@ -14,26 +14,12 @@ type pool struct {
 	members []match
 }
 
-// pools groups every run's patterns by the new run's classes, so that a change
-// of class cannot move a figure. It is empty if no run has pooled figures.
-func (p *pairing) pools() []pool {
-	hasSummary := func(run Run) bool { return run.Report.Summary != nil }
-	if p.hasKVBench() || !hasSummary(p.next) && !slices.ContainsFunc(p.baselines, hasSummary) {
-		return nil
+// specs leaves an endpoint the latencies, which are what a slow port changes.
+func (p pool) specs() []metricSpec {
+	if p.isEndpoint() {
+		return transferSpecs[:2]
 	}
-	pools, indexOf := []pool{{members: p.matches}}, make(map[string]int)
-	for _, m := range p.matches {
-		class := m.next.Class
-		if class == "" {
-			continue
-		}
-		if indexOf[class] == 0 {
-			indexOf[class] = len(pools)
-			pools = append(pools, pool{subject: subject{class: class}})
-		}
-		pools[indexOf[class]].members = append(pools[indexOf[class]].members, m)
-	}
-	return pools
+	return poolSpecs
 }
 
 // A sampleGrid is one run's samples of one metric, by pattern and then by iteration.
@@ -148,7 +134,7 @@ func (g sampleGrid) p99s(batch int) []float64 {
 // judged, and yet one with a duration kept too few of its samples.
 func (p pool) keptTooFewForTail() bool {
 	grids := p.grids(endToEndSpec)
-	if grids == nil || batchSize(grids) > 0 {
+	if p.isEndpoint() || grids == nil || batchSize(grids) > 0 {
 		return false
 	}
 	timed, thinned := 0, false

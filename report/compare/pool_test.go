@@ -14,7 +14,23 @@ import (
 	"github.com/ctperf/ctperf/report/compare"
 )
 
-var trials = flag.Int("trials", 200, "how many comparisons each case of TestPooledErrorRates makes")
+var trials = flag.Int("trials", 200, "how many comparisons each case of the ErrorRates tests makes")
+
+// checkRate fails if too large a share of the trials go wrong.
+func checkRate(t *testing.T, limit float64, what string, goesWrong func() bool) {
+	t.Helper()
+	wrong := 0
+	for range *trials {
+		if goesWrong() {
+			wrong++
+		}
+	}
+	t.Logf("%s: %d of %d %s", t.Name(), wrong, *trials, what)
+	// The rate is a bound on the mean, so the count may exceed it by chance.
+	if expected := limit * float64(*trials); float64(wrong) > expected+math.Sqrt(expected) {
+		t.Errorf("that is over %v%%", limit*100)
+	}
+}
 
 func TestPooledErrorRates(t *testing.T) {
 	steady := simulator{patterns: 4, iters: 10, within: 0.01, between: 0.003, outliers: 0.03}
@@ -48,17 +64,9 @@ func TestPooledErrorRates(t *testing.T) {
 			if next == nil {
 				next, want, limit = same, compare.Pass, 0.01
 			}
-			wrong := 0
-			for range *trials {
-				if mustCompare(t, sim.baselines(c.baselines), sim.run(next)).Verdict != want {
-					wrong++
-				}
-			}
-			t.Logf("%d of %d are not a %s", wrong, *trials, want)
-			// The rate is a bound on the mean, so the count may exceed it by chance.
-			if expected := limit * float64(*trials); float64(wrong) > expected+math.Sqrt(expected) {
-				t.Errorf("that is over %v%%", limit*100)
-			}
+			checkRate(t, limit, "are not a "+string(want), func() bool {
+				return mustCompare(t, sim.baselines(c.baselines), sim.run(next)).Verdict != want
+			})
 		})
 	}
 }
@@ -166,8 +174,8 @@ func TestAFirstReleaseBaselineIsJudgedOnWhatItHas(t *testing.T) {
 	if latency, endToEnd := checkOf(t, mixed, "all latency"), checkOf(t, mixed, "all end_to_end"); latency.BaseSamples != 20 || endToEnd.BaseSamples != 10 {
 		t.Errorf("old and new baselines give %+v and %+v", latency, endToEnd)
 	}
-	if judged(mustCompare(t, []compare.Run{old}, asFirstRelease(sim.run(same))), "all latency") {
-		t.Error("two reports with no pooled figures were given some")
+	if !judged(mustCompare(t, []compare.Run{old}, asFirstRelease(sim.run(same))), "all latency") {
+		t.Error("two reports with no summary were not pooled")
 	}
 }
 

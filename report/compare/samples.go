@@ -36,14 +36,42 @@ func (spec metricSpec) median(p *report.Pattern) float64 {
 	return spec.stat(p).P50 / spec.divisor(p).P50
 }
 
-// A subject is a pattern, or with no pattern a pool: a class, or with no class
-// the whole workload.
-type subject struct{ pattern, class string }
+// A subject is a pattern, or with no pattern a pool: the patterns of a class or
+// of an endpoint, or with neither the whole workload.
+type subject struct {
+	pattern, class string
+	endpoint       endpoint
+}
 
-func (s subject) isPool() bool { return s.pattern == "" }
+func (s subject) isPool() bool     { return s.pattern == "" }
+func (s subject) isEndpoint() bool { return s.endpoint.kind != "" }
 
 func (s subject) String() string {
+	if s.isEndpoint() {
+		return s.endpoint.String()
+	}
 	return report.BudgetCheck{Pattern: s.pattern, Class: s.class}.Subject()
+}
+
+func (c Check) subject() subject {
+	s := subject{pattern: c.Pattern, class: c.Class}
+	switch {
+	case c.Receiver != nil:
+		s.endpoint = endpoint{kind: Receiver, rank: *c.Receiver}
+	case c.Sender != nil:
+		s.endpoint = endpoint{kind: Sender, rank: *c.Sender}
+	case c.Host != "":
+		s.endpoint = endpoint{kind: Host, host: c.Host}
+	}
+	return s
+}
+
+// rankAs is nil unless the endpoint is of that kind.
+func (e endpoint) rankAs(kind SuspectKind) *int {
+	if e.kind != kind {
+		return nil
+	}
+	return &e.rank
 }
 
 // A samplePair is the baselines' and the new run's samples of one metric of one subject.
@@ -64,7 +92,7 @@ type samplePair struct {
 // samplePairs puts the pools first. It leaves out what either side did not measure.
 func (p *pairing) samplePairs() (pairs []samplePair) {
 	for _, pool := range p.pools() {
-		for _, spec := range poolSpecs {
+		for _, spec := range pool.specs() {
 			if pair, measured := pool.samplePair(spec); measured {
 				pairs = append(pairs, pair)
 			}

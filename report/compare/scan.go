@@ -101,6 +101,9 @@ func (p *pairing) scopeChecks(threshold float64) []Check {
 		check := &checks[i]
 		if noise := max(*cmp.Or(limit, new(1.0)), spreads[i]); check.Verdict == Regression && check.Ratio <= noise {
 			check.Verdict, check.NoiseLimit, check.Reason = Pass, &noise, "within the noise of the scans, up to "+text.Ratio(noise)
+			if check.Ratio > max(largeRatio, spreads[i]) {
+				check.Verdict, check.Reason = Inconclusive, reasonUnsteady
+			}
 		}
 	}
 	return checks

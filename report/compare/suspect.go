@@ -76,6 +76,43 @@ func (p *pairing) suspects(checks []Check, threshold float64) (suspects []Suspec
 	return suspects, common
 }
 
+// withPooledEvidence returns the patterns' checks. Where a pool regressed mostly by
+// patterns that prove nothing alone, these count as regressed by their mean ratio.
+func (p *pairing) withPooledEvidence(checks []Check, threshold float64) (ofPatterns []Check) {
+	found, pooled := byFigure(checks), make(map[figure]float64)
+	for _, pool := range p.pools() {
+		for _, metric := range []Metric{Latency, IsolatedLatency} {
+			if found[figure{pool.subject, metric}].Verdict != Regression {
+				continue
+			}
+			var unproved []figure
+			var provedSum, unprovedSum float64
+			for _, m := range pool.members {
+				own := figure{subject{pattern: m.name}, metric}
+				if check, judged := found[own]; check.Verdict == Regression {
+					provedSum += math.Log(check.Ratio)
+				} else if judged {
+					unproved, unprovedSum = append(unproved, own), unprovedSum+math.Log(check.Ratio)
+				}
+			}
+			if ratio := math.Exp(unprovedSum / float64(len(unproved))); unprovedSum > provedSum && ratio > 1+threshold {
+				for _, own := range unproved {
+					pooled[own] = max(pooled[own], ratio)
+				}
+			}
+		}
+	}
+	for _, check := range checks {
+		if ratio, inPool := pooled[figure{check.subject(), check.Metric}]; inPool {
+			check.Verdict, check.Ratio = Regression, ratio
+		}
+		if !check.subject().isPool() {
+			ofPatterns = append(ofPatterns, check)
+		}
+	}
+	return ofPatterns
+}
+
 func describeFinding(f attribution.Finding, changes []routeChange, hosts []string) string {
 	share := "everything"
 	if f.SlowRoutes < len(f.Routes) || slices.ContainsFunc(f.Routes, func(i int) bool { return changes[i].unchangedElsewhere }) {

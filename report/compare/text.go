@@ -25,8 +25,8 @@ func (r *Result) WriteText(w io.Writer) error {
 		grid := append(text.Grid{heading}, rows...)
 		lines = append(append(lines, grid.Lines()...), "")
 	}
-	for _, note := range notes {
-		lines = append(lines, note, "")
+	if len(notes) > 0 {
+		lines = append(append(lines, notes...), "")
 	}
 	return writeLines(w, append(lines, text.Printable(r.summary())))
 }

@@ -102,6 +102,12 @@ func (t *traffic) baselines(count int) (runs []compare.Run) {
 // figureOf names a check as in "p1 latency", "class odd latency" or "all latency".
 func figureOf(c compare.Check) string {
 	switch {
+	case c.Receiver != nil:
+		return fmt.Sprint("receiver ", *c.Receiver, " ", c.Metric)
+	case c.Sender != nil:
+		return fmt.Sprint("sender ", *c.Sender, " ", c.Metric)
+	case c.Host != "":
+		return fmt.Sprint("host ", c.Host, " ", c.Metric)
 	case c.Class != "":
 		return fmt.Sprint("class ", c.Class, " ", c.Metric)
 	case c.Pattern == "":

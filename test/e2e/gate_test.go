@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/ctperf/ctperf/report/compare"
@@ -41,26 +42,29 @@ func TestASlowedPortIsTheFirstSuspect(t *testing.T) {
 	}
 }
 
-// alarms draws baselines from one pool and a further run from another, or the same.
-func alarms(t *testing.T, unchanged, tried []compare.Run, baselines int) string {
+// alarms draws baselines from one pool and a further run from another, or the same. Every
+// draw has the extra baselines too.
+func alarms(t *testing.T, unchanged, tried []compare.Run, baselines int, extra ...compare.Run) string {
 	const draws = 1000
-	random, raised, blamed := rand.New(rand.NewPCG(1, 1)), 0, 0
+	random, verdicts, blamed, odd := rand.New(rand.NewPCG(1, 1)), make(map[compare.Verdict]int), 0, 0
 	for range draws {
 		order := random.Perm(len(unchanged))
-		var base []compare.Run
+		base := slices.Clone(extra)
 		for _, i := range order[1 : 1+baselines] {
 			base = append(base, unchanged[i])
 		}
 		result, err := compare.Runs(base, tried[order[0]], compare.DefaultThreshold)
 		must(t, err)
-		if result.Verdict == compare.Regression {
-			raised++
+		verdicts[result.Verdict]++
+		if len(result.OddBaselines) > 0 {
+			odd++
 		}
 		if s := result.Suspects; len(s) > 0 && s[0].Kind == compare.Receiver && s[0].Rank == 3 {
 			blamed++
 		}
 	}
-	return fmt.Sprintf("%d alarms in %d, of which %d blame receiver 3 first", raised, draws, blamed)
+	return fmt.Sprintf("%d alarms in %d, of which %d blame receiver 3 first; %d more are inconclusive; %d name an odd baseline",
+		verdicts[compare.Regression], draws, blamed, verdicts[compare.Inconclusive], odd)
 }
 
 // TestGateRates gives the figures in docs/reference/regression.md. They depend on the
@@ -82,6 +86,10 @@ func TestGateRates(t *testing.T) {
 			t.Logf("%d baselines, unchanged: %s", baselines, alarms(t, unchanged, unchanged, baselines))
 			t.Logf("%d baselines, port 3 slowed by 10%%: %s", baselines, alarms(t, unchanged, slowed, baselines))
 		}
+		c.Ports[3].Shape(gateRate * 6 / 10)
+		badNight := c.gateRun()
+		t.Logf("5 baselines and an odd one, unchanged: %s", alarms(t, unchanged, unchanged, 5, badNight))
+		t.Logf("5 baselines and an odd one, port 3 slowed by 10%%: %s", alarms(t, unchanged, slowed, 5, badNight))
 	})
 	t.Run("ipc", func(t *testing.T) {
 		var runs []compare.Run
