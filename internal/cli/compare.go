@@ -46,7 +46,7 @@ func (a *app) compareCommand() *cobra.Command {
 			return a.printComparison(result, format)
 		},
 	}
-	formatFlag(command.Flags(), &format, "text", "json", "markdown", "junit")
+	formatFlag(command.Flags(), &format, "text", "json", "markdown", "junit", "html")
 	command.Flags().Var(parsed(&threshold, "percent", "5%", parsePercent), "threshold", "the slowdown that is let pass")
 	command.Flags().BoolVar(&allowChanges, "allow-changes", false, "judge the patterns that both sides have, and skip baselines of another workload")
 	return command
@@ -69,7 +69,7 @@ func compareFiles(basePath, newPath string, threshold float64, allowChanges bool
 
 func (a *app) printComparison(result *compare.Result, format string) error {
 	writers := map[string]func(io.Writer) error{
-		"text": result.WriteText, "markdown": result.WriteMarkdown, "junit": result.WriteJUnit,
+		"text": result.WriteText, "markdown": result.WriteMarkdown, "junit": result.WriteJUnit, "html": result.WriteHTML,
 		"json": func(w io.Writer) error { return writeJSON(w, result) },
 	}
 	if err := a.print(writers[format]); err != nil {

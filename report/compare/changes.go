@@ -154,7 +154,7 @@ func (h history) commonPart(next Run) (baselines []Run, common Run) {
 }
 
 func (r *Result) changeLines() []string {
-	return firstFew(describeEach(r.Changes, func(c Change) string {
+	return atMost(maxRows, describeEach(r.Changes, func(c Change) string {
 		if c.Pattern == "" {
 			return c.Message
 		}

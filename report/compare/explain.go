@@ -72,11 +72,13 @@ func (m match) longerWait(growthMs float64) string {
 // maxListed bounds a list of waits or of missed budgets.
 const maxListed = 5
 
-func firstFew(items []string) []string {
-	if len(items) <= maxListed {
+func firstFew(items []string) []string { return atMost(maxListed, items) }
+
+func atMost(most int, items []string) []string {
+	if len(items) <= most {
 		return items
 	}
-	return append(items[:maxListed:maxListed], fmt.Sprintf("and %d more", len(items)-maxListed))
+	return append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
 }
 
 func (r *Result) waitLines() []string {

@@ -104,6 +104,22 @@ func parseJUnit(t *testing.T, document string) suite {
 	return suites.Suite
 }
 
+func TestThePageOpensWithTheVerdictAndKeepsNamesAsText(t *testing.T) {
+	const name = "<script>x</script>\x1b"
+	sim := newRequests(4, 0, 0, 0)
+	base, next := sim.history(2), sim.run(intoRank3(2))
+	for _, run := range append(base, next) {
+		run.Report.Patterns[1].Name, run.Report.Ranks[3].Host = name, name
+	}
+	next.Name = name
+	page := written(t, mustCompare(t, base, next).WriteHTML)
+	says(t, page, `class="card bad"> <h2>REGRESSION: slower by more than 5%`, "First suspect: everything into rank 3",
+		"<td>2.00 ms</td><td>4.00 ms</td>", "&#34;REGRESSION&#34; means", "&lt;script&gt;x")
+	if strings.Contains(page, "<script") || strings.Contains(page, "\x1b") {
+		t.Errorf("a name got through:\n%q", page)
+	}
+}
+
 func TestJUnitCountsEveryWayNotToPass(t *testing.T) {
 	sim := newSimulator()
 	next := sim.run(slowedIf(2, func(pattern, _, _ int) bool { return pattern == 0 }))

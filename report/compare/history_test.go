@@ -149,6 +149,7 @@ func TestOddBaselinesAreNamedAndSetAside(t *testing.T) {
 		"one bad night": {5, []slowdown{intoRank3(1.63)}, []string{"6.json"}},
 		"the first":     {0, []slowdown{intoRank3(1.63), unchanged, unchanged, unchanged}, []string{"1.json"}},
 		"two":           {4, []slowdown{intoRank3(1.63), intoRank3(1.63)}, []string{"5.json", "6.json"}},
+		"a lucky one":   {5, []slowdown{everything(0.93)}, nil},
 		"a fast one":    {5, []slowdown{everything(0.5)}, []string{"6.json"}},
 	} {
 		sim := newRequests(8, 0.01, 0.003, 0.003)
@@ -180,6 +181,15 @@ func TestOneOddFigureAmongManyDoesNotHideItsPattern(t *testing.T) {
 	sim, one := newRequests(200, 0.01, 0.003, 0.003), slowedIf(1.63, func(pattern, _, _ int) bool { return pattern == 7 })
 	got := mustCompare(t, sim.history(5, one), sim.run(one))
 	if got.Verdict != compare.Inconclusive || checkOf(t, got, "p7 latency").Verdict != compare.Inconclusive {
+		t.Errorf("got:\n%s", written(t, got.WriteText))
+	}
+}
+
+func TestADoubledMedianNeverPasses(t *testing.T) {
+	sim := newRequests(40, 0.01, 0.003, 0.003)
+	next := sim.run(unchanged)
+	next.Report.Patterns[0].LatencyMs = report.NewStat([]float64{0.9, 0.9, 0.9, 0.9, 2.1, 2.1, 2.1, 2.1, 2.1, 2.1})
+	if got := mustCompare(t, sim.history(5), next); got.Verdict != compare.Inconclusive || got.SamplesNeeded <= sim.iters {
 		t.Errorf("got:\n%s", written(t, got.WriteText))
 	}
 }

@@ -30,11 +30,11 @@ func (pair samplePair) largeBySamples(check Check, s spread, alpha float64) bool
 }
 
 // clearlySlower reports whether the new run's lower quartile is far above every
-// baseline's upper one, or twice the median baseline's, which an odd one cannot raise.
+// baseline's upper one, or its median is twice what several baselines agree on.
 func (pair samplePair) clearlySlower() bool {
-	upper := make([]float64, len(pair.base))
-	for i, base := range pair.base {
-		upper[i] = report.NewStat(base).Percentile(75)
+	if len(pair.base) > 1 && !pair.spec.tail && pair.nextMedian > hugeRatio*median(pair.baseMedians) {
+		return true
 	}
-	return report.NewStat(pair.next).Percentile(25) > min(largeRatio*slices.Max(upper), hugeRatio*median(upper))
+	lowerQuartile := report.NewStat(pair.next).Percentile(25)
+	return !slices.ContainsFunc(pair.base, func(base []float64) bool { return lowerQuartile <= largeRatio*report.NewStat(base).Percentile(75) })
 }

@@ -18,14 +18,17 @@ const (
 	// oddRate bounds how often each group of figures calls a usual baseline odd. It
 	// is low because the baselines that are left then understate the noise.
 	oddRate = 0.003
-	// minOddRatio is how far an odd baseline is from the others, however steady they are.
-	minOddRatio = 1.05
+	// An odd baseline is this much slower or faster than the others, however steady
+	// they are. Healthy flows that share a link end sooner if they happen to take turns.
+	minSlowerRatio, minFasterRatio = 1.05, 1.15
 	// minOddShare is the share of the patterns' figures in which it differs, unless a pool
 	// shows it. Among many patterns, every run has a few that stray.
 	minOddShare = 0.1
 	// minSpread stands in for that of baselines that agree exactly.
 	minSpread = 1e-3
 )
+
+func farEnough(ratio float64) bool { return ratio > minSlowerRatio || ratio < 1/minFasterRatio }
 
 // An oddBaseline differs from the others by more than their noise explains.
 type oddBaseline struct {
@@ -74,8 +77,9 @@ func farthestFirst(pairs []samplePair, baselines int) []int {
 	units := spreads(pairs, func(medians []float64) float64 { return median(distances(medians)) })
 	scores, order := make([]float64, baselines), make([]int, baselines)
 	for i, pair := range pairs {
+		center := median(pair.baseMedians)
 		for run, distance := range distances(pair.baseMedians) {
-			if distance > math.Log(minOddRatio) {
+			if farEnough(pair.baseMedians[run] / center) {
 				scores[run] += math.Pow(distance/max(units[i].size, minSpread), 2)
 			}
 		}
@@ -103,10 +107,10 @@ func disowned(pairs []samplePair, candidates, usual []int, rate float64) (odd []
 		var outside []Check
 		for i, pair := range rest {
 			pair.nextMedian = pairs[i].baseMedians[run]
-			distance := math.Abs(math.Log(pair.nextMedian / median(pair.baseMedians)))
+			ratio := pair.nextMedian / median(pair.baseMedians)
 			noise := pair.nextRun(usualSpreads[i])
 			noise.Sigma = max(noise.Sigma, minSpread)
-			if distance > math.Log(minOddRatio) && noise.Survival(distance) <= rate/float64(tests[pair.group()]) {
+			if farEnough(ratio) && noise.Survival(math.Abs(math.Log(ratio))) <= rate/float64(tests[pair.group()]) {
 				outside = append(outside, pair.check())
 			}
 		}

@@ -17,18 +17,20 @@ const maxRows, maxEndpointRows = 30, 8
 // A section is a titled list, for people. Its items are not yet safe to print.
 type section struct {
 	title string
+	// noun says what one item is.
+	noun  string
 	items []string
 }
 
 // sections puts the differences first, since they are often the cause.
 func (r *Result) sections() []section {
 	all := []section{
-		{"Changes to the workload", r.changeLines()},
-		{"Differences in set-up", describeEach(r.Differences, Difference.describe)},
-		{"Problems", describeEach(r.Problems, describeWarning)},
-		{"Suspects, most likely first", r.suspectLines()},
-		{"Longer waits", r.waitLines()},
-		{"Warnings", describeEach(r.Warnings, describeWarning)},
+		{"Changes to the workload", "Change", r.changeLines()},
+		{"Differences in set-up", "Setting", describeEach(r.Differences, Difference.describe)},
+		{"Problems", "Problem", describeEach(r.Problems, describeWarning)},
+		{"Suspects, most likely first", "Suspect", r.suspectLines()},
+		{"Longer waits", "Pattern", r.waitLines()},
+		{"Warnings", "Warning", describeEach(r.Warnings, describeWarning)},
 	}
 	return slices.DeleteFunc(all, func(s section) bool { return len(s.items) == 0 })
 }
@@ -69,11 +71,13 @@ func (r *Result) title() string {
 	return r.New + " against " + baselines + wording.Scaling(r.Scale, r.TimeScale)
 }
 
-// summary is the verdict, the background's part in it, and the caveat of a prediction.
-func (r *Result) summary() string {
-	sentences := []string{r.verdictSentence(), r.conditionSentence(), r.changeSentence(), r.caveat()}
-	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
+// sentences are the verdict, the parts of the background and of a changed
+// workload in it, and the caveat of a prediction.
+func (r *Result) sentences() []string {
+	return slices.DeleteFunc([]string{r.verdictSentence(), r.conditionSentence(), r.changeSentence(), r.caveat()}, func(s string) bool { return s == "" })
 }
+
+func (r *Result) summary() string { return strings.Join(r.sentences(), " ") }
 
 func (r *Result) percent() string { return strconv.FormatFloat(r.Threshold*100, 'g', 6, 64) + "%" }
 
@@ -128,12 +132,17 @@ func (r *Result) flagsNeeded() string {
 
 var heading = []string{"PATTERN", "FIGURE", "BASE", "NEW", "CHANGE", "VERDICT"}
 
-// table has the pooled checks and then the patterns', and the notes that go under it.
-func (r *Result) table() (rows [][]string, notes []string) {
+// shownChecks has the pooled checks and then the patterns'.
+func (r *Result) shownChecks() []Check {
 	pooled, ofPatterns := r.splitChecks()
 	// The pools of endpoints come after the others, and may be hundreds.
 	split := len(slices.DeleteFunc(slices.Clone(pooled), func(c Check) bool { return c.subject().isEndpoint() }))
-	checks := slices.Concat(worstOfMany(pooled[:split], maxRows), worstOfMany(pooled[split:], maxEndpointRows), worstOfMany(ofPatterns, maxRows))
+	return slices.Concat(worstOfMany(pooled[:split], maxRows), worstOfMany(pooled[split:], maxEndpointRows), worstOfMany(ofPatterns, maxRows))
+}
+
+// table has the checks, and the notes that go under them.
+func (r *Result) table() (rows [][]string, notes []string) {
+	checks := r.shownChecks()
 	if len(checks) < len(r.Checks) {
 		notes = append(notes, fmt.Sprintf("These are the worst %d of %d checks; --format json has them all.", len(checks), len(r.Checks)))
 	}

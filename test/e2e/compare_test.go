@@ -45,7 +45,7 @@ func TestCompareExitCodes(t *testing.T) {
 		return saveReport(t, filepath.Join(folder, name), withFixedSamples(r, ms, count))
 	}
 	base, slow, few := save("base.json", 1, 10), save("slow.json", 1.2, 10), save("few.txt", 1, 2)
-	for format, phrase := range map[string]string{"text": "REGRESSION", "json": `"regression"`, "markdown": "| out |", "junit": "<failure"} {
+	for format, phrase := range map[string]string{"text": "REGRESSION", "json": `"regression"`, "markdown": "| out |", "junit": "<failure", "html": "<h2>REGRESSION"} {
 		if got := ctperf(t, "compare", base, slow, "--format", format).exits(1).stdout.String(); !strings.Contains(got, phrase) {
 			t.Errorf("%s lacks %q:\n%s", format, phrase, got)
 		}
