@@ -49,7 +49,8 @@ func (r *Result) charts() []sheet.Chart {
 		X:      sheet.Axis{Label: "New time over the baseline's", Format: text.Ratio},
 		Guides: []sheet.Guide{{Label: "threshold", Vertical: true, At: 1 + r.Threshold}},
 	}
-	verdicts := []Verdict{Pass, Regression, Inconclusive}
+	// The third colour is green, which would read as a pass.
+	verdicts := []Verdict{Pass, Regression, "", Inconclusive}
 	chart.Series = make([]sheet.Series, len(verdicts))
 	for row, c := range checks[:min(len(checks), mostRows)] {
 		chart.Y.Categories = append(chart.Y.Categories, c.subject().String()+": "+c.title())

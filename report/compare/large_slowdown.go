@@ -21,7 +21,7 @@ func (pair samplePair) largeBySamples(check Check, s spread, alpha float64) bool
 		return check.Ratio > largePooledRatio && *check.PValue <= pooledLevel
 	}
 	// Many patterns show how far the farthest of them strays in an unchanged run.
-	const manyPatterns, strayDeviations = 10, 5
+	const manyPatterns, strayDeviations = 10, 6
 	large := largeRatio
 	if s.peers >= manyPatterns {
 		large = min(max(large, math.Exp(strayDeviations*s.typical)), hugeRatio)

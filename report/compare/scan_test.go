@@ -72,3 +72,14 @@ func TestScansThatCannotBeCompared(t *testing.T) {
 		}
 	}
 }
+
+func TestAFarSlowerScanAmongUnsteadyOnesIsInconclusive(t *testing.T) {
+	scanAt := func(gbps float64) compare.Run {
+		return compare.Run{Report: changedScan(reporttest.HealthyScan(4), func(r *report.Report) {
+			*r.Scan.Scopes[0].IsolatedGbps, *r.Scan.Scopes[0].SlowBelowGbps = gbps, 0.9*gbps
+		})}
+	}
+	if got := mustCompare(t, []compare.Run{scanAt(400), scanAt(401), scanAt(200)}, scanAt(200)); got.Verdict != compare.Inconclusive {
+		t.Errorf("got:\n%s", written(t, got.WriteText))
+	}
+}
