@@ -39,7 +39,7 @@ type Suspect struct {
 	Host string `json:"host,omitempty"`
 	// Slowdown is the median ratio of the latencies that it explains. It is 0 for
 	// a scan's suspect that lost or damaged bytes.
-	Slowdown float64 `json:"slowdown,omitempty"`
+	Slowdown float64 `json:"slowdown"`
 	// Routes counts the pairs of ranks that it explains, and SlowRoutes those
 	// that are above the threshold.
 	Routes     int    `json:"routes"`
