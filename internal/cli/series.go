@@ -59,7 +59,7 @@ func (a *app) runSeries(f *studyFlags, prepare func(*series) error) error {
 	}
 	shutdown, err := cluster.Series{
 		Job: job, Options: f.cluster, JoinTimeout: f.options.JoinTimeout, Stderr: a.console.file, WorldSize: s.worldSize, Digest: s.digest, BadInput: badInput,
-	}.Run(ctx, func(leader *cluster.Leader, err error) control.Shutdown {
+	}.Run(ctx, func(ctx context.Context, leader *cluster.Leader, err error) control.Shutdown {
 		if failed, ok := errors.AsType[cluster.RunError](err); ok {
 			return a.shutdownFor(runFailure(failed.Cause))
 		} else if err != nil {

@@ -119,7 +119,8 @@ func (a *app) loadSweep(paths []string, f *sweepFlags, check func(sweep.Case, *p
 			err = check(c, w)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", c.Label(), err)
+			// A setting is as wrong in every pattern.
+			return nil, fmt.Errorf("%s: %s", c.Label(), firstLine(err))
 		}
 	}
 	return cases, f.checkOutputs(inputs)

@@ -101,7 +101,7 @@ func TestASweepOutlivesALauncherProcess(t *testing.T) {
 	ranks[0].reaches("round 1 of 10")
 	must(t, ranks[2].command.Process.Kill())
 	jobEnds(ranks[:2], 3, "rank 2")
-	if r := ranks[0].sweep(); !slices.Equal(statuses(r), []report.Status{"ok", "failed"}) || len(r.Points[0].RunsMs) != 10 {
+	if r := ranks[0].sweep(); !slices.Equal(statuses(r), []report.Status{"ok", "failed"}) || len(r.Points[0].RunsMs) != 10 || r.Points[1].Summary == nil {
 		t.Errorf("got %+v", r.Points)
 	}
 }
@@ -117,6 +117,20 @@ func TestASweepEndsWithItsRank0(t *testing.T) {
 		if r := ranks[0].exits(code).sweep(); r.Error == "" || r.Points[0].Status != report.StatusInterrupted || r.Points[0].Summary == nil {
 			t.Errorf("got %+v", r)
 		}
+	}
+}
+
+// A launcher signals every process, in any order, and kills the rest when one exits.
+func TestNoProcessOfAnInterruptedSweepExitsBeforeTheResultIsWritten(t *testing.T) {
+	saved := filepath.Join(t.TempDir(), "sweep.json")
+	ranks := launched(t, 2, "sweep", "--vary=size=1K,2K", "--mem-type=cpu", "--rounds=1000", "--json-output-path", saved)
+	ranks[0].reaches("round 2 of")
+	must(t, ranks[1].command.Process.Signal(syscall.SIGTERM))
+	ranks[1].exits(3, "rank 1 was stopped by signal 15")
+	r, err := sweep.Parse([]byte(fileText(t, saved)))
+	must(t, err)
+	if ranks[0].exits(3); !slices.Equal(statuses(r), []report.Status{"interrupted", "interrupted"}) || len(r.Points[0].RunsMs) < 2 {
+		t.Errorf("got %+v", r)
 	}
 }
 

@@ -27,6 +27,9 @@ type Leader struct {
 	// followers is by rank, and nil where one has not joined.
 	followers []*follower
 	runs      int
+	cancel    context.CancelCauseFunc
+	// interrupted is set shortly before cancel is called.
+	interrupted atomic.Bool
 }
 
 // A follower is rank 0's end of a supervisor's connection.
@@ -41,16 +44,18 @@ type follower struct {
 	gone  chan struct{}
 }
 
-func (s Series) lead(ctx context.Context, point rendezvous.Point, own supervisor, lead func(*Leader, error) control.Shutdown) control.Shutdown {
+func (s Series) lead(ctx context.Context, point rendezvous.Point, own supervisor, lead Lead) control.Shutdown {
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
 	joining, cancel := context.WithTimeout(ctx, s.JoinTimeout)
 	defer cancel()
 	socket, err := point.Listen(joining)
 	if err != nil {
-		return lead(nil, RunError{err})
+		return lead(ctx, nil, RunError{err})
 	}
-	l := &Leader{address: socket.Addr().String(), key: own.key, followers: make([]*follower, s.Job.WorldSize)}
+	l := &Leader{address: socket.Addr().String(), key: own.key, followers: make([]*follower, s.Job.WorldSize), cancel: interrupt}
 	arrivals := make(chan *follower)
-	listener := handshake.NewListener(socket, own.key, func(conn net.Conn) { follow(joining, conn, arrivals) })
+	listener := handshake.NewListener(socket, own.key, func(conn net.Conn) { l.follow(joining, conn, arrivals) })
 	served := make(chan struct{})
 	go func() {
 		defer close(served)
@@ -63,7 +68,7 @@ func (s Series) lead(ctx context.Context, point rendezvous.Point, own supervisor
 	cancel()
 	listener.StopListening()
 	point.Close()
-	shutdown := lead(l, absence(ctx, l.followers, s.JoinTimeout))
+	shutdown := lead(ctx, l, absence(ctx, l.followers, s.JoinTimeout))
 	l.shutDown(shutdown)
 	listener.Close()
 	<-served
@@ -86,7 +91,7 @@ func (l *Leader) admit(ctx context.Context, arrivals <-chan *follower) {
 }
 
 // follow reads one supervisor's connection until it closes.
-func follow(joining context.Context, socket net.Conn, arrivals chan<- *follower) {
+func (l *Leader) follow(joining context.Context, socket net.Conn, arrivals chan<- *follower) {
 	f := &follower{conn: control.NewConn[answer, order](socket), stopped: make(chan struct{}, 1), gone: make(chan struct{})}
 	a, err := f.conn.Receive(f.conn.SendBeat)
 	if err != nil {
@@ -101,6 +106,8 @@ func follow(joining context.Context, socket net.Conn, arrivals chan<- *follower)
 	for err == nil {
 		switch a, err = f.conn.Receive(f.conn.SendBeat); {
 		case err != nil:
+		case a.Interrupted != "":
+			l.interrupt(fmt.Errorf("rank %d was %s", f.rank, a.Interrupted))
 		case a.Stopped:
 			select {
 			case f.stopped <- struct{}{}:
@@ -115,6 +122,13 @@ func follow(joining context.Context, socket net.Conn, arrivals chan<- *follower)
 	f.lose(f.cause)
 }
 
+// interrupt waits a moment for rank 0's own copy of the signal, which gives the exit code.
+func (l *Leader) interrupt(cause error) {
+	const spread = 100 * time.Millisecond
+	l.interrupted.Store(true)
+	time.AfterFunc(spread, func() { l.cancel(cause) })
+}
+
 // lose does not wait for a coordinator that is busy, or the beats would stop.
 func (f *follower) lose(cause error) {
 	if lost := f.lost.Load(); lost != nil {
@@ -123,10 +137,11 @@ func (f *follower) lose(cause error) {
 }
 
 // Run is local.Run on the first ranks of the job, with some changes to their variables.
+// It takes the Lead's context.
 func (l *Leader) Run(ctx context.Context, w *patterns.Workload, options coordinator.Options, variables []string) (*report.Report, error) {
 	l.runs++
 	needed := l.followers[:w.WorldSize]
-	return local.RunAt(ctx, l.address, runKey(l.key, l.runs), w, options, func(_ local.Bootstrap, lost func(int, error)) func(time.Duration) {
+	result, err := local.RunAt(ctx, l.address, runKey(l.key, l.runs), w, options, func(_ local.Bootstrap, lost func(int, error)) func(time.Duration) {
 		for _, f := range needed {
 			f.lost.Store(&lost)
 			select {
@@ -138,6 +153,12 @@ func (l *Leader) Run(ctx context.Context, w *patterns.Workload, options coordina
 		}
 		return func(timeout time.Duration) { stop(needed, timeout) }
 	})
+	// Slurm signals the ranks' own processes too, which is no fault of the run.
+	if err != nil && l.interrupted.Load() {
+		<-ctx.Done()
+		err = context.Cause(ctx)
+	}
+	return result, err
 }
 
 // send leaves a failure to the reader, which then fails too.

@@ -31,9 +31,12 @@ type Series struct {
 	BadInput error
 }
 
-// Run calls lead in rank 0, with a Leader for the runs or with why there can be none.
-// It returns what lead returns in all processes. Its errors are as those of Member.Run.
-func (s Series) Run(ctx context.Context, lead func(*Leader, error) control.Shutdown) (control.Shutdown, error) {
+// A Lead gets a Leader for the runs, or why there can be none, and says how all processes
+// are to end. Its context also ends if another process gets a signal.
+type Lead func(context.Context, *Leader, error) control.Shutdown
+
+// Run calls lead in rank 0. It returns what lead returns in all processes. Its errors are as those of Member.Run.
+func (s Series) Run(ctx context.Context, lead Lead) (control.Shutdown, error) {
 	job := *s.Job
 	job.WorldSize, s.Job = cmp.Or(job.WorldSize, s.WorldSize, job.Rank+1), &job
 	if s.BadInput == nil && job.WorldSize < s.WorldSize {
@@ -64,7 +67,7 @@ func (s Series) Run(ctx context.Context, lead func(*Leader, error) control.Shutd
 type reading struct{ Version, Digest, Unable string }
 
 // agree returns a zero Shutdown if all processes are there, and have read the same.
-func (s Series) agree(ctx context.Context, lead func(*Leader, error) control.Shutdown) (control.Shutdown, error) {
+func (s Series) agree(ctx context.Context, lead Lead) (control.Shutdown, error) {
 	own, timeout := reading{Version: version.String(), Digest: s.Digest}, s.JoinTimeout
 	if s.BadInput != nil {
 		own.Unable, _, _ = strings.Cut(s.BadInput.Error(), "\n")
@@ -72,7 +75,7 @@ func (s Series) agree(ctx context.Context, lead func(*Leader, error) control.Shu
 	}
 	refusal, err := Gather(ctx, s.Job, s.Options, timeout, own, func(byRank []*reading, refused []string) control.Shutdown {
 		if err := cmp.Or(s.BadInput, disagreement(byRank, refused), absence(ctx, byRank, timeout)); err != nil {
-			return lead(nil, err)
+			return lead(ctx, nil, err)
 		}
 		return control.Shutdown{}
 	})

@@ -36,6 +36,8 @@ type answer struct {
 	// Lost says how the rank's process ended, and Stopped follows a Stop.
 	Lost    string
 	Stopped bool
+	// Interrupted says what signal the supervisor itself got.
+	Interrupted string
 }
 
 // A supervisor starts and stops one rank, as rank 0 orders.
@@ -54,17 +56,25 @@ func runKey(key []byte, run int) string {
 // cleanUpWait lets a rank of a failed run remove its storage files, which rank 0 cannot reach.
 const cleanUpWait = 2 * time.Second
 
-// serve returns when rank 0 ends the job or is lost, or when ctx ends.
+// shutdownWait is how long an interrupted supervisor waits for rank 0 to end the job.
+const shutdownWait = 15 * time.Second
+
+// serve returns when rank 0 ends the job or is lost. If ctx ends, it tells rank 0 and
+// waits, since a launcher may kill rank 0 and its result as soon as another process exits.
 func (s supervisor) serve(ctx context.Context, socket net.Conn) (control.Shutdown, error) {
 	conn := control.NewConn[order, answer](socket)
-	serving, cancel := context.WithCancel(ctx)
+	defer conn.Close()
+	serving, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	context.AfterFunc(serving, conn.Close)
 	stop := func(time.Duration) {}
 	defer func() { stop(cleanUpWait) }()
 
 	err := conn.Send(answer{Rank: s.rank})
 	go beat(serving, conn)
+	defer context.AfterFunc(ctx, func() {
+		time.AfterFunc(shutdownWait, conn.Close)
+		_ = conn.Send(answer{Interrupted: context.Cause(ctx).Error()}) // Receive fails too.
+	})()
 	for err == nil {
 		var o *order
 		switch o, err = conn.Receive(func(control.Beat) error { return nil }); {

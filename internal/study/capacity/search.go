@@ -73,11 +73,13 @@ func (s Search) Run(ctx context.Context, probe summary.Probe) (*Result, error) {
 	for err == nil && p.met > 0 && !math.IsInf(p.missed, 1) && p.missed > p.met*(1+s.Effort.precision) {
 		_, err = p.probeAt(ctx, math.Sqrt(p.met*p.missed))
 	}
-	if err == nil && p.met > 0 {
+	answered := err == nil
+	if answered && p.met > 0 {
 		err = p.fillCurve(ctx)
 	}
 	slices.SortFunc(p.result.Curve, func(a, b Point) int { return cmp.Compare(a.rate(), b.rate()) })
-	if err == nil {
+	// A signal leaves the answer true. Wrong bytes, even in a later probe, do not.
+	if err == nil || answered && ctx.Err() != nil {
 		p.conclude()
 	}
 	return p.result, err

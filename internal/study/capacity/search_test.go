@@ -210,3 +210,23 @@ func TestAWorkloadAtARateHasThatRate(t *testing.T) {
 		t.Error("arrivals that take a century were accepted")
 	}
 }
+
+func TestOnlyASignalLeavesTheAnswerOfAnUnfinishedCurve(t *testing.T) {
+	w := evenly(t, 1000, "")
+	for _, signal := range []bool{true, false} {
+		ctx, cancel := context.WithCancel(t.Context())
+		s := searchOf(t, w, Objective{30 * time.Millisecond, 99})
+		r, err := s.Run(ctx, func(ctx context.Context, pace scheduler.Pace) ([]summary.Completions, error) {
+			// The search itself never goes below 50 requests/s.
+			if pace.Stretch < 1.0/40 {
+				return oneServer(w)(ctx, pace)
+			} else if signal {
+				cancel()
+			}
+			return nil, errors.New("it ended")
+		})
+		if cancel(); err == nil || (r.Outcome == Found) != signal {
+			t.Errorf("with signal %t, the outcome is %s: %v", signal, r.Outcome, err)
+		}
+	}
+}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ctperf/ctperf/internal/text"
 )
 
 // MostPoints limits a sweep, since a few ranges multiply into days of running.
@@ -55,6 +57,11 @@ func ParseAxis(typed string) (axis Axis, err error) {
 		}
 		if len(axis) > MostPoints {
 			return nil, errTooMany
+		}
+	}
+	for i, s := range axis {
+		if s.Word != "" && text.Redact(strings.TrimPrefix(s.Key, variablePrefix), s.Word) != s.Word {
+			axis[i].mask = fmt.Sprintf("%s-%d", text.Redacted, i+1)
 		}
 	}
 	return axis, nil

@@ -44,7 +44,10 @@ func Cases(configs []Config, axes []Axis) (cases []Case, err error) {
 		return nil, errors.New("there is nothing to compare; add --vary KEY=V1,V2 or another config")
 	}
 	all, err := combinations(axes, len(configs))
-	for _, config := range configs {
+	for i, config := range configs {
+		if slices.ContainsFunc(configs[:i], func(c Config) bool { return c.Path == config.Path }) {
+			return nil, fmt.Errorf("%s is given twice; to compare it with itself, add --vary env.UNUSED=a,b", config.Path)
+		}
 		for _, settings := range all {
 			cases = append(cases, Case{config, settings})
 		}

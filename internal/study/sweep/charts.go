@@ -25,7 +25,7 @@ func (r *Result) charts() (charts []sheet.Chart) {
 		return sheet.Point{Y: r.times(p.Summary).P99}, r.RankBy != "p99" && r.times(p.Summary).N >= report.MinP99Samples
 	})
 	inGBps := func(v float64) string { return text.Number(v) + " GB/s" }
-	bandwidth := r.chart("Bandwidth", sheet.Axis{Label: "bandwidth", Format: inGBps}, func(p Point) (sheet.Point, bool) {
+	bandwidth := r.chart("Bandwidth of one pattern in flight", sheet.Axis{Label: "bandwidth", Format: inGBps}, func(p Point) (sheet.Point, bool) {
 		if p.BandwidthGBps == nil {
 			return sheet.Point{}, false
 		}

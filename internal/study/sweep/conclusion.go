@@ -24,7 +24,7 @@ func (r *Result) conclusion() (sentences []string, tone sheet.Tone) {
 	var failures []string
 	for _, p := range r.Points {
 		if p.Status != report.StatusOK {
-			failures = append(failures, fmt.Sprintf("%s is %s: %s.", p.Label(), p.Status, strings.TrimSuffix(p.Error, ".")))
+			failures = append(failures, fmt.Sprintf("%s did not pass: %s.", p.Label(), strings.TrimSuffix(p.Error, ".")))
 		}
 	}
 	if len(failures) > 0 {
@@ -97,6 +97,9 @@ func (r *Result) ranking() (sentences []string) {
 			continue
 		}
 		outcome := r.outcome(ordered, len(loads) == 1)
+		if len(ordered) < len(points) {
+			outcome = "Of those that passed, " + strings.Replace(outcome, "No point", "no point", 1)
+		}
 		if at[outcome] == nil {
 			outcomes = append(outcomes, outcome)
 		}

@@ -3,7 +3,6 @@ package sweep
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/ctperf/ctperf/internal/text"
@@ -60,22 +59,20 @@ func (r *Result) peak(points []int, axis int) string {
 		text.Number(peak), text.Number(8*peak), r.Points[near].Settings[axis].value())
 }
 
-// knee finds the step over which the median time rises fastest against the rate. The
-// tail will not do: it rises long before the system is full, and then more slowly.
+// knee finds the rate from which the median time stays above twice that of the lowest.
+// The tail will not do, since it doubles long before the system is full.
 func (r *Result) knee(points []int, axis int) string {
-	rate := func(i int) Setting { return r.Points[points[i]].Settings[axis] }
-	median := func(i int) float64 { return r.times(r.Points[points[i]].Summary).P50 }
-	// A step counts if the time rises faster than the rate, and stays up.
-	knee, steepest, last := 0, 1.0, len(points)-1
-	for i := last; i > 0 && median(i) > 1.5*median(0); i-- {
-		if slope := math.Log(median(i)/median(i-1)) / math.Log(rate(i).Number/rate(i-1).Number); slope > steepest {
-			knee, steepest = i, slope
-		}
+	rate := func(i int) string { return r.Points[points[i]].Settings[axis].value() }
+	ms := func(i int) float64 { return r.times(r.Points[points[i]].Summary).P50 }
+	if queue := r.Points[points[0]].Summary.QueueMs; queue != nil && queue.P50 > ms(0)/2 {
+		return fmt.Sprintf("knee is below %s requests/s, where the median request already waits for %s of its %s", rate(0), text.Milliseconds(queue.P50), text.Milliseconds(ms(0)))
 	}
-	if knee == 0 {
-		return fmt.Sprintf("curve has no knee from %s to %s requests/s: the median goes from %s to %s",
-			rate(0).value(), rate(last).value(), text.Milliseconds(median(0)), text.Milliseconds(median(last)))
+	knee := len(points)
+	for knee > 1 && ms(knee-1) > 2*ms(0) {
+		knee--
 	}
-	return fmt.Sprintf("knee is between %s and %s requests/s, where the median rises from %s to %s",
-		rate(knee-1).value(), rate(knee).value(), text.Milliseconds(median(knee-1)), text.Milliseconds(median(knee)))
+	if knee == len(points) {
+		return fmt.Sprintf("curve has no knee from %s to %s requests/s: the median goes from %s to %s", rate(0), rate(knee-1), text.Milliseconds(ms(0)), text.Milliseconds(ms(knee-1)))
+	}
+	return fmt.Sprintf("knee is between %s and %s requests/s, where the median rises from %s to %s", rate(knee-1), rate(knee), text.Milliseconds(ms(knee-1)), text.Milliseconds(ms(knee)))
 }

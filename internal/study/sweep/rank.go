@@ -27,7 +27,7 @@ const (
 	// leastLead keeps a steady but trifling difference from naming a winner.
 	leastLead = 1.02
 	// significance is two-sided. The leader must beat every other point, so among equal
-	// points it wins no more often than this, however many there are.
+	// points it wins no more often than this, however many there are. The loads share it.
 	significance = 0.01
 )
 
@@ -75,7 +75,7 @@ func (r *Result) rank() {
 		for _, i := range ordered[1:] {
 			p := &r.Points[i]
 			p.Standing = Behind
-			if r.figure(i) <= leastLead*r.figure(ordered[0]) || !r.Predicted && !clearlySlower(p.RunsMs, leader.RunsMs) {
+			if r.figure(i) <= leastLead*r.figure(ordered[0]) || !r.Predicted && !clearlySlower(p.RunsMs, leader.RunsMs, significance/float64(len(loads))) {
 				p.Standing, leader.Standing = Tied, Tied
 			}
 		}
@@ -86,7 +86,7 @@ func (r *Result) rank() {
 }
 
 // clearlySlower is a t test on the ratios of the runs of each round, in which drift cancels.
-func clearlySlower(runs, leader []float64) bool {
+func clearlySlower(runs, leader []float64, significance float64) bool {
 	ratios := make([]float64, len(runs))
 	for round := range runs {
 		ratios[round] = math.Log(runs[round] / leader[round])

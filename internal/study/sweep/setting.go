@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/ctperf/ctperf/internal/text"
 )
 
 // A Setting is one value of a key. A key has numbers or words, and never both.
@@ -19,6 +17,8 @@ type Setting struct {
 	Number float64
 	// Word is empty for a variable that is unset.
 	Word string
+	// mask stands in for a Word that may be secret.
+	mask string
 }
 
 // key needs a setting that was parsed, or read from a result.
@@ -41,9 +41,7 @@ func (s Setting) value() string {
 	}
 }
 
-func (s Setting) shownWord() string {
-	return text.Redact(strings.TrimPrefix(s.Key, variablePrefix), s.Word)
-}
+func (s Setting) shownWord() string { return cmp.Or(s.mask, s.Word) }
 
 func (s Setting) String() string { return s.Key + "=" + s.value() }
 

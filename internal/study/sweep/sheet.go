@@ -100,7 +100,8 @@ func spread(p Point) string {
 func (r *Result) table() sheet.Table {
 	t := sheet.Table{Rows: make([][]string, len(r.Points)), Note: "Times are total latencies."}
 	if r.Time == endToEnd {
-		t.Note = "Percentiles are of the end-to-end time, from arrival to last byte. Transfer and isolated are median latencies."
+		t.Note = "Percentiles are of the end-to-end time, from arrival to last byte. Transfer and isolated are median latencies. " +
+			"GB/s is that of one pattern in flight, so it falls when several share a link."
 	}
 	if r.Rounds > 1 {
 		t.Note += fmt.Sprintf(" Spread is how far the %s of a point's slowest run is above that of its fastest.", r.RankBy)
@@ -134,7 +135,14 @@ func (r *Result) notes() (notes []string) {
 			break
 		}
 	}
+	if r.RankBy == "p99" && !r.Predicted && slices.ContainsFunc(r.Points, r.hasFewSamples) {
+		notes = append(notes, fmt.Sprintf("With under %d samples in a run, p99 is about the maximum; raise --iters, or use more requests.", report.MinP99Samples))
+	}
 	return append(notes, r.warnings()...)
+}
+
+func (r *Result) hasFewSamples(p Point) bool {
+	return p.Summary != nil && r.times(p.Summary).N < report.MinP99Samples*len(p.RunsMs)
 }
 
 func (r *Result) method() string {

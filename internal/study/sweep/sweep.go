@@ -48,13 +48,16 @@ func (s Sweep) Run(ctx context.Context, run Runner) *Result {
 			Config: c.Path, Settings: c.Settings, Status: report.StatusOK, WorldSize: c.Workload.WorldSize, RunsMs: []float64{}, Warnings: []report.Warning{},
 		}
 	}
-	for round := 1; round <= s.Rounds && ctx.Err() == nil; round++ {
+	goesOn := func() bool {
+		return ctx.Err() == nil && slices.ContainsFunc(tallies, func(t tally) bool { return !t.ended })
+	}
+	for round := 1; round <= s.Rounds && goesOn(); round++ {
 		for _, i := range s.Shuffler.Perm(len(tallies)) {
 			if t := &tallies[i]; !t.ended && ctx.Err() == nil {
 				s.measure(ctx, run, result.Measure, s.Cases[i], t)
 			}
 		}
-		if ctx.Err() == nil {
+		if goesOn() {
 			s.RoundDone(round)
 		}
 	}
@@ -108,8 +111,10 @@ func (s Sweep) measure(ctx context.Context, run Runner, m Measure, c Case, t *ta
 		t.RunsMs = append(t.RunsMs, m.of(r.Summary))
 		return
 	}
-	// Its earlier runs had the drift of the early rounds only, and may have been as wrong.
-	t.runs, t.RunsMs = summary.Runs{}, []float64{}
+	if status != report.StatusFailed {
+		// Figures of a setting that can deliver wrong bytes, or take the wrong path, mislead.
+		t.runs, t.RunsMs = summary.Runs{}, []float64{}
+	}
 	s.Failed(t.Point)
 }
 

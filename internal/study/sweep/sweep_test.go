@@ -87,6 +87,21 @@ func TestRankingErrorRates(t *testing.T) {
 	}
 }
 
+func TestManyLoadsGiveNoMoreFalseWinners(t *testing.T) {
+	const sweeps = 300
+	named := 0
+	for seed := range uint64(sweeps) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		r := sweepOf(t, seed, noConfig, "size=4K..1G", "env.X=a,b").Run(t.Context(), timed(func(Case) float64 { return math.Exp(0.05 * random.NormFloat64()) }))
+		if slices.ContainsFunc(r.Points, func(p Point) bool { return p.Standing == Best }) {
+			named++
+		}
+	}
+	if t.Logf("a winner at some size in %d of %d", named, sweeps); named > sweeps/40 {
+		t.Fail()
+	}
+}
+
 func TestEachRoundRunsEveryPointInAFreshOrder(t *testing.T) {
 	var order []string
 	sweepOf(t, 1, oneConfig, "env.X=a,b,c,d").Run(t.Context(), timed(func(c Case) float64 {
@@ -136,6 +151,14 @@ func TestConclusions(t *testing.T) {
 	queue := timed(func(c Case) float64 { return 1 / (1 - c.Settings[0].Number/100) })
 	expectConclusion(t, sweepOf(t, 1, oneConfig, "rate=80,10..40").Run(t.Context(), queue),
 		"The knee is between 40 and 80 requests/s, where the median rises from 1.67 ms to 5.00 ms.")
+	saturating := timed(func(c Case) float64 { return 10 + max(0, 1000*(1-100/c.Settings[0].Number)) })
+	expectConclusion(t, sweepOf(t, 1, oneConfig, "rate=10,125,130,400").Run(t.Context(), saturating),
+		"The knee is between 10 and 125 requests/s, where the median rises from 10.0 ms to 210 ms.")
+	expectConclusion(t, sweepOf(t, 1, oneConfig, "rate=125,400").Run(t.Context(), func(ctx context.Context, c Case, w *patterns.Workload) (*report.Report, error) {
+		r, err := saturating(ctx, c, w)
+		r.Patterns[0].QueueMs = report.NewStat([]float64{r.Summary.EndToEndMs.P50 - 10})
+		return r, err
+	}), "The knee is below 125 requests/s, where the median request already waits for 200 ms of its 210 ms.")
 	expectConclusion(t, sweepOf(t, 1, oneConfig, "rate=10,20").Run(t.Context(), queue),
 		"The curve has no knee from 10 to 20 requests/s: the median goes from 1.11 ms to 1.25 ms.")
 }
@@ -176,7 +199,7 @@ func TestAPointThatFailsIsNeverRanked(t *testing.T) {
 	for _, p := range r.Points {
 		got = append(got, outcome{p.Status, p.Standing, len(p.RunsMs), p.Summary != nil})
 	}
-	want := []outcome{{"ok", Best, 5, true}, {"ok", Behind, 5, true}, {"failed", "", 0, false}, {"verify_failed", "", 0, false}, {"budget_failed", "", 5, true}}
+	want := []outcome{{"ok", Best, 5, true}, {"ok", Behind, 5, true}, {"failed", "", 2, true}, {"verify_failed", "", 0, false}, {"budget_failed", "", 5, true}}
 	if diff := cmp.Diff(want, got); diff != "" || *r.Best != 0 || r.Sheet().Conclusion[0] != "3 of 5 points did not pass." {
 		t.Error(diff, r.Sheet().Conclusion)
 	}
@@ -247,7 +270,7 @@ func TestPagesInABrowser(t *testing.T) {
 		rows  int
 		shows []string
 	}{
-		"small": {troubled(t), 5, []string{"Sweep of =<i>a</i>.yaml", "rank 1 is lost", "env.X=fast is best"}},
+		"small": {troubled(t), 5, []string{"Sweep of =<i>a</i>.yaml", "rank 1 is lost", "Of those that passed, env.X=fast is best"}},
 		"large": {large, 114, []string{"Sweep of one flow", "The p50 latency", "Bandwidth", "The 2 points with transport=ipc are tied for best"}},
 	} {
 		t.Run(name, func(t *testing.T) {
