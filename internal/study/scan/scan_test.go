@@ -482,6 +482,12 @@ func TestFiveFaultsAmong4096Ranks(t *testing.T) {
 	}
 }
 
+func TestAHealthyClusterOf512HostsTakes21Rounds(t *testing.T) {
+	if r := newModel(t, 1, 512, 8, "ranks_per_leaf: 32, oversubscription: 1").scan(Options{}); r.Scan.Rounds != 21 || r.Verdict != report.Healthy {
+		t.Errorf("it is %s after %d rounds", r.Verdict, r.Scan.Rounds)
+	}
+}
+
 // The model's own time is the baseline.
 func BenchmarkAnalysisOf4096Ranks(b *testing.B) {
 	var inModel time.Duration
