@@ -29,6 +29,7 @@ func TestInABrowser(t *testing.T) {
 	}{
 		{"heat map", smallRun(), checkHeatMap},
 		{"slow rank", slowRankRun(), checkSlowRank},
+		{"a fallback to TCP", fallbackRun(), checkFallback},
 		{"hosts", slowRankRun(), checkHosts},
 		{"labels", allToAll(12), checkLabels},
 		{"no isolated runs", runWithoutIsolation(), checkWithoutIsolation},

@@ -170,6 +170,27 @@ func checkHosts(p tab) {
 func checkWithoutIsolation(p tab) {
 	p.shows(pressedMetric, "Workload bandwidth")
 	p.hasCellLabels("25.0 GB/s")
+	p.screenshot("no-like-pair")
+	p.shows("#heatmap .legend", "No like pair to compare with")
+	if got := p.cellColour(0.75, 0.1); got != [4]int{255, 255, 255, 255} {
+		p.Errorf("a pair that was compared with nothing has the colour %v", got)
+	}
+}
+
+// fallbackRun has a healthy link's rate on every pair but the one into rank 5, which took TCP.
+func fallbackRun() *report.Report {
+	r := slowRankRun()
+	r.Patterns[3].Flows[0].Path = "tcp"
+	return r
+}
+
+func checkFallback(p tab) {
+	p.click("#by-host")
+	p.hoverCell(0.9, 0.5)
+	p.shows(tooltip, "rank 1 → rank 5", "the slowest of 2 pairs", "typical time 2.00×", "Path tcp")
+	if got := p.cellColour(0.9, 0.1); !isOrange(got) {
+		p.Errorf("the hosts with a link on TCP have the colour %v", got)
+	}
 }
 
 func checkLabels(p tab) {

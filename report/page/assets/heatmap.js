@@ -114,6 +114,14 @@ class HeatMap extends Chart {
 
   severityOf(pair) { return pair[this.colouredBy] ?? -Infinity; }
 
+  isUnjudged(pair) { return pair[this.metricName] != null && pair[this.colouredBy] == null; }
+
+  // Among pairs that have no colour, only the rate can tell which is the slowest.
+  isWorse(a, b) {
+    if (this.severityOf(a) !== this.severityOf(b)) return this.severityOf(a) > this.severityOf(b);
+    return this.metric.isRate && (a[this.metricName] ?? Infinity) < (b[this.metricName] ?? Infinity);
+  }
+
   // A shared cell shows its worst pair: an average would hide the one bad link.
   gatherCells(pairs) {
     const { rows, columns } = this;
@@ -124,7 +132,7 @@ class HeatMap extends Chart {
       const key = row * columns.cells + column, cell = this.cells.get(key) ?? { row, column, pair, pairs: 0 };
       cell.pairs++;
       this.cells.set(key, cell);
-      if (this.severityOf(pair) > this.severityOf(cell.pair)) cell.pair = pair;
+      if (this.isWorse(pair, cell.pair)) cell.pair = pair;
     }
   }
 
@@ -132,8 +140,10 @@ class HeatMap extends Chart {
     const shades = rampShades(this.metric.ramp), unmeasured = { fill: stripes(this.context) }, linesOf = this.labelForm();
     for (const cell of this.cells.values()) {
       const colour = cell.pair[this.colouredBy], box = this.boxOf(cell);
-      const shade = colour == null || !scale ? unmeasured : shades[Math.round(scale.fraction(colour) * (shades.length - 1))];
+      let shade = colour == null || !scale ? unmeasured : shades[Math.round(scale.fraction(colour) * (shades.length - 1))];
+      if (this.isUnjudged(cell.pair)) shade = { fill: palette.muted, inside: palette.card, ink: palette.ink };
       this.fill(shade.fill, box);
+      if (shade.inside && Math.min(box.w, box.h) > 2) this.fill(shade.inside, { x: box.x + 1, y: box.y + 1, w: box.w - 2, h: box.h - 2 });
       if (!linesOf || !shade.ink) continue;
       linesOf(cell).forEach((line, i, { length }) => {
         this.label(line, box.x + box.w / 2, box.y + box.h / 2 + (i - (length - 1) / 2) * LINE_HEIGHT, "center", shade.ink);
@@ -158,6 +168,7 @@ class HeatMap extends Chart {
       const [low, high] = colouredBy ? [`Fast ${format(scale.low)}`, `${format(scale.high)} slow`] : [format(scale.low), format(scale.high)];
       entries.push(legendEntry(low, swatch(`linear-gradient(90deg, ${rampStops(ramp)})`, "ramp"), high), legendEntry("Log scale"));
     }
+    if ([...this.cells.values()].some(({ pair }) => this.isUnjudged(pair))) entries.push(legendEntry(swatch("var(--card)", "hollow"), "No like pair to compare with"));
     if (this.lacksFigures) entries.push(legendEntry(swatch(STRIPES), "Not measured"));
     return entries;
   }
@@ -223,7 +234,7 @@ class HeatMap extends Chart {
     return [
       ["Bytes", formatBytes(pair.bytes)],
       ["Isolated bandwidth", formatRate(pair.isolated, this.unit)],
-      ["Isolated ÷ typical time", formatRatio(pair.slowdownAlone)],
+      ["Isolated ÷ typical time", pair.isolated != null && pair.slowdownAlone == null ? "no like pair" : formatRatio(pair.slowdownAlone)],
       ["Workload bandwidth", formatRate(pair.bandwidth, this.unit)],
       ["Congestion", formatRatio(pair.congestion)],
       ["Total latency", pair.flows === 1 && formatMs(pair.timedFlows ? pair.loaded.over : null)],
