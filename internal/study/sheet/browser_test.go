@@ -110,7 +110,31 @@ func TestInABrowser(t *testing.T) {
 			t.Errorf("names made %d elements", made)
 		}
 	})
+	t.Run("the gap under slanted names fits them", func(t *testing.T) { checkSlantedGap(t, open) })
+	t.Run("a table with no title has no band for one", func(t *testing.T) {
+		s := curves()
+		s.Tables[0].Title = ""
+		if got := open(t, s).Count(".table .bar"); got != 0 {
+			t.Errorf("got %d", got)
+		}
+	})
 	t.Run("no points", func(t *testing.T) {
 		open(t, &Sheet{Charts: []Chart{{Title: "Empty", X: Axis{Log: true}}}}).Shows(".chart", "Empty")
 	})
+}
+
+func checkSlantedGap(t *testing.T, open func(*testing.T, *Sheet) browser.Tab) {
+	t.Helper()
+	const gap = `document.querySelector(".slanted + .across").getBoundingClientRect().top -
+		Math.max(...[...document.querySelectorAll(".slanted .x text")].map(label => label.getBoundingClientRect().bottom))`
+	for _, prefix := range []string{"", "block_size=", "deployments/kimi-k2/prefill-"} {
+		var names []string
+		for size := 1; size <= 512; size *= 2 {
+			names = append(names, fmt.Sprint(prefix, size, "K"))
+		}
+		// Go can only estimate a name's width, and a long one of narrow letters falls short.
+		if got := browser.Evaluate[float64](open(t, sheetOf(names...)), gap); got < 0 || got > float64(16+len(prefix)) {
+			t.Errorf("%.0f pixels lie between %q and the axis's title", got, names[9])
+		}
+	}
 }

@@ -17,6 +17,8 @@ type plot struct {
 	XTicks, YTicks []tick
 	// Slanted is for long names along X, and Rows for names along Y.
 	Slanted, Rows bool
+	// SlantRoom is the pixels that slanted names need beyond those of a level one.
+	SlantRoom int
 	// Tall repeats the X axis at the top, since the bottom is off the screen.
 	Tall   bool
 	Curves []curve
@@ -154,7 +156,8 @@ func (p *plot) down(y float64) percent {
 func (p *plot) tickX() {
 	// The least widths of a plot on a wide and on a narrow screen, and of a letter, in pixels.
 	const wide, narrow, letter = 440.0, 220.0, 6.5
-	const slantedRoom, slantedLetters = 26.0, 20
+	// A slanted name takes slantedRoom across, and each of its letters slantedDrop downwards.
+	const slantedRoom, slantedDrop, slantedLetters = 26.0, 5, 20
 	widest := 0
 	for _, v := range p.x.ticks {
 		widest = max(widest, text.Width(p.X.name(v)))
@@ -170,6 +173,7 @@ func (p *plot) tickX() {
 		t := tick{At: p.across(v), Short: label, Label: label, Minor: !slices.Contains(major, v)}
 		if p.Slanted {
 			t.Short = text.Shorten(label, slantedLetters)
+			p.SlantRoom = max(p.SlantRoom, slantedDrop*(text.Width(t.Short)-1))
 		}
 		p.XTicks = append(p.XTicks, t)
 	}
