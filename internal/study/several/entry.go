@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ctperf/ctperf/internal/study/capacity"
+	"github.com/ctperf/ctperf/internal/study/pooling"
 	"github.com/ctperf/ctperf/internal/study/sweep"
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/report"
@@ -42,8 +43,10 @@ type entry struct {
 	workload string
 	report.Pooled
 	// search is nil unless it is of kindCapacity.
-	search   *search
-	facts    []fact
+	search *search
+	facts  []fact
+	// inName lists the facts that its name already gives.
+	inName   []string
 	warnings []report.Warning
 }
 
@@ -107,30 +110,17 @@ func startOf(r *report.Report) time.Time {
 	return time.Time{}
 }
 
-// pooled makes up for the summary that the first release and KVBench did not write.
 func pooled(r *report.Report) report.Pooled {
 	if r.Summary != nil {
 		return r.Summary.Pooled
 	}
-	pool := func(of func(*report.Pattern) *report.Stat) *report.Distribution {
-		var samples []float64
-		for i := range r.Patterns {
-			if s := of(&r.Patterns[i]); s != nil {
-				samples = append(samples, s.Samples...)
-			}
-		}
-		return report.NewStat(samples).Distribution()
-	}
-	return report.Pooled{
-		LatencyMs:         pool(func(p *report.Pattern) *report.Stat { return p.LatencyMs }),
-		IsolatedLatencyMs: pool(func(p *report.Pattern) *report.Stat { return p.IsolatedLatencyMs }),
-	}
+	return pooling.Samples(r.Patterns)
 }
 
 func pointEntry(file string, s *sweep.Result, p sweep.Point) entry {
 	e := entry{
 		file: file, part: p.Label(), kind: kindPoint, predicted: s.Predicted, status: string(p.Status), complete: isComplete(p.Status), err: p.Error,
-		facts: pointFacts(s, p), warnings: p.Warnings,
+		facts: pointFacts(s, p), inName: factsInLabel(p), warnings: p.Warnings,
 	}
 	if p.Summary != nil {
 		e.Pooled = p.Summary.Pooled
@@ -144,7 +134,7 @@ func pointEntry(file string, s *sweep.Result, p sweep.Point) entry {
 func capacityEntry(file string, s *capacity.Summary, r *capacity.Result) entry {
 	e := entry{
 		file: file, part: r.Config, kind: kindCapacity, predicted: s.Predicted, status: string(r.Outcome), complete: r.Outcome != capacity.Incomplete,
-		search: &search{r, s.Percentile, s.SLOMs}, facts: capacityFacts(s, r), warnings: r.Warnings,
+		search: &search{r, s.Percentile, s.SLOMs}, facts: capacityFacts(s, r), inName: []string{factConfig}, warnings: r.Warnings,
 	}
 	if !e.complete {
 		e.err = s.Error

@@ -20,37 +20,40 @@ type fact struct{ name, value string }
 
 // The facts that several kinds of result have.
 const (
-	factConfig    = "Config"
-	factRanks     = "Ranks"
-	factPatterns  = "Patterns"
-	factRequests  = "Requests"
-	factBytes     = "Bytes"
-	factTransport = "Transport"
-	factFabric    = "Fabric"
-	factInFlight  = "Max in flight"
-	factScale     = "Scale"
-	factTimeScale = "Time scale"
+	factConfig     = "Config"
+	factRanks      = "Ranks"
+	factPatterns   = "Patterns"
+	factRequests   = "Requests"
+	factBytes      = "Bytes"
+	factTransport  = "Transport"
+	factFabric     = "Fabric"
+	factInFlight   = "Max in flight"
+	factScale      = "Scale"
+	factTimeScale  = "Time scale"
+	factOperation  = "Operation"
+	factBlockSize  = "Block size"
+	factBounceSize = "Bounce size"
 
 	variablePrefix = "$"
 )
 
 func runFacts(r *report.Report) []fact {
-	env := r.Environment
+	env, fabric := r.Environment, cmp.Or(r.Fabric, &report.Fabric{})
 	facts := []fact{
 		{factConfig, env.Config}, {"Workload", fmt.Sprintf("%.8s", env.WorkloadDigest)}, {"Mode", string(r.Mode)},
 		{factRanks, strconv.Itoa(r.WorldSize)}, {factPatterns, strconv.Itoa(len(r.Patterns))}, {factBytes, matrix.FormatSize(bytesOf(r))},
 		{factScale, text.Optional(env.Scale, factor, "")}, {factTimeScale, text.Optional(env.TimeScale, factor, "")},
 		{factInFlight, strconv.Itoa(max(env.MaxInFlight, 1))}, {factTransport, r.Transport},
-		{"Operation", distinct(r.Patterns, func(p report.Pattern) string { return p.Op })},
+		{factOperation, distinct(r.Patterns, func(p report.Pattern) string { return p.Op })},
 		{"Memory", distinct(r.Patterns, memoryOf)},
-		{"Block size", distinct(r.Patterns, func(p report.Pattern) string { return sizeOrNone(p.BlockSize) })},
-		{"Bounce size", distinct(r.Patterns, func(p report.Pattern) string { return sizeOrNone(p.BounceSize) })},
+		{factBlockSize, distinct(r.Patterns, func(p report.Pattern) string { return sizeOrNone(p.BlockSize) })},
+		{factBounceSize, distinct(r.Patterns, func(p report.Pattern) string { return sizeOrNone(p.BounceSize) })},
 		{"Background", cmp.Or(distinct(r.Background, backgroundOf), "none")},
 		{"Paths", pathsOf(r)},
 		{"Hosts", distinct(r.Ranks, func(rank report.Rank) string { return rank.Host })},
 		{"GPUs", distinct(r.Ranks, func(rank report.Rank) string { return cmp.Or(rank.GPU, &report.GPU{}).Name })},
 		{"Storage", cmp.Or(r.Storage, &report.StorageSetUp{}).Backend},
-		{factFabric, text.Optional(r.Fabric, func(f report.Fabric) string { return fmt.Sprintf("%s (%.8s)", f.File, f.Digest) }, "")},
+		{factFabric, fabric.File}, {"Fabric digest", fmt.Sprintf("%.8s", fabric.Digest)},
 		{"ctperf", env.Version}, {"UCX", env.UCXVersion}, {"NIXL", cmp.Or(env.NIXL, &report.NIXL{}).Version}, {"CUDA driver", env.CUDADriverVersion},
 	}
 	for _, variable := range env.Variables {
@@ -68,8 +71,27 @@ func pointFacts(s *sweep.Result, p sweep.Point) []fact {
 	return facts
 }
 
+// factOfSetting names the fact that a sweep's setting decides.
+var factOfSetting = map[string]string{
+	"transport": factTransport, "scale": factScale, "max_in_flight": factInFlight,
+	"xfer_op": factOperation, "block_size": factBlockSize, "bounce_size": factBounceSize,
+}
+
+func factsInLabel(p sweep.Point) []string {
+	names := []string{factConfig}
+	for _, setting := range p.Settings {
+		if variable, ok := strings.CutPrefix(setting.Key, "env."); ok {
+			names = append(names, variablePrefix+variable)
+		} else if name, ok := factOfSetting[setting.Key]; ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func capacityFacts(s *capacity.Summary, r *capacity.Result) []fact {
 	return []fact{
+		{factConfig, r.Config},
 		{factRanks, strconv.Itoa(r.Ranks)}, {factRequests, strconv.Itoa(r.Requests)}, {factScale, factor(s.Scale)}, {factTimeScale, factor(s.TimeScale)},
 		{factInFlight, strconv.Itoa(max(r.MaxInFlight, 1))}, {factTransport, r.Transport}, {factFabric, s.Fabric},
 		{"Background", cmp.Or(distinct(r.Background, backgroundOf), "none")},
@@ -168,14 +190,25 @@ func shortFact(value string) string {
 	return text.Shorten(text.Printable(cmp.Or(value, absent)), columns)
 }
 
+// factCell is empty where it would repeat the row's name.
+func (e entry) factCell(name string) string {
+	if slices.Contains(e.inName, name) {
+		return ""
+	}
+	return shortFact(e.fact(name))
+}
+
 // differenceTables has a few facts in each table, so that each fits a screen.
 func differenceTables(entries []entry) (tables []sheet.Table) {
 	const factsPerTable = 6
 	title := "What differs"
-	for names := range slices.Chunk(differing(entries), factsPerTable) {
+	unsaid := slices.DeleteFunc(differing(entries), func(name string) bool {
+		return !slices.ContainsFunc(entries, func(e entry) bool { return e.fact(name) != "" && e.factCell(name) != "" })
+	})
+	for names := range slices.Chunk(unsaid, factsPerTable) {
 		columns := []column{nameColumn}
 		for _, name := range names {
-			columns = append(columns, column{name, true, func(e entry) string { return shortFact(e.fact(name)) }})
+			columns = append(columns, column{name, true, func(e entry) string { return e.factCell(name) }})
 		}
 		tables = append(tables, tabulate(title, entries, columns))
 		title = "What else differs"

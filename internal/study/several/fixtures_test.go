@@ -94,7 +94,7 @@ const kvbenchJSON = `{"metadata": {"ts": 1798189098.5}, "iterations_results": [
  [{"size": 0.001048576, "latency": 4, "isolated_latency": 1.5, "num_senders": 2, "mean_bw": 77}, {"size": 0, "latency": null, "isolated_latency": 0, "num_senders": 0}],
  [{"size": 0.001048576, "latency": 8, "isolated_latency": 1.5, "num_senders": 2, "mean_bw": 77}, {"size": 0, "latency": null, "isolated_latency": 0, "num_senders": 0}]]}`
 
-const sweepJSON = `{"kind": "sweep", "schema_version": 1, "rounds": 1, "rank_by": "p50", "points": [
+const sweepJSON = `{"kind": "sweep", "schema_version": 1, "rounds": 1, "ranked_time": "end_to_end_ms", "rank_by": "p50", "points": [
  {"config": "c.yaml", "settings": {"scale": 2}, "status": "ok", "world_size": 4, "bytes": 4096, "transport": "ucx", "verified": true, "runs_ms": [30],
   "summary": {"end_to_end_ms": {"n": 100, "min": 1, "p50": 30, "mean": 30, "p95": 50, "p99": 60, "max": 70}}},
  {"config": "c.yaml", "settings": {"scale": 4}, "status": "failed", "error": "out of memory", "world_size": 4}]}`

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/ctperf/ctperf/report"
 )
 
@@ -80,5 +82,44 @@ func TestNamesStayText(t *testing.T) {
 	hasColumn(t, view, "file", "'=1+1", `\x1b[2J`)
 	if got := written(t, view.Text); strings.Contains(got, "\x1b") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAPartOfTheSamplesIsNotPooled(t *testing.T) {
+	stripped := changed(run(0, 10), func(r *report.Report) { r.Patterns[1].LatencyMs.Samples = nil })
+	view := new(Set).addRun("a", run(0, 10)).addRun("b", stripped).SideBySide()
+	hasColumn(t, view, "latency_p50_ms", "10", "")
+	hasColumn(t, view, "isolated_latency_p50_ms", "5", "5")
+}
+
+func TestWhatDiffersIsWhatTheNamesDoNotSay(t *testing.T) {
+	like := func(config, digest string) *report.Report {
+		return changed(run(0, 1), func(r *report.Report) {
+			r.Environment.Config, r.Transport, r.WorldSize, r.Fabric = config, "ucx", 4, &report.Fabric{File: "f.yaml", Digest: digest}
+			r.Patterns[0].Bytes = 3072
+		})
+	}
+	withSweep := func() *Set {
+		return new(Set).addJSON(t, "s", strings.Replace(sweepJSON, `"rounds"`, `"fabric": "f.yaml", "rounds"`, 1))
+	}
+	for name, test := range map[string]struct {
+		set  *Set
+		want [][]string
+	}{
+		"one fabric":       {withSweep().addRun("a", like("c.yaml", "40e0a4f0")), nil},
+		"an edited fabric": {new(Set).addRun("a", like("", "40e0a4f0")).addRun("b", like("", "77")), [][]string{{"a", "40e0a4f0"}, {"b", "77"}}},
+		"configs in names": {withSweep().addJSON(t, "c", capacityJSON(10, 100)), nil},
+		"a run's config": {
+			withSweep().addJSON(t, "c", capacityJSON(10, 100)).addRun("a", like("d.yaml", "")),
+			[][]string{{"s: c.yaml scale=2", ""}, {"s: c.yaml scale=4", ""}, {"c: 3p1d.yaml", ""}, {"a", "d.yaml"}},
+		},
+	} {
+		var got [][]string
+		for _, table := range differenceTables(test.set.named()) {
+			got = append(got, table.Rows...)
+		}
+		if diff := cmp.Diff(test.want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ctperf/ctperf/internal/study/pooling"
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/report"
 )
@@ -39,23 +40,7 @@ func Conclude(r *report.Report) (c Conclusion) {
 
 // poolSamples stands in for the summary that a report of the first release lacks.
 func poolSamples(patterns []report.Pattern) *report.Summary {
-	pool := func(figure func(*report.Pattern) *report.Stat) *report.Distribution {
-		var all []float64
-		for i := range patterns {
-			if s := figure(&patterns[i]); s != nil {
-				if len(s.Samples) != s.N {
-					return nil
-				}
-				all = append(all, s.Samples...)
-			}
-		}
-		return report.NewStat(all).Distribution()
-	}
-	p := report.Pooled{
-		LatencyMs:         pool(func(p *report.Pattern) *report.Stat { return p.LatencyMs }),
-		IsolatedLatencyMs: pool(func(p *report.Pattern) *report.Stat { return p.IsolatedLatencyMs }),
-		QueueMs:           pool(func(p *report.Pattern) *report.Stat { return p.QueueMs }),
-	}
+	p := pooling.Samples(patterns)
 	var s sampler
 	p.Congestion.P50 = s.p50(p.LatencyMs).over(s.p50(p.IsolatedLatencyMs)).value
 	p.Congestion.P99 = s.p99(p.LatencyMs).over(s.p99(p.IsolatedLatencyMs)).value
