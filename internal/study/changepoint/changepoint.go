@@ -10,22 +10,35 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/combin"
+
 	"github.com/ctperf/ctperf/report"
 )
 
-const (
-	// MinValues is the shortest series in which a change can be proved: nine values
-	// fall into the cleanest order by chance more often than the test allows.
-	MinValues = 10
-	// MinLevel is the fewest values that make a level.
-	MinLevel = 3
-)
+// MinLevel is the fewest values that make a level.
+const MinLevel = 3
+
+// The two tests share a false alarm in 1% of histories.
+const stepAlarms, episodeAlarms = 0.009, 0.001
+
+// MinValues is the shortest series in which one of so many searches can prove a change.
+// Fewer values fall into the cleanest order by chance too often.
+func MinValues(searches int) int {
+	// A tenth to spare, since shuffles only estimate the chance.
+	allowed := 0.9 * stepAlarms / float64(searches)
+	n := 2 * MinLevel
+	for 2/float64(combin.Binomial(n, n/2)) > allowed {
+		n++
+	}
+	return n
+}
 
 // Find returns the index of the first value of each new level, in order. Levels
-// whose medians are less than minStep apart count as one. It finds a change in 1%
-// of series that have none, or fewer. The same values always give the same answer.
-func Find(values []float64, minStep float64) []int {
-	bounds := slices.Concat([]int{0}, cuts(values, 0), []int{len(values)})
+// whose medians are less than minStep apart count as one. Searches is how many series
+// of one history the caller searches: together they find a change in 1% of histories
+// that have none, or fewer. The same values always give the same answer.
+func Find(values []float64, minStep float64, searches int) []int {
+	bounds := slices.Concat([]int{0}, cuts(values, 0, searches), []int{len(values)})
 	for len(bounds) > 2 {
 		// A cut that was chosen before its neighbours were known may lie off its step.
 		for i := 1; i < len(bounds)-1; i++ {
@@ -68,24 +81,23 @@ func countNearer(values []float64, own, other float64) (count int) {
 func median(values []float64) float64 { return report.NewStat(values).P50 }
 
 // cuts goes on to search each part that it has proved.
-func cuts(values []float64, offset int) (found []int) {
-	if len(values) < MinValues {
+func cuts(values []float64, offset, searches int) (found []int) {
+	if len(values) < MinValues(searches) {
 		return nil
 	}
-	// The two tests share the 1%.
-	at := prove(values, bestStep, 0.009)
+	at := prove(values, bestStep, stepAlarms/float64(searches))
 	if at == nil {
-		at = prove(ranks(values), bestEpisode, 0.001)
+		at = prove(ranks(values), bestEpisode, episodeAlarms/float64(searches))
 	}
 	if at == nil {
 		return nil
 	}
 	from := 0
 	for _, to := range at {
-		found = append(append(found, cuts(values[from:to], offset+from)...), offset+to)
+		found = append(append(found, cuts(values[from:to], offset+from, searches)...), offset+to)
 		from = to
 	}
-	return append(found, cuts(values[from:], offset+from)...)
+	return append(found, cuts(values[from:], offset+from, searches)...)
 }
 
 // prove returns the best cuts, or nil if more than a share of all orders score as well.

@@ -51,14 +51,27 @@ func TestKnownHistories(t *testing.T) {
 		"too small to matter":  {[]stretch{{20, 1}, {20, 1.03}}, nil},
 	} {
 		for _, noise := range []float64{0, 0.005} {
-			if got := Find(history(rand.New(rand.NewPCG(1, 2)), noise, test.stretches...), fivePercent); !slices.Equal(got, test.want) {
+			if got := Find(history(rand.New(rand.NewPCG(1, 2)), noise, test.stretches...), fivePercent, 1); !slices.Equal(got, test.want) {
 				t.Errorf("%s, with a noise of %g: got %v, want %v", name, noise, got, test.want)
 			}
 		}
 	}
 }
 
+func TestASecondSearchNeedsALongerHistory(t *testing.T) {
+	if one, two := MinValues(1), MinValues(2); one != 10 || two != 12 {
+		t.Errorf("got %d and %d, want 10 and 12", one, two)
+	}
+	for _, test := range []struct{ before, after, changes int }{{5, 5, 0}, {6, 6, 1}, {10, 3, 0}, {13, 3, 1}} {
+		values := history(rand.New(rand.NewPCG(1, 2)), 0.005, stretch{test.before, 1}, stretch{test.after, 2})
+		if got := Find(values, fivePercent, 2); len(got) != test.changes {
+			t.Errorf("%+v: got %v", test, got)
+		}
+	}
+}
+
 // The least step is zero here, so the permutation test alone holds the rate.
+// Two figures with nothing in common are the worst case.
 func TestFalseAlarmsAreRare(t *testing.T) {
 	const trials = 500
 	for name, spoil := range map[string]func(*rand.Rand, []float64){
@@ -73,9 +86,13 @@ func TestFalseAlarmsAreRare(t *testing.T) {
 	} {
 		random, alarms := rand.New(rand.NewPCG(3, 4)), 0
 		for range trials {
-			values := history(random, 0.1, stretch{10 + random.IntN(21), 1})
-			spoil(random, values)
-			alarms += min(len(Find(values, 0)), 1)
+			nights, found := 12+random.IntN(19), 0
+			for range 2 {
+				values := history(random, 0.1, stretch{nights, 1})
+				spoil(random, values)
+				found += len(Find(values, 0, 2))
+			}
+			alarms += min(found, 1)
 		}
 		t.Logf("%s: %d false alarms in %d", name, alarms, trials)
 		// A true rate of 1% gives more than 10 once in 75 times.
@@ -98,7 +115,7 @@ func TestStepsAreFoundWhereTheyAre(t *testing.T) {
 			if test.oddNight {
 				values[random.IntN(len(values))] += math.Ln2
 			}
-			if slices.ContainsFunc(Find(values, fivePercent), func(at int) bool { return max(at-test.before, test.before-at) <= 1 }) {
+			if slices.ContainsFunc(Find(values, fivePercent, 2), func(at int) bool { return max(at-test.before, test.before-at) <= 1 }) {
 				found++
 			}
 		}

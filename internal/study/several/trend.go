@@ -27,6 +27,10 @@ type trend struct {
 	// standings holds the counted runs, by file.
 	standings map[string]standing
 	notes     []string
+	// searches is how many figures are searched for a change. They share the false alarms.
+	searches int
+	// other follows the second figure, if there is one.
+	other *trend
 }
 
 // A level is some runs in a row with no change among them.
@@ -71,10 +75,58 @@ func newTrend(entries []entry) (*trend, error) {
 	if len(t.counted) < 2 {
 		return nil, errors.New("fewer than two runs are complete")
 	}
+	return t.searchFigures(), nil
+}
+
+// searchFigures returns the trend of the figure that has most to tell. Waits can
+// grow while transfers do not, and compute can hide a slower transfer.
+func (t *trend) searchFigures() *trend {
+	other := &trend{entries: t.entries, notes: t.notes, figure: endToEndTime, searches: 2}
+	if t.figure.key == endToEndTime.key {
+		other.figure = totalLatency
+	}
+	other.counted = where(t.entries, other.figure.ranks)
+	if len(other.counted) < min(len(t.counted), changepoint.MinValues(other.searches)) {
+		t.searches = 1
+		t.search()
+		return t
+	}
+	t.searches = other.searches
+	t.search()
+	other.search()
+	if other.urgency() > t.urgency() {
+		t, other = other, t
+	}
+	t.other = other
+	return t
+}
+
+func (t *trend) search() {
 	t.findLevels()
 	t.placeRuns()
-	return t, nil
 }
+
+func (t *trend) urgency() int {
+	switch {
+	case t.worsened():
+		return 3
+	case len(t.levels) > 1:
+		return 2
+	case t.latestIsSlow():
+		return 1
+	}
+	return 0
+}
+
+// worsened is whether the latest level lies above the one before, or above the first.
+func (t *trend) worsened() bool {
+	last := len(t.levels) - 1
+	return last > 0 && t.levels[last].medianMs > min((1+leastChange)*t.levels[0].medianMs, t.levels[last-1].medianMs)
+}
+
+func (t *trend) latest() entry { return t.entries[len(t.entries)-1] }
+
+func (t *trend) latestIsSlow() bool { return t.isOdd(t.latest()) && *t.ratio(t.latest()) > 1 }
 
 func checkHistory(entries []entry) error {
 	for _, e := range entries {
@@ -103,7 +155,7 @@ func (t *trend) findLevels() {
 		medians[i], logs[i] = t.median(e), math.Log(t.median(e))
 	}
 	from := 0
-	for _, to := range append(changepoint.Find(logs, math.Log1p(leastChange)), len(logs)) {
+	for _, to := range append(changepoint.Find(logs, math.Log1p(leastChange), t.searches), len(logs)) {
 		t.levels = append(t.levels, level{t.counted[from:to], report.NewStat(medians[from:to]).P50})
 		from = to
 	}

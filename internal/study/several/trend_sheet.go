@@ -27,14 +27,22 @@ func (t *trend) sheet(notes []string) *sheet.Sheet {
 	if changes := t.setUpChanges(); changes.Rows != nil {
 		s.Tables = append(s.Tables, changes)
 	}
-	medians := t.chart("Median", func(d *report.Distribution) float64 { return d.P50 })
-	t.drawLevels(&medians)
-	s.Charts = []sheet.Chart{medians, t.chart("p99", func(d *report.Distribution) float64 { return d.P99 })}
-	s.Charts[1].Note = "Changes are found in the median alone."
-	if t.figure.roughness(t.counted...) != "" {
-		s.Charts[1].Note += " With fewer than 100 samples, a run's p99 is about its maximum."
+	s.Charts = t.charts()
+	if t.other != nil {
+		s.Charts = append(s.Charts, t.other.charts()...)
 	}
 	return s
+}
+
+func (t *trend) charts() []sheet.Chart {
+	medians := t.chart("Median", func(d *report.Distribution) float64 { return d.P50 })
+	t.drawLevels(&medians)
+	tails := t.chart("p99", func(d *report.Distribution) float64 { return d.P99 })
+	tails.Note = "Changes are found in the median alone."
+	if t.figure.roughness(t.counted...) != "" {
+		tails.Note += " With fewer than 100 samples, a run's p99 is about its maximum."
+	}
+	return []sheet.Chart{medians, tails}
 }
 
 func (t *trend) remark(e entry) string {
@@ -51,6 +59,11 @@ func (t *trend) remark(e entry) string {
 
 func (t *trend) conclude() (sheet.Tone, []string) {
 	tone, sentences := t.concludeLevels()
+	if t.other != nil {
+		_, more := t.other.concludeLevels()
+		// Both figures often change with one run, whose set-up is told once.
+		sentences = append(sentences, slices.DeleteFunc(more, func(s string) bool { return slices.Contains(sentences, s) })...)
+	}
 	odd := where(t.counted, t.isOdd)
 	if len(odd) > 0 {
 		// The latest matter most.
@@ -62,13 +75,17 @@ func (t *trend) conclude() (sheet.Tone, []string) {
 		slices.Reverse(left)
 		sentences = append(sentences, "Not counted, for lack of a sound figure: "+firstFew(left, nameAndStatus)+".")
 	}
-	latest := t.entries[len(t.entries)-1]
-	switch ratio := t.ratio(latest); {
-	case ratio == nil || latest.status == string(report.StatusBudgetFailed):
+	latest, slow := t.latest(), t
+	if !t.latestIsSlow() && t.other != nil {
+		slow = t.other
+	}
+	switch {
+	case t.ratio(latest) == nil || latest.status == string(report.StatusBudgetFailed):
 		sentences = append(sentences, "The latest run, "+latest.name()+", has the status "+latest.status+".")
-	case t.isOdd(latest) && *ratio > 1:
+	case slow.latestIsSlow():
 		// This may be the start of a change, so it goes before the word that none was found.
-		sentences = slices.Insert(sentences, 0, fmt.Sprintf("The latest run, %s, is slow: %s of its level.", latest.name(), formatRatio(*ratio)))
+		sentences = slices.Insert(sentences, 0, fmt.Sprintf("The latest run, %s, is slow: its %s is %s of its level.",
+			latest.name(), slow.figure.name, formatRatio(*slow.ratio(latest))))
 		sentences = append(sentences, "ctperf compare can judge the latest run against the others.")
 	default:
 		return tone, sentences
@@ -82,9 +99,9 @@ func (t *trend) conclude() (sheet.Tone, []string) {
 // concludeLevels opens with the latest change, which is the one that still holds.
 func (t *trend) concludeLevels() (tone sheet.Tone, sentences []string) {
 	first, last := t.levels[0], t.levels[len(t.levels)-1]
-	if len(t.counted) < changepoint.MinValues {
+	if fewest := changepoint.MinValues(t.searches); len(t.counted) < fewest {
 		return sheet.Neutral, []string{
-			fmt.Sprintf("%d runs are too few to prove a change: that takes %d.", len(t.counted), changepoint.MinValues),
+			fmt.Sprintf("%d runs are too few to prove a change: that takes %d.", len(t.counted), fewest),
 			span("The median "+t.figure.name, t.counted, t.median, text.Milliseconds),
 		}
 	}
@@ -98,9 +115,9 @@ func (t *trend) concludeLevels() (tone sheet.Tone, sentences []string) {
 		sentences = append(sentences, t.describeChange(t.levels[i-1], t.levels[i])...)
 	}
 	if len(t.levels) > 2 {
-		sentences = append(sentences, "The latest level is "+formatRatio(last.medianMs/first.medianMs)+" of the first.")
+		sentences = append(sentences, "The latest level of the "+t.figure.name+" is "+formatRatio(last.medianMs/first.medianMs)+" of the first.")
 	}
-	if last.medianMs > (1+leastChange)*first.medianMs || last.medianMs > t.levels[len(t.levels)-2].medianMs {
+	if t.worsened() {
 		return sheet.Bad, sentences
 	}
 	return sheet.Good, sentences

@@ -37,7 +37,7 @@ func TestConclusionsOfATrend(t *testing.T) {
 	}{
 		{level10(12, 1), sheet.Neutral, []string{"No lasting change of more than 5%", "level of 10.0 ms, it ranges from 9.90 ms in n2.json to 10.1 ms in n1.json"}},
 		{slices.Insert(level10(12, 1), 5, 40), sheet.Neutral, []string{"No lasting change", "lasting change: n5.json (4.00x)."}},
-		{append(level10(12, 1), 20, 20), sheet.Doubtful, []string{"No lasting change", "n13.json (2.00x), n12.json (2.00x).", "The latest run, n13.json, is slow: 2.00x of its level. No lasting"}},
+		{append(level10(12, 1), 20, 20), sheet.Doubtful, []string{"No lasting change", "n13.json (2.00x), n12.json (2.00x).", "The latest run, n13.json, is slow: its total latency is 2.00x of its level. No lasting"}},
 		{slices.Concat(level10(3, 1), level10(3, 2)), sheet.Neutral, []string{"6 runs are too few to prove a change: that takes 10."}},
 		{slices.Concat(level10(9, 1), level10(6, 2)), sheet.Bad, []string{"rose from 10.0 ms to 20.0 ms (2.00x) with n9.json"}},
 		{slices.Concat(level10(9, 1), level10(6, 0.5)), sheet.Good, []string{"fell from 10.0 ms to 5.00 ms (0.50x) with n9.json"}},
@@ -50,6 +50,37 @@ func TestConclusionsOfATrend(t *testing.T) {
 		if tone, said := trend.conclude(); tone != test.tone {
 			t.Errorf("%q has the tone %q, want %q", said, tone, test.tone)
 		}
+	}
+}
+
+func TestATrendOpensWithTheFigureThatChanged(t *testing.T) {
+	step := func(factor float64) []float64 { return slices.Concat(level10(9, 1), level10(6, factor)) }
+	for _, test := range []struct {
+		total, endToEnd []float64
+		tone            sheet.Tone
+		figure          figure
+		opening, later  string
+	}{
+		{step(1), step(8), sheet.Bad, endToEndTime, "The median end-to-end time rose from 10.0 ms to 80.0 ms (8.00x) with n9.json", "5% was found in the median total latency"},
+		{step(2), step(1), sheet.Bad, totalLatency, "The median total latency rose", "5% was found in the median end-to-end time"},
+		{step(0.5), step(2), sheet.Bad, endToEndTime, "The median end-to-end time rose", "The median total latency fell"},
+		{step(1), step(0.5), sheet.Good, endToEndTime, "The median end-to-end time fell", "No lasting change"},
+		{step(1), step(1), sheet.Neutral, totalLatency, "No lasting change", "5% was found in the median end-to-end time"},
+		{step(1), append(level10(14, 1), 30), sheet.Doubtful, endToEndTime, "The latest run, n14.json, is slow: its end-to-end time is 3.00x", "No lasting change"},
+		{level10(11, 1), level10(11, 1), sheet.Neutral, totalLatency, "11 runs are too few to prove a change: that takes 12.", "The median end-to-end time ranges"},
+	} {
+		_, runs := history(test.total...)
+		for night, r := range runs {
+			withSummary(r, test.endToEnd[night])
+		}
+		set := new(Set).addNights(runs)
+		trend, err := newTrend(set.named())
+		must(t, err)
+		if tone, said := trend.conclude(); tone != test.tone || !strings.HasPrefix(said[0], test.opening) {
+			t.Errorf("got %q in the tone %q, want %q first, in the tone %q", said, tone, test.opening, test.tone)
+		}
+		says(t, trendOf(t, set), test.later)
+		hasColumn(t, trendOf(t, set), "level_of", slices.Repeat([]string{test.figure.key}, len(runs))...)
 	}
 }
 
