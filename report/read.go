@@ -61,6 +61,8 @@ func checkVersion(document json.RawMessage) error {
 	var probe struct {
 		SchemaVersion     *int            `json:"schema_version"`
 		IterationsResults json.RawMessage `json:"iterations_results"`
+		Kind              json.RawMessage `json:"kind"`
+		Objective         json.RawMessage `json:"slo_ms"`
 	}
 	if err := json.Unmarshal(document, &probe); err != nil {
 		return describeDecodeError(err)
@@ -68,6 +70,10 @@ func checkVersion(document json.RawMessage) error {
 	switch version := probe.SchemaVersion; {
 	case version == nil && probe.IterationsResults != nil:
 		return ErrKVBench
+	case string(probe.Kind) == `"sweep"`:
+		return errors.New("this is the result of a sweep, which only ctperf report shows")
+	case version == nil && probe.Objective != nil:
+		return errors.New("this is the result of a capacity search, which only ctperf report shows")
 	case version == nil:
 		return errors.New("not a ctperf report: it has no schema_version")
 	case *version < 1:

@@ -28,7 +28,7 @@ type studyFlags struct {
 func (f *studyFlags) define(flags *pflag.FlagSet, defineCounts func(*pflag.FlagSet)) {
 	defineFabric(flags, &f.fabricFile, "predict from the links that this file describes, and run nothing")
 	formatFlag(flags, &f.format, "text", "json", "csv", "html")
-	flags.StringVar(&f.shownPath, "output", "", "also write this `file`, in --format or as its extension says: .html, .csv, .json or .txt")
+	flags.Var(parsed(&f.shownPath, "file", "", f.parseOutput), "output", "also write this file, in --format or as its extension says: .html, .csv, .json or .txt")
 
 	run := pflag.NewFlagSet("run", pflag.ContinueOnError)
 	run.SortFlags = false
@@ -49,6 +49,13 @@ func (f *studyFlags) define(flags *pflag.FlagSet, defineCounts func(*pflag.FlagS
 			f.measuring = append(f.measuring, flag)
 		}
 	})
+}
+
+func (f *studyFlags) parseOutput(path string) (string, error) {
+	if f.shownPath != "" {
+		return "", errors.New("it takes one file; for more formats, add --json-output-path and give that file to ctperf report")
+	}
+	return parseNonEmpty(path)
 }
 
 // chooseOutputs settles what goes to which file, and what to stdout.

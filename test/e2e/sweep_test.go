@@ -145,6 +145,7 @@ func TestASweepRefusesBadInputBeforeItRuns(t *testing.T) {
 		"for a real run":    {path, "--vary=env.A=1,2", links},
 		"names no format":   {path, "--vary=scale=1,2", "--output=curves.png"},
 		"cannot write":      {path, "--vary=scale=1,2", "--format=csv", "--output", path},
+		"takes one file":    {path, "--vary=scale=1,2", "--output=a.csv", "--output=a.html"},
 		"both print":        {path, "--vary=scale=1,2", "--format=csv", "--json-output-path=-"},
 		"give a config, or": {},
 	} {
@@ -170,6 +171,9 @@ func TestASweepIsPredicted(t *testing.T) {
 			t.Errorf("%s is %s at %v ms, want %v", p.Label(), p.Standing, p.Summary.EndToEndMs.P50, want)
 		}
 	}
+	saved := saveText(t, filepath.Join(t.TempDir(), "sweep.json"), ctperf(t, append(args, "--format=json")...).exits(0).stdout.String())
+	ctperf(t, "compare", saved, saved).exits(2, "the result of a sweep")
+	ctperf(t, "fit", config(t, `{"slo_ms": 1}`)).exits(2, "the result of a capacity search")
 	out := ctperf(t, args...).exits(0).stdout.String()
 	for _, phrase := range []string{"PREDICT", "is best at every load", "knee is between 50 and 200", "different numbers of bytes"} {
 		if !strings.Contains(out, phrase) {

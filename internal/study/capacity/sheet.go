@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -22,6 +23,7 @@ func (s *Summary) Sheet() *sheet.Sheet {
 	if s.Error != "" {
 		page.Conclusion = append(page.Conclusion, "The search ended early: "+s.Error+".")
 	}
+	page.Conclusion = append(page.Conclusion, s.highest()...)
 	if s.Predicted {
 		page.Notes = append(page.Notes, "The fabric is "+s.Fabric+".")
 	}
@@ -43,6 +45,22 @@ func (s *Summary) Sheet() *sheet.Sheet {
 		page.Charts = append(page.Charts, chart)
 	}
 	return page
+}
+
+// highest names the config with the highest rate, if all have one that lasts.
+func (s *Summary) highest() []string {
+	if len(s.Configs) < 2 || slices.ContainsFunc(s.Configs, func(r *Result) bool { return r.Outcome != Found }) {
+		return nil
+	}
+	ordered := slices.SortedStableFunc(slices.Values(s.Configs), func(a, b *Result) int { return cmp.Compare(*b.MaxRateRPS, *a.MaxRateRPS) })
+	first, next, precision := ordered[0], ordered[1], Frugal.precision
+	if s.Predicted {
+		precision = Thorough.precision
+	}
+	if ratio := *first.MaxRateRPS / *next.MaxRateRPS; ratio > 1+2*precision {
+		return []string{fmt.Sprintf("%s has the highest rate, %s that of %s.", first.Config, text.Ratio(ratio), next.Config)}
+	}
+	return []string{fmt.Sprintf("%s and %s have the highest rates, too close for the search to part them.", first.Config, next.Config)}
 }
 
 func tableOf(title string, grid text.Grid, note string) sheet.Table {

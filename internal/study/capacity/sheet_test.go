@@ -65,3 +65,13 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestThePageOpensWithTheHighestRate(t *testing.T) {
+	s := searchesOf(t, "a", "b")
+	for _, want := range []string{"a and b have the highest rates, too close for the search to part them.", "b has the highest rate, 1.50x that of a."} {
+		if got := s.Sheet().Conclusion[0]; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		s.Configs[1].MaxRateRPS = new(150.0)
+	}
+}

@@ -21,9 +21,9 @@ func (t *trend) sheet(notes []string) *sheet.Sheet {
 	s.Tone, s.Conclusion = t.conclude()
 	columns := slices.Concat(
 		[]column{nameColumn, {"Started (UTC)", true, func(e entry) string { return e.startedAs(time.DateTime, absent) }}, statusColumn},
-		timeColumns(), []column{ratioColumn("Ratio", t.ratio), {"Remark", true, t.remark}})
+		timeColumns(), []column{ratioColumn("Of its level", t.ratio), {"Remark", true, t.remark}})
 	s.Tables = []sheet.Table{timesTable("Latency, pooled over all patterns", t.entries, columns,
-		"A ratio is the run's median "+t.figure.name+" over its level, which is the median of the runs between two changes.")}
+		"Of its level is the run's median "+t.figure.name+" over the median of the runs between two changes.")}
 	if changes := t.setUpChanges(); changes.Rows != nil {
 		s.Tables = append(s.Tables, changes)
 	}

@@ -39,7 +39,7 @@ func TestAxesAreRead(t *testing.T) {
 
 func TestBadAxesAreRefused(t *testing.T) {
 	for typed, want := range map[string]string{
-		"speed=1": "unknown key", "scale": "needs values", "scale=": "needs values", "scale=1,,2": `the value "" of scale`, "scale=NaN": "above zero",
+		"speed=1": "unknown key", "UCX_TLS=rc": "write env.UCX_TLS", "size=4K-1M": "two dots", "scale": "needs values", "scale=": "needs values", "scale=1,,2": `the value "" of scale`, "scale=NaN": "above zero",
 		"rate=0": "above zero", "rate=inf": "above zero", "size=0": "from 1 byte", "size=8K..4K": "must rise", "block_size=none..4K": "must rise",
 		"env.X=8..1": "must rise", "scale=1e-300..1e300": "at most 1024", "xfer_op=SEND": "SEND", "transport=rdma": "rdma", "max_in_flight=1.5": "1.5",
 		"env.=1": "not the name", "env.A B=1": "not the name", "env.CTPERF_TOKEN=1": "how ranks join", `env.X="a`: "double quotes", "background_rate=5": `"5"`,

@@ -5,7 +5,6 @@ import (
 
 	"github.com/ctperf/ctperf/internal/study/sheet"
 	"github.com/ctperf/ctperf/internal/text"
-	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/report"
 )
 
@@ -84,14 +83,11 @@ func (r *Result) across() (xAxis sheet.Axis, curves []curve, x func(point int) f
 	if k.word == nil {
 		slices.SortFunc(values, byNumber)
 	}
-	if k.word == nil && values[0].Number > 0 && !isDoubling(values) {
+	if k.word == nil && !k.inBytes && values[0].Number > 0 && !isDoubling(values) {
 		xAxis.Format, xAxis.Log = k.format, spansWidely([]float64{values[0].Number, values[most-1].Number}, 30)
-		if k.inBytes {
-			xAxis.Format = func(bytes float64) string { return matrix.FormatSize(int64(bytes)) }
-		}
 		return xAxis, r.curves(axis), func(point int) float64 { return r.Points[point].Settings[axis].Number }
 	}
-	// Values that double are evenly spaced on a logarithmic axis too, and this way they are its ticks.
+	// Sizes, and values that double, read best as the ticks themselves.
 	for _, s := range values {
 		xAxis.Categories = append(xAxis.Categories, s.value())
 	}

@@ -18,8 +18,11 @@ func (r *Result) conclusion() (sentences []string, tone sheet.Tone) {
 	if r.Error != "" {
 		return []string{"The sweep ended early, so no point is ranked: " + r.Error + "."}, sheet.Doubtful
 	}
-	if sentences = slices.Concat(r.ranking(), r.alongLoad()); r.Best != nil {
+	doubt := r.doubt()
+	if sentences = slices.Concat(r.effects(), r.ranking(), doubt, r.alongLoad()); r.Best != nil {
 		tone = sheet.Good
+	} else if doubt != nil {
+		tone = sheet.Doubtful
 	}
 	var failures []string
 	for _, p := range r.Points {
@@ -35,6 +38,53 @@ func (r *Result) conclusion() (sentences []string, tone sheet.Tone) {
 		sentences = []string{"All points passed. No two have the same load, so none is ranked."}
 	}
 	return sentences, tone
+}
+
+// effects tells what is known of each key where several vary, and no one point wins.
+func (r *Result) effects() (sentences []string) {
+	if r.Best != nil || !r.Predicted && r.Rounds < FewestRounds {
+		return nil
+	}
+	for axis, s := range r.Points[0].Settings {
+		if s.key().load || len(r.curves(axis)) <= len(r.loads()) {
+			continue
+		}
+		if winner, found := r.alwaysAhead(axis); found {
+			sentences = append(sentences, winner.String()+" is clearly ahead, whatever else varies.")
+		}
+	}
+	return sentences
+}
+
+// doubt keeps a tie that comes from noise from being read as equality.
+func (r *Result) doubt() []string {
+	widest := 0.0
+	for _, points := range r.loads() {
+		ordered := r.byFigure(points)
+		for _, i := range ordered {
+			if r.Points[i].Standing == Tied && r.figure(ordered[0]) > 0 {
+				widest = max(widest, r.figure(i)/r.figure(ordered[0]))
+			}
+		}
+	}
+	if widest < 1.25 {
+		return nil
+	}
+	return []string{"A tied point takes up to " + text.Ratio(widest) + " as long as the fastest, but the runs are too few or too noisy to prove it; raise --rounds, or give each rank a core."}
+}
+
+// lead is the range of the second point's figure over the first's, if each load has a best.
+func (r *Result) lead(loads [][]int) string {
+	var ratios []float64
+	for _, points := range loads {
+		ordered := r.byFigure(points)
+		if r.Points[ordered[0]].Standing != Best || r.figure(ordered[0]) == 0 {
+			return ""
+		}
+		ratios = append(ratios, r.figure(ordered[1])/r.figure(ordered[0]))
+	}
+	ends := slices.Compact([]string{text.Ratio(slices.Min(ratios)), text.Ratio(slices.Max(ratios))})
+	return fmt.Sprintf(": the %s of the next is %s as long", r.figureName(), strings.Join(ends, " to "))
 }
 
 func atMost(sentences []string) []string {
@@ -115,7 +165,7 @@ func (r *Result) ranking() (sentences []string) {
 		case len(loads) == 1:
 			sentences = append(sentences, outcome+".")
 		case len(where) == len(loads):
-			sentences = append(sentences, outcome+" at every load.")
+			sentences = append(sentences, outcome+" at every load"+r.lead(loads)+".")
 		default:
 			sentences = append(sentences, outcome+" at "+list(where)+".")
 		}

@@ -77,6 +77,9 @@ func keyNamed(typed string) (key, error) {
 		}
 		return key{name: typed, word: func(value string) (string, error) { return value, nil }}, nil
 	}
+	if variableName.MatchString(typed) && typed == strings.ToUpper(typed) {
+		return key{}, fmt.Errorf("unknown key %q; for a variable, write %s%s", typed, variablePrefix, typed)
+	}
 	var names []string
 	for _, k := range keys {
 		if k.name == strings.ReplaceAll(typed, "-", "_") {
@@ -97,6 +100,9 @@ func (k key) parse(typed string) (s Setting, err error) {
 	case k.optional && slices.Contains([]string{none, "0"}, strings.ToLower(typed)):
 	default:
 		s.Number, err = k.number(typed)
+	}
+	if err != nil && k.word == nil && strings.LastIndex(typed, "-") > 0 {
+		err = errors.New("a range has two dots, as in 4K..64M")
 	}
 	if err != nil {
 		return s, fmt.Errorf("the value %q of %s: %w", typed, k.name, err)

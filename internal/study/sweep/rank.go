@@ -75,7 +75,7 @@ func (r *Result) rank() {
 		for _, i := range ordered[1:] {
 			p := &r.Points[i]
 			p.Standing = Behind
-			if r.figure(i) <= leastLead*r.figure(ordered[0]) || !r.Predicted && !clearlySlower(p.RunsMs, leader.RunsMs, significance/float64(len(loads))) {
+			if !r.isBehind(i, ordered[0], significance/float64(len(loads))) {
 				p.Standing, leader.Standing = Tied, Tied
 			}
 		}
@@ -85,13 +85,35 @@ func (r *Result) rank() {
 	}
 }
 
-// clearlySlower is a t test on the ratios of the runs of each round, in which drift cancels.
+func (r *Result) isBehind(point, leader int, significance float64) bool {
+	return r.figure(point) > leastLead*r.figure(leader) && (r.Predicted || clearlySlower(r.Points[point].RunsMs, r.Points[leader].RunsMs, significance))
+}
+
+// clearlySlower makes two t tests on the logarithms, each at half the significance. The one
+// that pairs the runs of each round cancels drift; the other has twice the degrees of freedom.
 func clearlySlower(runs, leader []float64, significance float64) bool {
-	ratios := make([]float64, len(runs))
+	var own, others, ratios []float64
 	for round := range runs {
-		ratios[round] = math.Log(runs[round] / leader[round])
+		own, others = append(own, math.Log(runs[round])), append(others, math.Log(leader[round]))
+		ratios = append(ratios, own[round]-others[round])
 	}
-	mean, deviation := stat.MeanStdDev(ratios, nil)
-	n := float64(len(ratios))
-	return mean > distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(1-significance/2)*stat.StdErr(deviation, n)
+	n := float64(len(runs))
+	exceeds := func(variance, freedom float64) bool {
+		return stat.Mean(ratios, nil) > distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1-significance/4)*math.Sqrt(variance/n)
+	}
+	return exceeds(stat.Variance(ratios, nil), n-1) || exceeds(stat.Variance(own, nil)+stat.Variance(others, nil), 2*n-2)
+}
+
+// alwaysAhead returns the value of an axis that wins at every combination of all else, if one does.
+// It must win every time, so the tests need not share the significance.
+func (r *Result) alwaysAhead(axis int) (winner Setting, found bool) {
+	for _, c := range r.curves(axis) {
+		ordered := r.byFigure(c.points)
+		if len(ordered) < max(2, len(r.values(axis))) || found && r.Points[ordered[0]].Settings[axis] != winner ||
+			slices.ContainsFunc(ordered[1:], func(i int) bool { return !r.isBehind(i, ordered[0], significance) }) {
+			return winner, false
+		}
+		winner, found = r.Points[ordered[0]].Settings[axis], true
+	}
+	return winner, found
 }

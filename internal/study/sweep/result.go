@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/ctperf/ctperf/internal/run/plan"
 	"github.com/ctperf/ctperf/report"
@@ -23,7 +24,11 @@ type Result struct {
 	Predicted bool   `json:"predicted"`
 	Fabric    string `json:"fabric,omitempty"`
 	// CommandLine has its secrets masked.
-	CommandLine []string `json:"command_line,omitempty"`
+	CommandLine []string  `json:"command_line,omitempty"`
+	Started     time.Time `json:"started"`
+	// Scale and TimeScale are the factors of --scale and --time-scale.
+	Scale     float64 `json:"scale"`
+	TimeScale float64 `json:"time_scale"`
 	// Rounds is how many times each point was to be run.
 	Rounds int `json:"rounds"`
 	Measure
@@ -47,7 +52,9 @@ type Point struct {
 	// Bytes is what the flows of one iteration move.
 	Bytes     int64  `json:"bytes"`
 	Transport string `json:"transport,omitempty"`
-	Verified  bool   `json:"verified"`
+	// Memory is that of its first flow's sender.
+	Memory   string `json:"mem_type,omitempty"`
+	Verified bool   `json:"verified"`
 	// Summary pools the samples of all its runs. It is nil if none counts.
 	Summary *report.Summary `json:"summary"`
 	Classes []report.Class  `json:"classes,omitempty"`
@@ -128,7 +135,7 @@ func Parse(data []byte) (*Result, error) {
 	case head.SchemaVersion > schemaVersion:
 		return nil, fmt.Errorf("the sweep has schema %d, and this ctperf reads up to %d; use a newer one", head.SchemaVersion, schemaVersion)
 	}
-	var r Result
+	r := Result{Scale: 1, TimeScale: 1}
 	err := json.Unmarshal(data, &r)
 	if err == nil {
 		err = r.check()
@@ -158,7 +165,8 @@ func (r *Result) check() error {
 			return fmt.Errorf("points[%d] has other keys than the first", i)
 		case !slices.Contains(statuses, p.Status) || !slices.Contains([]Standing{"", Best, Tied, Behind}, p.Standing):
 			return fmt.Errorf("points[%d] has the status %q and the standing %q", i, p.Status, p.Standing)
-		case p.Summary == nil && (p.Standing != "" || p.Status == report.StatusOK), p.Summary != nil && (r.times(p.Summary) == nil || len(p.RunsMs) == 0):
+		case p.Summary == nil && (p.Standing != "" || p.Status == report.StatusOK), p.Summary != nil && (r.times(p.Summary) == nil || len(p.RunsMs) == 0),
+			p.Status == report.StatusOK && len(p.RunsMs) != r.Rounds:
 			return fmt.Errorf("points[%d] lacks its figures", i)
 		case p.Summary != nil && min(slices.Min(p.RunsMs), r.of(p.Summary)) < 0:
 			return fmt.Errorf("points[%d] has a negative time", i)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ctperf/ctperf/internal/study/sheet"
 	"github.com/ctperf/ctperf/internal/text"
@@ -33,7 +34,7 @@ func (r *Result) title() string {
 	if len(varied) > 0 {
 		title += " over " + list(varied)
 	}
-	return title
+	return title + text.Scaling(r.Scale, r.TimeScale)
 }
 
 // A column is shown if its cells differ among the points or, with always, if any has one.
@@ -98,7 +99,7 @@ func spread(p Point) string {
 }
 
 func (r *Result) table() sheet.Table {
-	t := sheet.Table{Rows: make([][]string, len(r.Points)), Note: "Times are total latencies."}
+	t := sheet.Table{Title: "Points", Rows: make([][]string, len(r.Points)), Note: "Times are total latencies."}
 	if r.Time == endToEnd {
 		t.Note = "Percentiles are of the end-to-end time, from arrival to last byte. Transfer and isolated are median latencies. " +
 			"GB/s is that of one pattern in flight, so it falls when several share a link."
@@ -128,6 +129,12 @@ func (r *Result) notes() (notes []string) {
 	} else {
 		notes = append(notes, r.method())
 	}
+	if r.CommandLine != nil {
+		notes = append(notes, "Command: "+text.ShellLine(r.CommandLine))
+	}
+	if r.variesUCXInVain() {
+		notes = append(notes, "No point ran over UCX, so its variables had no effect; add --transport ucx or nixl.")
+	}
 	for _, points := range r.loads() {
 		ranked := r.byFigure(points)
 		if slices.ContainsFunc(ranked, func(i int) bool { return r.Points[i].Bytes != r.Points[ranked[0]].Bytes }) {
@@ -141,21 +148,30 @@ func (r *Result) notes() (notes []string) {
 	return append(notes, r.warnings()...)
 }
 
+func (r *Result) variesUCXInVain() bool {
+	ofUCX := func(s Setting) bool { return strings.HasPrefix(s.Key, variablePrefix+"UCX_") }
+	mayUseIt := func(p Point) bool { return p.Transport != "ipc" && p.Transport != "tcp" }
+	return slices.ContainsFunc(r.Points[0].Settings, ofUCX) && !slices.ContainsFunc(r.Points, mayUseIt)
+}
+
 func (r *Result) hasFewSamples(p Point) bool {
 	return p.Summary != nil && r.times(p.Summary).N < report.MinP99Samples*len(p.RunsMs)
 }
 
 func (r *Result) method() string {
-	var transports []string
+	var transports, memories []string
 	verified := true
 	for _, p := range r.Points {
 		if p.Summary != nil {
-			transports, verified = append(transports, p.Transport), verified && p.Verified
+			transports, memories, verified = append(transports, p.Transport), append(memories, p.Memory), verified && p.Verified
 		}
 	}
-	method := fmt.Sprintf("%s in %s, in shuffled order", text.Count(len(r.Points), "point"), text.Count(r.Rounds, "round"))
+	method := fmt.Sprintf("%s in %s, in shuffled order, from %s", text.Count(len(r.Points), "point"), text.Count(r.Rounds, "round"), r.Started.Format("2006-01-02 15:04 MST"))
 	if slices.Sort(transports); len(transports) > 0 {
 		method += ", over " + list(slices.Compact(transports))
+	}
+	if memories = slices.DeleteFunc(slices.Sorted(slices.Values(memories)), func(m string) bool { return m == "" }); len(memories) > 0 {
+		method += ", in " + list(slices.Compact(memories)) + " memory"
 	}
 	if !verified {
 		method += ", not verified"

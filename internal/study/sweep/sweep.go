@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ctperf/ctperf/internal/run/summary"
 	"github.com/ctperf/ctperf/patterns"
@@ -41,7 +42,9 @@ type tally struct {
 func (s Sweep) Run(ctx context.Context, run Runner) *Result {
 	result := &Result{
 		Kind: Kind, SchemaVersion: schemaVersion, Predicted: s.Fabric != "", Fabric: s.Fabric, Rounds: s.Rounds, Measure: measureOf(s.Cases, s.RankBy),
+		Started: time.Now().UTC().Truncate(time.Second),
 	}
+	result.Scale, result.TimeScale = s.Cases[0].Workload.Scales()
 	tallies := make([]tally, len(s.Cases))
 	for i, c := range s.Cases {
 		tallies[i].Point = Point{
@@ -120,6 +123,9 @@ func (s Sweep) measure(ctx context.Context, run Runner, m Measure, c Case, t *ta
 
 func (t *tally) describe(r *report.Report) {
 	t.Transport, t.Verified = cmp.Or(r.Transport, t.Transport), r.Verification.Enabled
+	if i := slices.IndexFunc(r.Patterns, func(p report.Pattern) bool { return p.Bytes > 0 }); i >= 0 {
+		t.Memory = r.Patterns[i].SrcMemory
+	}
 	for _, warning := range r.Warnings {
 		if !slices.ContainsFunc(t.Warnings, func(w report.Warning) bool { return w.Code == warning.Code }) {
 			t.Warnings = append(t.Warnings, warning)

@@ -129,9 +129,21 @@ func TestConclusions(t *testing.T) {
 		"No point is clearly ahead in p50 end-to-end time: env.X=a and env.X=b are tied.")
 
 	expectConclusion(t, sweepOf(t, 1, oneConfig, "env.X=a,b", "env.Y=1..4").Run(t.Context(), byWord(map[string]float64{"a": 2, "b": 1})),
-		"No point is clearly ahead in p50 end-to-end time: the 3 points with env.X=b are tied.")
+		"env.X=b is clearly ahead, whatever else varies.", "No point is clearly ahead in p50 end-to-end time: the 3 points with env.X=b are tied.")
 	expectConclusion(t, sweepOf(t, 1, oneConfig, "env.X=a,b,c", "scale=1,2").Run(t.Context(), timed(func(Case) float64 { return 1 })),
 		"All 3 points are tied for best at every load.")
+
+	expectConclusion(t, sweepOf(t, 1, oneConfig, "env.X=a,b", "scale=1,2").Run(t.Context(), timed(func(c Case) float64 {
+		return map[string]float64{"a": 1, "b": 1 + c.Settings[1].Number}[c.Settings[0].Word]
+	})), "env.X=a is best at every load: the p50 end-to-end time of the next is 2.00x to 3.00x as long.")
+
+	runs := map[string][]float64{"a": {1, 1, 1, 1, 9}, "b": {3, 3, 3, 3, 0.5}}
+	expectConclusion(t, sweepOf(t, 1, oneConfig, "env.X=a,b").Run(t.Context(), timed(func(c Case) (ms float64) {
+		word := c.Settings[0].Word
+		ms, runs[word] = runs[word][0], runs[word][1:]
+		return ms
+	})), "No point is clearly ahead in p50 end-to-end time: env.X=a and env.X=b are tied.",
+		"A tied point takes up to 3.00x as long as the fastest, but the runs are too few or too noisy to prove it; raise --rounds, or give each rank a core.")
 
 	few := sweepOf(t, 1, oneConfig, "env.X=a,b")
 	few.Rounds = 2
@@ -161,6 +173,21 @@ func TestConclusions(t *testing.T) {
 	}), "The knee is below 125 requests/s, where the median request already waits for 200 ms of its 210 ms.")
 	expectConclusion(t, sweepOf(t, 1, oneConfig, "rate=10,20").Run(t.Context(), queue),
 		"The curve has no knee from 10 to 20 requests/s: the median goes from 1.11 ms to 1.25 ms.")
+}
+
+func TestNotesSayWhatWouldMislead(t *testing.T) {
+	scaled, err := requests(2).With(patterns.Overrides{Scale: new(0.5)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := sweepOf(t, 1, []Config{{"a.yaml", scaled}}, "env.UCX_TLS=rc,dc")
+	s.RankBy = "p99"
+	all := shown(t, s.Run(t.Context(), timed(func(Case) float64 { return 1 })))
+	for _, phrase := range []string{"--scale 0.5", "No point ran over UCX", "p99 is about the maximum"} {
+		if !strings.Contains(all, phrase) {
+			t.Errorf("%q is missing", phrase)
+		}
+	}
 }
 
 // troubled has a point of each status. The one that breaks is the fastest until then.
