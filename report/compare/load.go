@@ -8,8 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ctperf/ctperf/internal/kvbench/results"
 	"github.com/ctperf/ctperf/report"
 )
+
+func (r Run) isKVBench() bool { return r.Report.Transport == results.Transport }
 
 // Load reads a ctperf report or KVBench's results.json.
 func Load(path string) (Run, error) {
@@ -19,7 +22,7 @@ func Load(path string) (Run, error) {
 	}
 	loaded, err := report.Read(bytes.NewReader(data))
 	if errors.Is(err, report.ErrKVBench) {
-		loaded, err = readKVBench(bytes.NewReader(data))
+		loaded, err = results.Read(bytes.NewReader(data))
 	}
 	if err != nil {
 		return Run{}, fmt.Errorf("%s: %w", path, err)

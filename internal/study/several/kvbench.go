@@ -1,20 +1,19 @@
 package several
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 
+	"github.com/ctperf/ctperf/internal/kvbench/results"
 	"github.com/ctperf/ctperf/internal/study/sheet"
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/report"
-	"github.com/ctperf/ctperf/report/compare"
 )
 
 const kvbenchCaveat = "KVBench does not record whether the bytes arrived intact, and its latencies include any difference between its hosts' clocks."
@@ -23,7 +22,7 @@ const kvbenchCaveat = "KVBench does not record whether the bytes arrived intact,
 type kvbenchResults struct{ run *report.Report }
 
 func readKVBench(name string, document []byte) (*Result, error) {
-	r, err := loadAsCompareDoes(document)
+	r, err := results.Read(bytes.NewReader(document))
 	if err != nil {
 		return nil, err
 	}
@@ -40,22 +39,6 @@ func readKVBench(name string, document []byte) (*Result, error) {
 	k := kvbenchResults{r}
 	e := k.entry(name)
 	return &Result{Alone: viewOf("KVBench's results", k.sheet(e), k.writeCSV), entries: []entry{e}}, nil
-}
-
-// loadAsCompareDoes goes through a file, since compare reads only those and the document may be from a pipe.
-func loadAsCompareDoes(document []byte) (*report.Report, error) {
-	file, err := os.CreateTemp("", "ctperf-*.json")
-	if err != nil {
-		return nil, fmt.Errorf("copying KVBench's results: %w", err)
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(document)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, fmt.Errorf("copying KVBench's results: %w", err)
-	}
-	run, err := compare.Load(file.Name())
-	// The copy's name would mean nothing to the user.
-	return run.Report, cmp.Or(errors.Unwrap(err), err)
 }
 
 func (k kvbenchResults) entry(file string) entry {

@@ -1,4 +1,5 @@
-package compare
+// Package results reads KVBench's results.json as a report.
+package results
 
 import (
 	"encoding/json"
@@ -12,13 +13,12 @@ import (
 	"github.com/ctperf/ctperf/report"
 )
 
-const kvbenchTransport = "NIXL (KVBench)"
+// Transport marks a report that was read from KVBench's results.
+const Transport = "NIXL (KVBench)"
 
-func (r Run) isKVBench() bool { return r.Report.Transport == kvbenchTransport }
-
-// readKVBench keeps only sizes and latencies. KVBench repeats one isolated
+// Read keeps only sizes and latencies. KVBench repeats one isolated
 // figure in every iteration, which must not pass for many samples.
-func readKVBench(source io.Reader) (*report.Report, error) {
+func Read(source io.Reader) (*report.Report, error) {
 	var results struct {
 		Iterations [][]report.KVBenchResult `json:"iterations_results"`
 	}
@@ -28,7 +28,7 @@ func readKVBench(source io.Reader) (*report.Report, error) {
 	if len(results.Iterations) == 0 || len(results.Iterations[0]) == 0 {
 		return nil, errors.New("KVBench's results hold no iteration of any pattern")
 	}
-	r := &report.Report{Mode: report.Sequential, Status: report.StatusOK, Transport: kvbenchTransport}
+	r := &report.Report{Mode: report.Sequential, Status: report.StatusOK, Transport: Transport}
 	for index, first := range results.Iterations[0] {
 		var samples []float64
 		for i, iteration := range results.Iterations {
@@ -49,16 +49,16 @@ func readKVBench(source io.Reader) (*report.Report, error) {
 		r.Patterns = append(r.Patterns, report.Pattern{
 			Name: fmt.Sprint("pattern_", index), Bytes: int64(math.Round(first.SizeGB * 1e9)), NumSenders: first.NumSenders,
 			LatencyMs:    report.NewStat(samples),
-			StorageRead:  kvbenchStorage(results.Iterations, index, func(k *report.KVBenchStorage) (float64, *float64) { return k.ReadSizeGB, k.ReadMaxMs }),
-			StorageWrite: kvbenchStorage(results.Iterations, index, func(k *report.KVBenchStorage) (float64, *float64) { return k.WriteSizeGB, k.WriteMaxMs }),
+			StorageRead:  storageOf(results.Iterations, index, func(k *report.KVBenchStorage) (float64, *float64) { return k.ReadSizeGB, k.ReadMaxMs }),
+			StorageWrite: storageOf(results.Iterations, index, func(k *report.KVBenchStorage) (float64, *float64) { return k.WriteSizeGB, k.WriteMaxMs }),
 		})
 	}
 	return r, nil
 }
 
-// kvbenchStorage returns nil for a pattern with no such work. KVBench gives 0 ms
+// storageOf returns nil for a pattern with no such work. KVBench gives 0 ms
 // for what it did not time.
-func kvbenchStorage(iterations [][]report.KVBenchResult, index int, figures func(*report.KVBenchStorage) (sizeGB float64, ms *float64)) *report.Storage {
+func storageOf(iterations [][]report.KVBenchResult, index int, figures func(*report.KVBenchStorage) (sizeGB float64, ms *float64)) *report.Storage {
 	var bytes int64
 	var samples []float64
 	for _, iteration := range iterations {
