@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -37,8 +38,8 @@ type Suspect struct {
 	Src  *int   `json:"src,omitempty"`
 	Dst  *int   `json:"dst,omitempty"`
 	Host string `json:"host,omitempty"`
-	// Slowdown is the median ratio of the latencies that it explains. It is 0 for
-	// a scan's suspect that lost or damaged bytes.
+	// Slowdown is the median ratio of the latencies that it explains. It is 0, and
+	// null in JSON, for a scan's suspect that lost or damaged bytes.
 	Slowdown float64 `json:"slowdown"`
 	// Routes counts the pairs of ranks that it explains, and SlowRoutes those
 	// that are above the threshold.
@@ -47,6 +48,18 @@ type Suspect struct {
 	Message    string `json:"message"`
 	// SuspectDetails is never nil in a Result. It is a pointer so that a Suspect stays comparable.
 	*report.SuspectDetails
+}
+
+// MarshalJSON writes null for a Slowdown that was not measured.
+func (s Suspect) MarshalJSON() ([]byte, error) {
+	type fields Suspect
+	if s.Slowdown != 0 {
+		return json.Marshal(fields(s))
+	}
+	return json.Marshal(struct {
+		fields
+		Slowdown *float64 `json:"slowdown"`
+	}{fields: fields(s)})
 }
 
 const maxSuspects = 10
