@@ -23,6 +23,7 @@ type Change struct {
 // RunsAllowingChanges is Runs for a workload that may have changed. It keeps the
 // baselines of the workload that is nearest to the new run's, judges the
 // patterns that both sides have, and lists the others in the Result's Changes.
+// While that workload has under three baselines, the next nearest can fail the run too.
 func RunsAllowingChanges(baselines []Run, next Run, threshold float64) (*Result, error) {
 	if err := checkArguments(baselines, threshold); err != nil {
 		return nil, err
@@ -33,17 +34,37 @@ func RunsAllowingChanges(baselines []Run, next Run, threshold float64) (*Result,
 		}
 	}
 	baselines = withoutCopiesOf(baselines, next)
-	nearest, err := nearestWorkload(baselines, next)
+	histories, err := nearestWorkloads(baselines, next)
 	if err != nil {
 		return nil, err
 	}
-	usable, common := nearest.commonPart(next)
+	var worst *Result
+	for _, h := range histories {
+		result, err := h.judge(baselines, next, threshold)
+		if err != nil {
+			return nil, err
+		}
+		if worst == nil || slices.Index(worstVerdictFirst, result.Verdict) < slices.Index(worstVerdictFirst, worst.Verdict) {
+			worst = result
+		}
+	}
+	if len(histories) > 1 {
+		worst.Warnings = append(worst.Warnings, warning("short-history", fmt.Sprintf(
+			"the nearest workload has only %s, and needs %d to stand alone; the new run was compared with %d workloads, and this is the worst result",
+			text.Count(len(histories[0].baselines), "baseline"), minUsualBaselines, len(histories))))
+	}
+	return worst, nil
+}
+
+// judge compares next with the history, and names the rest of the baselines as skipped.
+func (h history) judge(baselines []Run, next Run, threshold float64) (*Result, error) {
+	usable, common := h.commonPart(next)
 	result, err := judge(usable, common, threshold)
 	if err != nil {
 		return nil, err
 	}
 	for _, base := range baselines {
-		if !slices.Contains(nearest.baselines, base) {
+		if !slices.Contains(h.baselines, base) {
 			result.SkippedBaselines = append(result.SkippedBaselines, base.Name)
 		}
 	}
@@ -51,7 +72,7 @@ func RunsAllowingChanges(baselines []Run, next Run, threshold float64) (*Result,
 		result.Warnings = append(result.Warnings, warning("baseline-skipped", fmt.Sprintf("skipped %s of another workload: %s",
 			text.Count(len(skipped), "baseline"), strings.Join(firstFew(skipped), ", "))))
 	}
-	result.Changes = nearest.changes
+	result.Changes = h.changes
 	for i, check := range result.Checks {
 		result.Checks[i].ExposedToChange = len(result.Changes) > 0 && specOf(check.Metric).phase != report.PhaseIsolated
 	}
@@ -66,9 +87,10 @@ type history struct {
 	changes []Change
 }
 
-// nearestWorkload prefers the most patterns in common, then the fewest changes,
-// then the most baselines.
-func nearestWorkload(baselines []Run, next Run) (history, error) {
+// nearestWorkloads prefers the most patterns in common, then the fewest changes,
+// then the most baselines. It stops at the first that has enough baselines, since
+// one slow run of a new workload must not hide the older history.
+func nearestWorkloads(baselines []Run, next Run) ([]history, error) {
 	var histories []history
 	for _, base := range baselines {
 		i := slices.IndexFunc(histories, func(h history) bool { return checkSameWorkload(h.baselines[0], base) == nil })
@@ -79,15 +101,19 @@ func nearestWorkload(baselines []Run, next Run) (history, error) {
 		}
 	}
 	if len(histories) == 0 {
-		return history{}, checkSameWorkload(baselines[0], next)
+		return nil, checkSameWorkload(baselines[0], next)
 	}
-	nearest := slices.MaxFunc(histories, func(a, b history) int {
-		return cmp.Or(cmp.Compare(len(a.common), len(b.common)), cmp.Compare(len(b.changes), len(a.changes)), cmp.Compare(len(a.baselines), len(b.baselines)))
+	slices.SortStableFunc(histories, func(a, b history) int {
+		return cmp.Or(cmp.Compare(len(b.common), len(a.common)), cmp.Compare(len(a.changes), len(b.changes)), cmp.Compare(len(b.baselines), len(a.baselines)))
 	})
-	if len(nearest.common) == 0 && len(nearest.changes) > 0 {
-		return history{}, fmt.Errorf("%q has no pattern in common with its baselines: %s; record new baselines", next.Name, nearest.changes[0].Message)
+	if nearest := histories[0]; len(nearest.common) == 0 && len(nearest.changes) > 0 {
+		return nil, fmt.Errorf("%q has no pattern in common with its baselines: %s; record new baselines", next.Name, nearest.changes[0].Message)
 	}
-	return nearest, nil
+	count := 1
+	for count < len(histories) && len(histories[count-1].baselines) < minUsualBaselines && len(histories[count].common) > 0 {
+		count++
+	}
+	return histories[:count], nil
 }
 
 func patternsByName(r *report.Report) map[string]int {

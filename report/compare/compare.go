@@ -147,8 +147,8 @@ func judge(baselines []Run, next Run, threshold float64) (*Result, error) {
 		Scale: next.Report.Environment.Scale, TimeScale: next.Report.Environment.TimeScale,
 		Differences: pairing.differences(), Problems: pairing.problems(),
 	}
-	result.Checks = runChecks(pairing.setAsideOdd(result), threshold, result.Predicted)
-	result.Warnings = append(result.Warnings, pairing.warnings()...)
+	checks, disagreement := runChecks(pairing.setAsideOdd(result), threshold, result.Predicted)
+	result.Checks, result.Warnings = checks, append(result.Warnings, append(disagreement, pairing.warnings()...)...)
 	for _, base := range pairing.baselines {
 		result.Baselines = append(result.Baselines, base.Name)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/report"
 )
 
 // A testGroup is tests that share a part of the false-alarm rate equally. Each
@@ -54,9 +55,9 @@ type testFamily struct {
 
 func (f *testFamily) alpha(pair samplePair) float64 { return f.alphas[pair.group()] }
 
-func runChecks(pairs []samplePair, threshold float64, predicted Side) []Check {
+func runChecks(pairs []samplePair, threshold float64, predicted Side) ([]Check, []report.Warning) {
 	if predicted == BothSides {
-		return runExactChecks(pairs, threshold)
+		return runExactChecks(pairs, threshold), nil
 	}
 	type stage struct {
 		pattern string
@@ -83,7 +84,7 @@ func runChecks(pairs []samplePair, threshold float64, predicted Side) []Check {
 	boundAlpha := func(pair samplePair) float64 {
 		return boundRates[pair.group()] / float64(max(independent[pair.group()], 1))
 	}
-	for i, limit := range noiseLimits(pairs, boundAlpha) {
+	for i, limit := range noiseLimits(pairs, logStdDev, boundAlpha) {
 		if predicted == BaseSide {
 			// Predictions differ by their fabrics, which is not noise.
 			limit = nil
@@ -91,12 +92,16 @@ func runChecks(pairs []samplePair, threshold float64, predicted Side) []Check {
 		checks[i] = f.testPair(pairs[i], limit)
 	}
 	discoveries := f.discoveries(checks, pairs)
-	for i, between := range spreads(pairs, logStdDev) {
+	yardsticks := f.yardsticks(pairs, boundAlpha)
+	for i, y := range yardsticks {
 		if !f.clearlyFaster(pairs[i]) {
-			f.decide(&checks[i], pairs[i], between, f.alpha(pairs[i])*float64(discoveries))
+			f.decide(&checks[i], pairs[i], y, f.alpha(pairs[i])*float64(discoveries))
 		}
 	}
-	return checks
+	if predicted == BaseSide {
+		return checks, nil
+	}
+	return checks, doubtSplitBaselines(checks, pairs, yardsticks, threshold)
 }
 
 // runExactChecks is for two predictions, which have no noise.
@@ -158,7 +163,7 @@ func (f *testFamily) clearlyFaster(pair samplePair) bool {
 	return enough && slices.Max(pair.next)*(1+f.threshold) < slices.Min(pooled)
 }
 
-func (f *testFamily) decide(check *Check, pair samplePair, between spread, critical float64) {
+func (f *testFamily) decide(check *Check, pair samplePair, y yardstick, critical float64) {
 	minP := f.test.minPValue(check.BaseSamples, check.NewSamples)
 	slower := check.PValue != nil
 	noisy := slower && check.NoiseLimit != nil && check.Ratio <= *check.NoiseLimit
@@ -176,9 +181,9 @@ func (f *testFamily) decide(check *Check, pair samplePair, between spread, criti
 		f.needSamples(check, pair, f.test.minSamples(level))
 	case independent && allSlower:
 		f.needSamples(check, pair, f.test.minSamples(f.alpha(pair)))
-	case independent && noisy && (pair.clearlySlower() || pair.largeBySamples(*check, between, f.alpha(pair))):
+	case independent && noisy && (y.largeAnyway(*check, pair) || y.largeBySamples(*check, pair, f.alpha(pair))):
 		check.Verdict, check.Reason = Inconclusive, reasonUnsteady
-	case independent && slower && pair.clearlySlower():
+	case independent && slower && y.largeAnyway(*check, pair):
 		f.needSamples(check, pair, f.test.estimateSamples(slices.Concat(pair.base...), pair.next, f.alpha(pair)))
 	case noisy:
 		check.Reason = "within the noise between baselines, up to " + text.Ratio(*check.NoiseLimit)
@@ -205,7 +210,8 @@ func passDependentRatios(checks []Check) {
 	}
 }
 
+var worstVerdictFirst = []Verdict{Regression, Inconclusive, Pass}
+
 func worstFirst(a, b Check) int {
-	order := []Verdict{Regression, Inconclusive, Pass}
-	return cmp.Or(cmp.Compare(slices.Index(order, a.Verdict), slices.Index(order, b.Verdict)), cmp.Compare(b.Ratio, a.Ratio))
+	return cmp.Or(cmp.Compare(slices.Index(worstVerdictFirst, a.Verdict), slices.Index(worstVerdictFirst, b.Verdict)), cmp.Compare(b.Ratio, a.Ratio))
 }

@@ -39,12 +39,15 @@ func TestFalseAlarmAndDetectionRates(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			const hundreds = 4
-			sim, alarms := c.simulator, 0
+			sim, verdicts := c.simulator, make(map[compare.Verdict]int)
 			sim.random, sim.ranks, sim.iters = newSimulator().random, 4, 10
 			for range hundreds * 100 {
-				if mustCompare(t, sim.baselines(c.baselines), sim.run(c.slow)).Verdict != compare.Pass {
-					alarms++
-				}
+				verdicts[mustCompare(t, sim.baselines(c.baselines), sim.run(c.slow)).Verdict]++
+			}
+			alarms := verdicts[compare.Regression] + verdicts[compare.Inconclusive]
+			if c.least == 0 {
+				// As in checkVerdicts, an unchanged run may be inconclusive twice as often as it may regress.
+				alarms = max(verdicts[compare.Regression], verdicts[compare.Inconclusive]/2)
 			}
 			if alarms < c.least*hundreds || alarms > c.most*hundreds {
 				t.Errorf("%d alarms in %d, want %d to %d in 100", alarms, hundreds*100, c.least, c.most)

@@ -66,7 +66,7 @@ func TestHistoryErrorRates(t *testing.T) {
 		system  system
 		healthy int
 		odd     []slowdown
-		// With no change, any verdict but a pass is a false alarm.
+		// With no change, the right verdict is a pass.
 		change slowdown
 	}{
 		"many small":                         {small, 5, nil, nil},
@@ -76,6 +76,8 @@ func TestHistoryErrorRates(t *testing.T) {
 		"many small, odd baseline":           {small, 5, []slowdown{intoRank3(1.6)}, nil},
 		"many small, odd, a port 10% slower": {small, 5, []slowdown{intoRank3(1.6)}, intoRank3(1.1)},
 		"many small, noise all shared":       {system{24, 0.02, 0, 0.04}, 5, nil, nil},
+		"3.5% between runs":                  {system{24, 0.05, 0.02, 0.035}, 5, nil, nil},
+		"two baselines":                      {system{4, 0.03, 0.01, 0.01}, 2, nil, nil},
 		"noisy runs":                         {noisy, 5, nil, nil},
 		"noisy runs, ten baselines":          {noisy, 10, nil, nil},
 		"noisy runs, odd baseline":           {noisy, 5, []slowdown{everything(3)}, nil},
@@ -91,8 +93,8 @@ func TestHistoryErrorRates(t *testing.T) {
 			if next == nil {
 				next, want, limit = unchanged, compare.Pass, 0.01
 			}
-			checkRate(t, limit, "are not a "+string(want), func() bool {
-				return mustCompare(t, sim.history(c.healthy, c.odd...), sim.run(next)).Verdict != want
+			checkVerdicts(t, want, limit, func() compare.Verdict {
+				return mustCompare(t, sim.history(c.healthy, c.odd...), sim.run(next)).Verdict
 			})
 		})
 	}

@@ -1,10 +1,14 @@
 package compare
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ctperf/ctperf/report"
 )
 
 const (
@@ -21,7 +25,7 @@ const (
 func logs(values []float64) []float64 {
 	logs := make([]float64, len(values))
 	for i, value := range values {
-		logs[i] = math.Log(value)
+		logs[i] = math.Log(max(value, shortestMs))
 	}
 	return logs
 }
@@ -35,16 +39,35 @@ func logStdDev(values []float64) float64 {
 	return stat.StdDev(logs(values), nil)
 }
 
-// A spread is how much a figure varies between the baselines.
+// trimmedLogStdDev leaves out the value that is farthest from the median, if enough
+// remain. No one run can widen it, but it understates the noise, so it never proves a regression.
+func trimmedLogStdDev(values []float64) float64 {
+	if len(values) <= minUsualBaselines {
+		return logStdDev(values)
+	}
+	center := median(values)
+	nearestFirst := slices.SortedFunc(slices.Values(values), func(a, b float64) int {
+		return cmp.Compare(max(a/center, center/a), max(b/center, center/b))
+	})
+	return logStdDev(nearestFirst[:len(values)-1])
+}
+
+// A spread is how much a figure varies in the baselines.
 type spread struct {
 	// typical is the median over the figures of its kind, which peers counts.
 	typical float64
 	peers   int
+	// wide is what a tenth of them exceed.
+	wide float64
 	// size is at least typical, since a few baselines can agree by luck.
 	size float64
 }
 
 func spreads(pairs []samplePair, measure func(medians []float64) float64) []spread {
+	return spreadsBy(pairs, func(pair samplePair) float64 { return measure(pair.baseMedians) })
+}
+
+func spreadsBy(pairs []samplePair, measure func(samplePair) float64) []spread {
 	type kind struct {
 		metric Metric
 		group  testGroup
@@ -52,17 +75,18 @@ func spreads(pairs []samplePair, measure func(medians []float64) float64) []spre
 	kindOf := func(pair samplePair) kind { return kind{pair.spec.metric, pair.group()} }
 	own, byKind := make([]float64, len(pairs)), make(map[kind][]float64)
 	for i, pair := range pairs {
-		own[i] = measure(pair.baseMedians)
+		own[i] = measure(pair)
 		byKind[kindOf(pair)] = append(byKind[kindOf(pair)], own[i])
 	}
-	typical := make(map[kind]float64)
+	stats := make(map[kind]spread)
 	for kind, sizes := range byKind {
-		typical[kind] = median(sizes)
+		s := report.NewStat(sizes)
+		stats[kind] = spread{typical: s.P50, peers: len(sizes), wide: s.Percentile(90)}
 	}
 	all := make([]spread, len(pairs))
 	for i, pair := range pairs {
-		kind := kindOf(pair)
-		all[i] = spread{typical[kind], len(byKind[kind]), max(own[i], typical[kind])}
+		all[i] = stats[kindOf(pair)]
+		all[i].size = max(own[i], all[i].typical)
 	}
 	return all
 }
@@ -80,10 +104,10 @@ func (pair samplePair) nextRun(s spread) distuv.StudentsT {
 
 // noiseLimits gives, for each pair with several baselines, the highest ratio
 // that one more unchanged run would show: a one-sided prediction interval.
-func noiseLimits(pairs []samplePair, alpha func(samplePair) float64) []*float64 {
+func noiseLimits(pairs []samplePair, measure func(medians []float64) float64, alpha func(samplePair) float64) []*float64 {
 	type level struct{ freedom, alpha float64 }
 	limits, quantiles := make([]*float64, len(pairs)), make(map[level]float64)
-	for i, s := range spreads(pairs, logStdDev) {
+	for i, s := range spreads(pairs, measure) {
 		if len(pairs[i].baseMedians) < 2 {
 			continue
 		}

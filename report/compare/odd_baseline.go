@@ -110,7 +110,11 @@ func disowned(pairs []samplePair, candidates, usual []int, rate float64) (odd []
 			ratio := pair.nextMedian / median(pair.baseMedians)
 			noise := pair.nextRun(usualSpreads[i])
 			noise.Sigma = max(noise.Sigma, minSpread)
-			if farEnough(ratio) && noise.Survival(math.Abs(math.Log(ratio))) <= rate/float64(tests[pair.group()]) {
+			distance := math.Abs(math.Log(ratio))
+			unlikely := farEnough(ratio) && noise.Survival(distance) <= rate/float64(tests[pair.group()])
+			// A few runs give a bound so wide that it would admit a pool that is plainly apart.
+			apart := pair.isPool() && distance > max(math.Log(largePooledRatio), strayDeviations*noise.Sigma)
+			if unlikely || apart {
 				outside = append(outside, pair.check())
 			}
 		}
@@ -140,6 +144,7 @@ func (p *pairing) setAsideOdd(result *Result) []samplePair {
 		name := p.baselines[o.index].Name
 		result.OddBaselines, result.Warnings = append(result.OddBaselines, name), append(result.Warnings, o.warning(name))
 	}
+	result.Warnings = append(result.Warnings, levelChange(p.baselines, odd)...)
 	p.baselines = slices.Clone(p.baselines)
 	for _, o := range slices.Backward(odd) {
 		p.baselines = slices.Delete(p.baselines, o.index, o.index+1)

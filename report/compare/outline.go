@@ -71,10 +71,10 @@ func (r *Result) title() string {
 	return r.New + " against " + baselines + wording.Scaling(r.Scale, r.TimeScale)
 }
 
-// sentences are the verdict, the parts of the background and of a changed
+// sentences are the verdict, the parts of the history, the background and a changed
 // workload in it, and the caveat of a prediction.
 func (r *Result) sentences() []string {
-	return slices.DeleteFunc([]string{r.verdictSentence(), r.conditionSentence(), r.changeSentence(), r.caveat()}, func(s string) bool { return s == "" })
+	return slices.DeleteFunc([]string{r.verdictSentence(), r.levelSentence(), r.conditionSentence(), r.changeSentence(), r.caveat()}, func(s string) bool { return s == "" })
 }
 
 func (r *Result) summary() string { return strings.Join(r.sentences(), " ") }
@@ -94,6 +94,8 @@ func (r *Result) verdictSentence() string {
 	case slices.ContainsFunc(r.Checks, Check.doubtedForLoad):
 		doubted := slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return !c.doubtedForLoad() })
 		return fmt.Sprintf("INCONCLUSIVE: %s, so %d of %s cannot be judged. Find out why, or give it a rate that both runs can achieve.", doubted[0].Reason, len(doubted), checks)
+	case r.SamplesNeeded == 0 && slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Reason == reasonSplit }):
+		return "INCONCLUSIVE: the baselines disagree, and the new run is like the slower ones. Remove those that had a fault, or add more baselines."
 	case r.Verdict == Inconclusive && r.SamplesNeeded == 0:
 		return fmt.Sprintf("INCONCLUSIVE: far slower in %d of %s, but the baselines differ too much to be sure. Add more baselines, or record steadier ones.",
 			len(r.checksWith(Inconclusive)), checks)

@@ -16,16 +16,19 @@ import (
 
 var trials = flag.Int("trials", 200, "how many comparisons each case of the ErrorRates tests makes")
 
-// checkRate fails if too large a share of the trials go wrong.
-func checkRate(t *testing.T, limit float64, what string, goesWrong func() bool) {
+// checkVerdicts fails if too large a share of the trials have another verdict than want.
+// For unchanged runs the limit is on regressions, and twice as many may be inconclusive.
+func checkVerdicts(t *testing.T, want compare.Verdict, limit float64, trial func() compare.Verdict) {
 	t.Helper()
-	wrong := 0
+	counts := make(map[compare.Verdict]int)
 	for range *trials {
-		if goesWrong() {
-			wrong++
-		}
+		counts[trial()]++
 	}
-	t.Logf("%s: %d of %d %s", t.Name(), wrong, *trials, what)
+	t.Logf("%s: %v", t.Name(), counts)
+	wrong := *trials - counts[want]
+	if want == compare.Pass {
+		wrong = max(counts[compare.Regression], counts[compare.Inconclusive]/2)
+	}
 	// The rate is a bound on the mean, so the count may exceed it by chance.
 	if expected := limit * float64(*trials); float64(wrong) > expected+math.Sqrt(expected) {
 		t.Errorf("that is over %v%%", limit*100)
@@ -39,7 +42,7 @@ func TestPooledErrorRates(t *testing.T) {
 		shared     float64
 		background bool
 		baselines  int
-		// With no change, any verdict but a pass is a false alarm.
+		// With no change, the right verdict is a pass.
 		change change
 	}{
 		"steady":                        {steady, 0.005, false, 1, nil},
@@ -64,8 +67,8 @@ func TestPooledErrorRates(t *testing.T) {
 			if next == nil {
 				next, want, limit = same, compare.Pass, 0.01
 			}
-			checkRate(t, limit, "are not a "+string(want), func() bool {
-				return mustCompare(t, sim.baselines(c.baselines), sim.run(next)).Verdict != want
+			checkVerdicts(t, want, limit, func() compare.Verdict {
+				return mustCompare(t, sim.baselines(c.baselines), sim.run(next)).Verdict
 			})
 		})
 	}

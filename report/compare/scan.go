@@ -97,11 +97,11 @@ func (p *pairing) scopeChecks(threshold float64) []Check {
 		}
 	}
 	checks := runExactChecks(pairs, threshold)
-	for i, limit := range noiseLimits(pairs, func(samplePair) float64 { return errorRates[stageTests] / float64(len(pairs)) }) {
+	for i, limit := range noiseLimits(pairs, logStdDev, func(samplePair) float64 { return errorRates[stageTests] / float64(len(pairs)) }) {
 		check := &checks[i]
 		if noise := max(*cmp.Or(limit, new(1.0)), spreads[i]); check.Verdict == Regression && check.Ratio <= noise {
 			check.Verdict, check.NoiseLimit, check.Reason = Pass, &noise, "within the noise of the scans, up to "+text.Ratio(noise)
-			if check.Ratio > max(largeRatio, spreads[i]) {
+			if check.Ratio > min(max(largeRatio, spreads[i]), hugeRatio) {
 				check.Verdict, check.Reason = Inconclusive, reasonUnsteady
 			}
 		}

@@ -73,6 +73,18 @@ func TestScansThatCannotBeCompared(t *testing.T) {
 	}
 }
 
+func TestADoubledScanNeverPassesAsNoise(t *testing.T) {
+	scanAt := func(gbps float64) compare.Run {
+		return compare.Run{Report: changedScan(reporttest.HealthyScan(4), func(r *report.Report) {
+			*r.Scan.Scopes[0].IsolatedGbps, *r.Scan.Scopes[0].SlowBelowGbps = gbps, gbps/4
+			r.Warnings = []report.Warning{{Code: "scan-noisy"}}
+		})}
+	}
+	if got := mustCompare(t, []compare.Run{scanAt(400)}, scanAt(150)); got.Verdict != compare.Inconclusive {
+		t.Errorf("got:\n%s", written(t, got.WriteText))
+	}
+}
+
 func TestAFarSlowerScanAmongUnsteadyOnesIsInconclusive(t *testing.T) {
 	scanAt := func(gbps float64) compare.Run {
 		return compare.Run{Report: changedScan(reporttest.HealthyScan(4), func(r *report.Report) {
