@@ -97,11 +97,11 @@ func TestASweepOfTwoWorldSizesIsOneJob(t *testing.T) {
 }
 
 func TestASweepOutlivesALauncherProcess(t *testing.T) {
-	ranks := launched(t, 3, "sweep", flowTo(t, 2, "4K"), flowTo(t, 3, "4K"), "--rounds=10", "--format=json")
-	ranks[0].reaches("round 1 of 10")
+	ranks := launched(t, 3, "sweep", flowTo(t, 2, "4K"), flowTo(t, 3, "4K"), "--rounds=40", "--format=json")
+	ranks[0].reaches("round 1 of 40")
 	must(t, ranks[2].command.Process.Kill())
 	jobEnds(ranks[:2], 3, "rank 2")
-	if r := ranks[0].sweep(); !slices.Equal(statuses(r), []report.Status{"ok", "failed"}) || len(r.Points[0].RunsMs) != 10 || r.Points[1].Summary == nil {
+	if r := ranks[0].sweep(); !slices.Equal(statuses(r), []report.Status{"ok", "failed"}) || len(r.Points[0].RunsMs) != 40 || r.Points[1].Summary == nil {
 		t.Errorf("got %+v", r.Points)
 	}
 }
