@@ -12,6 +12,7 @@ import (
 	"github.com/ctperf/ctperf/internal/model/predict"
 	"github.com/ctperf/ctperf/internal/run/budget"
 	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/report"
 	"github.com/ctperf/ctperf/report/table"
 )
 
@@ -131,13 +132,17 @@ func (a *app) predict(config string, f *predictFlags) error {
 	}
 	result.Fabric.File = f.fabric
 	a.recordInvocation(result, config)
-	if len(result.Budgets) > 0 && f.rescaled() {
-		result.Warnings = append(result.Warnings, budget.ScaledWarning)
-	}
+	warnOfScaledBudgets(result, workload)
 	for _, warning := range result.Warnings {
 		a.console.Warning(warning)
 	}
 	return a.publish(result, nil, output, table.Write)
+}
+
+func warnOfScaledBudgets(prediction *report.Report, w *patterns.Workload) {
+	if len(prediction.Budgets) > 0 && isRescaled(w) {
+		prediction.Warnings = append(prediction.Warnings, budget.ScaledWarning)
+	}
 }
 
 func (a *app) noticeModelledMemory(w *patterns.Workload, f *predictFlags) {

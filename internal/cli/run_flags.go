@@ -101,7 +101,7 @@ func defineCluster(flags *pflag.FlagSet, o *cluster.Options) {
 // path has KVBench's default.
 func (f *runFlags) optionsFor(w *patterns.Workload, config string) coordinator.Options {
 	o := f.options
-	o.Budget, o.NoVerify, o.Rescaled = f.budget, !f.verify, f.rescaled()
+	o.Budget, o.NoVerify, o.Rescaled = f.budget, !f.verify, isRescaled(w)
 	if o.Storage != (storage.Options{}) && !plan.UsesStorage(w) {
 		o.Observer.Notice("the --storage flags have no effect, since no pattern reads or writes storage")
 	}

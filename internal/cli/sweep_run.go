@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/ctperf/ctperf/internal/model/predict"
-	"github.com/ctperf/ctperf/internal/run/budget"
 	"github.com/ctperf/ctperf/internal/run/coordinator"
 	"github.com/ctperf/ctperf/internal/study/sweep"
 	"github.com/ctperf/ctperf/internal/text"
@@ -43,13 +42,8 @@ func (a *app) prepareSweep(s *series, configs []string, f *sweepFlags) error {
 
 func (f *sweepFlags) optionsOf(c sweep.Case, w *patterns.Workload) coordinator.Options {
 	options := f.optionsFor(w, c.Path)
-	options.Transport, options.Rescaled = cmp.Or(c.Transport(), options.Transport), isRescaled(w)
+	options.Transport = cmp.Or(c.Transport(), options.Transport)
 	return options
-}
-
-func isRescaled(w *patterns.Workload) bool {
-	size, times := w.Scales()
-	return size != 1 || times != 1
 }
 
 // A sweepObserver gives each notice once. The result has the warnings, and the sweep shows its own progress.
@@ -95,8 +89,8 @@ func (a *app) predictSweep(configs []string, f *sweepFlags) error {
 		a.console.Progress("sweep", done, len(cases))
 		done++
 		result, err := predict.Run(ctx, w, model, predict.Options{})
-		if err == nil && len(result.Budgets) > 0 && isRescaled(w) {
-			result.Warnings = append(result.Warnings, budget.ScaledWarning)
+		if err == nil {
+			warnOfScaledBudgets(result, w)
 		}
 		return result, err
 	})

@@ -49,8 +49,9 @@ func (f *workloadFlags) defineShape(flags *pflag.FlagSet) {
 
 func factor(given *float64) float64 { return *cmp.Or(given, new(1.0)) }
 
-func (f *workloadFlags) rescaled() bool {
-	return factor(f.overrides.Scale) != 1 || factor(f.overrides.TimeScale) != 1
+func isRescaled(w *patterns.Workload) bool {
+	size, times := w.Scales()
+	return size != 1 || times != 1
 }
 
 func (f *workloadFlags) parseBackground(path string) (string, error) {

@@ -38,16 +38,6 @@ type Scaling struct {
 	TimeScale float64 `json:"time_scale"`
 }
 
-func (s Scaling) headingSuffix() (suffix string) {
-	if s.Scale != 1 {
-		suffix += fmt.Sprintf(", --scale %g", s.Scale)
-	}
-	if s.TimeScale != 1 {
-		suffix += fmt.Sprintf(", --time-scale %g", s.TimeScale)
-	}
-	return suffix
-}
-
 // Summarise compares each result with the first. The fabric is empty for
 // results that were measured.
 func Summarise(objective Objective, fabric string, scaling Scaling, results []*Result) *Summary {
@@ -107,7 +97,7 @@ func (s *Summary) WriteText(w io.Writer) error {
 }
 
 func (s *Summary) heading(r *Result) string {
-	heading := fmt.Sprintf("%s: %s on %s", text.Printable(r.Config), text.Count(r.Requests, "request"), text.Count(r.Ranks, "rank")) + s.headingSuffix()
+	heading := fmt.Sprintf("%s: %s on %s", text.Printable(r.Config), text.Count(r.Requests, "request"), text.Count(r.Ranks, "rank")) + text.Scaling(s.Scale, s.TimeScale)
 	if r.MaxInFlight > 1 {
 		heading += fmt.Sprintf(", up to %d in flight", r.MaxInFlight)
 	}

@@ -22,6 +22,9 @@ const (
 
 var scopes = []report.Scope{report.BetweenHosts, report.WithinHost}
 
+// symptoms begins with the gravest.
+var symptoms = []report.Symptom{report.Unreachable, report.Corrupt, report.LowBandwidth, report.HighLatency}
+
 // A level is what is typical of some flows, in the unit of a test's cost.
 type level struct {
 	cost float64
@@ -46,7 +49,7 @@ func (t *test) isTimed() bool {
 }
 
 func (s *Scan) newTests() (tests []*test) {
-	for _, symptom := range []report.Symptom{report.Unreachable, report.Corrupt, report.LowBandwidth, report.HighLatency} {
+	for _, symptom := range symptoms {
 		for _, scope := range scopes {
 			t := &test{scope: scope, symptom: symptom, together: level{1, 0.5}, share: 1}
 			flows := slices.DeleteFunc(slices.Clone(s.flows), func(f *flow) bool { return !t.applies(f) })

@@ -77,7 +77,6 @@ func (f finding) isPartOf(other finding) bool {
 // rests on fewer flows than a slow port does.
 func mostLikelyFirst(a, b report.Suspect) int {
 	doubt := func(s report.Suspect) int {
-		symptoms := []report.Symptom{report.Unreachable, report.Corrupt, report.LowBandwidth, report.HighLatency}
 		rank := 2 * slices.Index(symptoms, s.Symptom)
 		if s.Kind == string(attribution.Pair) {
 			rank++

@@ -50,11 +50,12 @@ func (r *Result) chart(title string, yAxis sheet.Axis, y func(Point) (sheet.Poin
 			chart.Series = append(chart.Series, series)
 		}
 	}
-	chart.Y.Log = spansWidely(heights, 30)
+	chart.Y.Log = spansWidely(heights)
 	return chart
 }
 
-func spansWidely(values []float64, ratio float64) bool {
+func spansWidely(values []float64) bool {
+	const ratio = 30
 	return len(values) > 0 && slices.Min(values) > 0 && slices.Max(values) >= ratio*slices.Min(values)
 }
 
@@ -84,7 +85,7 @@ func (r *Result) across() (xAxis sheet.Axis, curves []curve, x func(point int) f
 		slices.SortFunc(values, byNumber)
 	}
 	if k.word == nil && !k.inBytes && values[0].Number > 0 && !isDoubling(values) {
-		xAxis.Format, xAxis.Log = k.format, spansWidely([]float64{values[0].Number, values[most-1].Number}, 30)
+		xAxis.Format, xAxis.Log = k.format, spansWidely([]float64{values[0].Number, values[most-1].Number})
 		return xAxis, r.curves(axis), func(point int) float64 { return r.Points[point].Settings[axis].Number }
 	}
 	// Sizes, and values that double, read best as the ticks themselves.

@@ -42,7 +42,7 @@ func (r *Result) conclusion() (sentences []string, tone sheet.Tone) {
 
 // effects tells what is known of each key where several vary, and no one point wins.
 func (r *Result) effects() (sentences []string) {
-	if r.Best != nil || !r.Predicted && r.Rounds < FewestRounds {
+	if r.Best != nil || r.hasTooFewRounds() {
 		return nil
 	}
 	for axis, s := range r.Points[0].Settings {
@@ -136,7 +136,7 @@ func (r *Result) ranking() (sentences []string) {
 	loads := r.loads()
 	if len(loads) == len(r.Points) {
 		return nil
-	} else if !r.Predicted && r.Rounds < FewestRounds {
+	} else if r.hasTooFewRounds() {
 		return []string{fmt.Sprintf("No point is ranked: that takes %d rounds or more.", FewestRounds)}
 	}
 	var outcomes []string

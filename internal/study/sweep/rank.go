@@ -41,9 +41,10 @@ func (p Point) load() Settings { return p.Settings.where(func(k key) bool { retu
 func (r *Result) groupBy(name func(Point) string) (groups [][]int) {
 	indexOf := make(map[string]int)
 	for i, p := range r.Points {
-		group, known := indexOf[name(p)]
+		named := name(p)
+		group, known := indexOf[named]
 		if !known {
-			group, indexOf[name(p)] = len(groups), len(groups)
+			group, indexOf[named] = len(groups), len(groups)
 			groups = append(groups, nil)
 		}
 		groups[group] = append(groups[group], i)
@@ -60,8 +61,10 @@ func (r *Result) byFigure(points []int) []int {
 	return passed
 }
 
+func (r *Result) hasTooFewRounds() bool { return !r.Predicted && r.Rounds < FewestRounds }
+
 func (r *Result) rank() {
-	if !r.Predicted && r.Rounds < FewestRounds {
+	if r.hasTooFewRounds() {
 		return
 	}
 	loads := r.loads()
