@@ -28,7 +28,7 @@ const mostContribution = 16 << 20
 // It also learns of each process that does not fit the job, whose world size must be known.
 // A run of the same job may follow. Errors are as those of Member.Run.
 func Gather[T, A any](ctx context.Context, job *launch.Job, o Options, timeout time.Duration, own T, answer func(byRank []*T, refused []string) A) (answered A, err error) {
-	point, key, _, err := o.meeting(job, "/gather")
+	point, key, _, err := o.rendezvousFor(job, "/gather")
 	if err != nil {
 		return answered, err
 	}

@@ -35,7 +35,7 @@ type Leader struct {
 // A follower is rank 0's end of a supervisor's connection.
 type follower struct {
 	rank int
-	conn *control.Conn[answer, order]
+	conn *control.Conn[reply, request]
 	// lost belongs to the latest run.
 	lost    atomic.Pointer[func(int, error)]
 	stopped chan struct{}
@@ -92,29 +92,29 @@ func (l *Leader) admit(ctx context.Context, arrivals <-chan *follower) {
 
 // follow reads one supervisor's connection until it closes.
 func (l *Leader) follow(joining context.Context, socket net.Conn, arrivals chan<- *follower) {
-	f := &follower{conn: control.NewConn[answer, order](socket), stopped: make(chan struct{}, 1), gone: make(chan struct{})}
-	a, err := f.conn.Receive(f.conn.SendBeat)
+	f := &follower{conn: control.NewConn[reply, request](socket), stopped: make(chan struct{}, 1), gone: make(chan struct{})}
+	r, err := f.conn.Receive(f.conn.SendBeat)
 	if err != nil {
 		return
 	}
-	f.rank = a.Rank
+	f.rank = r.Rank
 	select {
 	case arrivals <- f:
 	case <-joining.Done():
 		return
 	}
 	for err == nil {
-		switch a, err = f.conn.Receive(f.conn.SendBeat); {
+		switch r, err = f.conn.Receive(f.conn.SendBeat); {
 		case err != nil:
-		case a.Interrupted != "":
-			l.interrupt(fmt.Errorf("rank %d was %s", f.rank, a.Interrupted))
-		case a.Stopped:
+		case r.Interrupted != "":
+			l.interrupt(fmt.Errorf("rank %d was %s", f.rank, r.Interrupted))
+		case r.Stopped:
 			select {
 			case f.stopped <- struct{}{}:
 			default:
 			}
 		default:
-			f.lose(errors.New(a.Lost))
+			f.lose(errors.New(r.Lost))
 		}
 	}
 	f.cause = fmt.Errorf("the process that the launcher started for it is gone: %w", err)
@@ -148,7 +148,7 @@ func (l *Leader) Run(ctx context.Context, w *patterns.Workload, options coordina
 			case <-f.gone:
 				f.lose(f.cause)
 			default:
-				f.send(order{Start: &startOrder{l.runs, w.WorldSize, variables}})
+				f.send(request{Start: &startRequest{l.runs, w.WorldSize, variables}})
 			}
 		}
 		return func(timeout time.Duration) { stop(needed, timeout) }
@@ -162,8 +162,8 @@ func (l *Leader) Run(ctx context.Context, w *patterns.Workload, options coordina
 }
 
 // send leaves a failure to the reader, which then fails too.
-func (f *follower) send(o order) {
-	if f.conn.Send(o) != nil {
+func (f *follower) send(r request) {
+	if f.conn.Send(r) != nil {
 		f.conn.Close()
 	}
 }
@@ -171,7 +171,7 @@ func (f *follower) send(o order) {
 // stop returns when the ranks have ended, so that the next run has their GPUs and cores to itself.
 func stop(followers []*follower, timeout time.Duration) {
 	for _, f := range followers {
-		f.send(order{Stop: &timeout})
+		f.send(request{Stop: &timeout})
 	}
 	waiting, cancel := context.WithTimeout(context.Background(), timeout+cleanUpWait+local.KillWait+control.Silence)
 	defer cancel()
@@ -189,11 +189,11 @@ func stop(followers []*follower, timeout time.Duration) {
 	}
 }
 
-// shutDown waits for each to close, since closing first could reset a connection before the order is read.
+// shutDown waits for each to close, since closing first could reset a connection before the request is read.
 func (l *Leader) shutDown(shutdown control.Shutdown) {
 	joined := slices.DeleteFunc(slices.Clone(l.followers), func(f *follower) bool { return f == nil })
 	for _, f := range joined {
-		f.send(order{Shutdown: &shutdown})
+		f.send(request{Shutdown: &shutdown})
 	}
 	waiting, cancel := context.WithTimeout(context.Background(), refusalTimeout)
 	defer cancel()

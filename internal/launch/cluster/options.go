@@ -82,9 +82,9 @@ func (o Options) point(job *launch.Job, key []byte, ip netip.Addr) (rendezvous.P
 		job.Rank, job.Launcher)
 }
 
-// meeting is a rendezvous with an identity of its own, which keeps a late rank out
+// rendezvousFor returns one with an identity of its own, which keeps a late rank out
 // of whatever follows. The IP is that of the Interface, if one is given.
-func (o Options) meeting(job *launch.Job, purpose string) (point rendezvous.Point, key []byte, ip netip.Addr, err error) {
+func (o Options) rendezvousFor(job *launch.Job, purpose string) (point rendezvous.Point, key []byte, ip netip.Addr, err error) {
 	own := *job
 	own.ID += purpose
 	if o.Interface != "" {

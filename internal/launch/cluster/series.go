@@ -45,7 +45,7 @@ func (s Series) Run(ctx context.Context, lead Lead) (control.Shutdown, error) {
 	if refusal, err := s.agree(ctx, lead); err != nil || refusal.ExitCode != control.ExitOK {
 		return refusal, err
 	}
-	point, key, ip, err := s.Options.meeting(&job, "/series")
+	point, key, ip, err := s.Options.rendezvousFor(&job, "/series")
 	if err != nil {
 		return control.Shutdown{}, err
 	}

@@ -16,22 +16,22 @@ import (
 	"github.com/ctperf/ctperf/internal/run/control"
 )
 
-// An order goes from rank 0 to a supervisor. It has one field set.
-type order struct {
-	Start *startOrder
+// A request goes from rank 0 to a supervisor. It has one field set.
+type request struct {
+	Start *startRequest
 	// Stop is how long the rank has to end before it is killed.
 	Stop     *time.Duration
 	Shutdown *control.Shutdown
 }
 
-type startOrder struct {
+type startRequest struct {
 	Run, WorldSize int
 	// Variables are changes, as local.Processes takes them.
 	Variables []string
 }
 
-// An answer goes the other way. The first has only the rank.
-type answer struct {
+// A reply goes the other way. The first has only the rank.
+type reply struct {
 	Rank int
 	// Lost says how the rank's process ended, and Stopped follows a Stop.
 	Lost    string
@@ -40,7 +40,7 @@ type answer struct {
 	Interrupted string
 }
 
-// A supervisor starts and stops one rank, as rank 0 orders.
+// A supervisor starts and stops one rank, as rank 0 requests.
 type supervisor struct {
 	rank   int
 	key    []byte
@@ -62,39 +62,39 @@ const shutdownWait = 15 * time.Second
 // serve returns when rank 0 ends the job or is lost. If ctx ends, it tells rank 0 and
 // waits, since a launcher may kill rank 0 and its result as soon as another process exits.
 func (s supervisor) serve(ctx context.Context, socket net.Conn) (control.Shutdown, error) {
-	conn := control.NewConn[order, answer](socket)
+	conn := control.NewConn[request, reply](socket)
 	defer conn.Close()
 	serving, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	stop := func(time.Duration) {}
 	defer func() { stop(cleanUpWait) }()
 
-	err := conn.Send(answer{Rank: s.rank})
+	err := conn.Send(reply{Rank: s.rank})
 	go beat(serving, conn)
 	defer context.AfterFunc(ctx, func() {
 		time.AfterFunc(shutdownWait, conn.Close)
-		_ = conn.Send(answer{Interrupted: context.Cause(ctx).Error()}) // Receive fails too.
+		_ = conn.Send(reply{Interrupted: context.Cause(ctx).Error()}) // Receive fails too.
 	})()
 	for err == nil {
-		var o *order
-		switch o, err = conn.Receive(func(control.Beat) error { return nil }); {
+		var r *request
+		switch r, err = conn.Receive(func(control.Beat) error { return nil }); {
 		case err != nil:
-		case o.Shutdown != nil:
-			return *o.Shutdown, nil
-		case o.Start != nil:
-			bootstrap := local.Bootstrap{Address: socket.RemoteAddr().String(), Key: runKey(s.key, o.Start.Run), Rank: s.rank, WorldSize: o.Start.WorldSize, IP: s.ip}
-			stop = local.Process(s.stderr, o.Start.Variables...)(bootstrap, func(_ int, cause error) {
-				_ = conn.Send(answer{Lost: cause.Error()}) // Receive fails too.
+		case r.Shutdown != nil:
+			return *r.Shutdown, nil
+		case r.Start != nil:
+			bootstrap := local.Bootstrap{Address: socket.RemoteAddr().String(), Key: runKey(s.key, r.Start.Run), Rank: s.rank, WorldSize: r.Start.WorldSize, IP: s.ip}
+			stop = local.Process(s.stderr, r.Start.Variables...)(bootstrap, func(_ int, cause error) {
+				_ = conn.Send(reply{Lost: cause.Error()}) // Receive fails too.
 			})
-		case o.Stop != nil:
-			stop(max(*o.Stop, cleanUpWait))
-			err = conn.Send(answer{Stopped: true})
+		case r.Stop != nil:
+			stop(max(*r.Stop, cleanUpWait))
+			err = conn.Send(reply{Stopped: true})
 		}
 	}
 	return control.Shutdown{}, RunError{cmp.Or(context.Cause(ctx), fmt.Errorf("rank %d has lost rank 0, the coordinator: %w", s.rank, err))}
 }
 
-func beat(ctx context.Context, conn *control.Conn[order, answer]) {
+func beat(ctx context.Context, conn *control.Conn[request, reply]) {
 	for conn.SendBeat(control.Beat{}) == nil {
 		select {
 		case <-ctx.Done():
