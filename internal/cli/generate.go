@@ -164,17 +164,8 @@ func (a *app) requests(f *generateFlags) ([]trace.Request, error) {
 		}
 		return requests, err
 	}
-	requests, notes, err := trace.Load(f.trace)
-	for _, note := range notes {
-		a.console.Notice(note)
-	}
-	if err != nil || !f.has("num-user-requests") {
-		return requests, err
-	}
-	if p.Count > len(requests) {
-		return nil, fmt.Errorf("--num-user-requests is %d, but %s has only %s", p.Count, f.trace, text.Count(len(requests), "request"))
-	}
-	return requests[:p.Count], nil
+	t, err := a.traceRequests(f, false)
+	return t.Requests, err
 }
 
 // transferFlags shape only what goes from prefill to decode.

@@ -31,7 +31,7 @@ type generateFlags struct {
 	maxInFlight                            int
 
 	prompts generate.Prompts
-	trace   string
+	trace   traceFlags
 
 	shape string
 	ranks int
@@ -48,6 +48,7 @@ func (f *generateFlags) define(flags *pflag.FlagSet) {
 	f.group(flags, randomMode|traceMode, f.defineWorkers)
 	f.group(flags, randomMode|traceMode, f.defineRequests)
 	f.group(flags, randomMode, f.definePrompts)
+	f.group(flags, traceMode, f.trace.define)
 	f.group(flags, randomMode|shapeMode, func(flags *pflag.FlagSet) {
 		flags.Var(parsed(&f.prompts.Seed, "number", "", parseSeed), "seed", "the same seed gives the same files (default 0)")
 	})
@@ -107,7 +108,6 @@ func definePool(flags *pflag.FlagSet, pool *generate.Pool, end string) {
 
 func (f *generateFlags) defineRequests(flags *pflag.FlagSet) {
 	d := &f.deployment
-	flags.Var(parsed(&f.trace, "file", "", parseNonEmpty), "trace", "replay a Mooncake, AIPerf, Azure or BurstGPT trace")
 	positiveFlag(flags, &f.prompts.Count, "num-user-requests", 1000, "requests; a trace gives all of its own unless this is set")
 	positiveFlag(flags, &d.BatchSize, "batch-size", 1, "the most requests in a batch, which is one pattern")
 	d.MaxBatchBytes = 100e9

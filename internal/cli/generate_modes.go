@@ -65,6 +65,8 @@ func (g *givenFlags) check(needsDecode bool) error {
 		case flag.modes&mode != 0:
 		case flag.modes == shapeMode:
 			return fmt.Errorf("--%s needs --shape", flag.name)
+		case flag.modes == traceMode && mode == randomMode:
+			return fmt.Errorf("--%s needs --trace", flag.name)
 		case mode == shapeMode:
 			return fmt.Errorf("--%s does not apply with --shape, which has no model and no requests", flag.name)
 		default:

@@ -29,6 +29,13 @@ type Model struct {
 	// empty, a Window applies to all of them.
 	Sliding []bool
 	Experts Experts
+	// Groups, if there are any, describe the cache in place of the fields above.
+	Groups []Group
+	// MTPLayers is how many multi-token-prediction layers the checkpoint has. They
+	// keep no cache until WithMTP turns them on.
+	MTPLayers int
+	// Notes are for the user, and say what Load had to assume.
+	Notes []string
 }
 
 // These are far beyond any real model, and keep a token's bytes under 2^48.
