@@ -36,7 +36,11 @@ The prefill time is a rough estimate, and ignores expert sparsity.`,
     --prefill-tp 4 --decode-tp 8 --num-user-requests 100 --rate 2 --results-dir llama
   ctperf generate --shape incast --ranks 8 --size 64M --results-dir incast`,
 		RunE: func(command *cobra.Command, args []string) error {
-			if len(args) > 0 {
+			if f.mode() == logMode {
+				if err := addLogs(command.Flags(), args); err != nil {
+					return withHelpHint(command, err)
+				}
+			} else if len(args) > 0 {
 				return withHelpHint(command, fmt.Errorf("generate takes only flags, and got %q", args[0]))
 			}
 			if err := f.check(!f.storage.Only); err != nil {
@@ -105,6 +109,10 @@ func volume(sent, read, written int64) string {
 }
 
 func (a *app) generatePatterns(f *generateFlags) ([]patterns.Pattern, []patterns.Background, error) {
+	if f.mode() == logMode {
+		list, err := a.logPatterns(f)
+		return list, nil, err
+	}
 	if f.mode() == shapeMode {
 		m, err := shape.New(f.shape, f.ranks, f.size, f.prompts.Seed)
 		return []patterns.Pattern{{Name: f.shape, Matrix: m}}, nil, err

@@ -32,6 +32,7 @@ type generateFlags struct {
 
 	prompts generate.Prompts
 	trace   traceFlags
+	log     logFlags
 
 	shape string
 	ranks int
@@ -56,7 +57,8 @@ func (f *generateFlags) define(flags *pflag.FlagSet) {
 	f.group(flags, randomMode|traceMode, f.defineStorage)
 	f.group(flags, randomMode|traceMode, f.experts.define)
 	f.group(flags, shapeMode, f.defineShape)
-	f.group(flags, randomMode|traceMode|shapeMode, f.defineConfig)
+	f.group(flags, logMode, f.log.define)
+	f.group(flags, randomMode|traceMode|shapeMode|logMode, f.defineConfig)
 }
 
 // positiveFlag defines a count above zero. A default of 0 stands for none.

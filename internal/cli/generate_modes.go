@@ -16,6 +16,7 @@ const (
 	randomMode generateModes = 1 << iota
 	traceMode
 	shapeMode
+	logMode
 )
 
 // A givenFlag is a flag as the user wrote it.
@@ -49,7 +50,9 @@ func (g *givenFlags) has(name string) bool {
 }
 
 func (g *givenFlags) mode() generateModes {
-	if g.has("shape") {
+	if g.has("transfer-log") {
+		return logMode
+	} else if g.has("shape") {
 		return shapeMode
 	} else if g.has("trace") {
 		return traceMode
@@ -63,6 +66,10 @@ func (g *givenFlags) check(needsDecode bool) error {
 	for _, flag := range g.given {
 		switch {
 		case flag.modes&mode != 0:
+		case mode == logMode:
+			return fmt.Errorf("--%s does not apply with --transfer-log, which gives the transfers themselves", flag.name)
+		case flag.modes == logMode:
+			return fmt.Errorf("--%s needs --transfer-log", flag.name)
 		case flag.modes == shapeMode:
 			return fmt.Errorf("--%s needs --shape", flag.name)
 		case flag.modes == traceMode && mode == randomMode:
@@ -73,7 +80,9 @@ func (g *givenFlags) check(needsDecode bool) error {
 			return fmt.Errorf("--%s does not apply with --trace, which gives the lengths and arrivals", flag.name)
 		}
 	}
-	if mode == shapeMode {
+	if mode == logMode {
+		return nil
+	} else if mode == shapeMode {
 		return g.need("--shape", "ranks", "size")
 	}
 	for _, rule := range [][2]string{{"access-pattern", "page-size"}, {"bounce-size", "page-size"}, {"bounce-min-blocks", "bounce-size"}} {
