@@ -22,17 +22,6 @@ type Pool struct {
 	AttentionDP bool
 }
 
-// Paging says how a cache is cut up. The zero Paging sends each flow whole.
-type Paging struct {
-	// Tokens is the size of a page.
-	Tokens int
-	// SpansLayers puts all the layers of a pipeline stage in a page, not just one.
-	SpansLayers bool
-	// BounceSize and BounceMinBlocks are copied to every pattern.
-	BounceSize      int64
-	BounceMinBlocks int
-}
-
 // Deployment is a model on prefill and decode workers. The prefill ranks come first.
 type Deployment struct {
 	Model           model.Model
@@ -51,6 +40,9 @@ type Deployment struct {
 	Paging        Paging
 	// Storage is nil for a deployment without any.
 	Storage *Storage
+	// DecodeCache, if not 0, is the bytes in which each decode GPU keeps the prefixes
+	// of earlier requests. Replay then sends only what a decode worker lacks.
+	DecodeCache int64
 }
 
 func (d *Deployment) ranks() int { return d.Prefill.GPUs + d.Decode.GPUs }
@@ -81,6 +73,8 @@ func (d *Deployment) validate() error {
 		return fmt.Errorf("a batch holds at least one request, not %d", d.BatchSize)
 	case d.MaxBatchBytes < 0:
 		return fmt.Errorf("a batch's memory cannot be negative (%d)", d.MaxBatchBytes)
+	case d.DecodeCache < 0:
+		return fmt.Errorf("a decode cache cannot be negative (%d)", d.DecodeCache)
 	case !(d.FLOPsPerGPU > 0):
 		return fmt.Errorf("the FLOPs a second of a GPU must be above 0, not %v", d.FLOPsPerGPU)
 	case d.DecodeCompute < 0 || d.DecodeCompute > input.MaxTime:
@@ -90,39 +84,20 @@ func (d *Deployment) validate() error {
 }
 
 func (p Pool) validate(end string, m model.Model) error {
-	heads := m.CacheHeads()
 	switch {
 	case p.GPUs < 1 || p.GPUs > input.MaxRanks:
 		return fmt.Errorf("%s needs 1 to %d GPUs, not %d", end, input.MaxRanks, p.GPUs)
 	case min(p.TP, p.PP, p.CP) < 1:
 		return fmt.Errorf("%s TP, PP and CP must each be at least 1, not %d, %d and %d", end, p.TP, p.PP, p.CP)
 	case max(p.TP, p.PP, p.CP) > p.GPUs || p.GPUs%p.workerSize() != 0:
-		return fmt.Errorf("the %s GPUs (%d) do not divide into workers of TP %d × PP %d × CP %d; change the nodes or the parallelism", end, p.GPUs, p.TP, p.PP, p.CP)
+		return fmt.Errorf("the %s GPUs (%d) do not divide into workers of TP %d × PP %d × CP %d; change the nodes or the parallelism, or give the number of workers", end, p.GPUs, p.TP, p.PP, p.CP)
 	case p.PP > m.Layers:
 		return fmt.Errorf("%s PP %d is more than the model's layers (%d), so a stage would be empty", end, p.PP, m.Layers)
 	case p.AttentionDP:
 		return nil
-	case heads%p.TP != 0 && p.TP%heads != 0:
-		return fmt.Errorf("%s TP %d cannot share out %d KV heads; one must be a multiple of the other", end, p.TP, heads)
-	case m.Heads%p.TP != 0:
-		return fmt.Errorf("%s TP %d does not divide the model's %d attention heads", end, p.TP, m.Heads)
 	}
-	return nil
-}
-
-func (d *Deployment) validatePaging() error {
-	p := d.Paging
-	switch {
-	case p.Tokens < 0 || p.BounceSize < 0 || p.BounceMinBlocks < 0:
-		return errors.New("a page size, a bounce buffer and its fewest pages cannot be negative")
-	case p.Tokens == 0 && p != Paging{}:
-		return errors.New("an access pattern or a bounce buffer needs a page size")
-	case p.BounceMinBlocks > 0 && p.BounceSize == 0:
-		return errors.New("a fewest number of pages to gather needs a bounce buffer")
-	case float64(p.Tokens)*d.fullTokenBytes() > maxBytes:
-		return fmt.Errorf("a page of %d tokens is too large", p.Tokens)
-	case p.BounceSize > 0 && p.BounceSize < d.blockSize():
-		return fmt.Errorf("a bounce buffer of %d bytes cannot hold one page of %d bytes", p.BounceSize, d.blockSize())
+	if err := m.CheckTP(p.TP); err != nil {
+		return fmt.Errorf("%s %w", end, err)
 	}
 	return nil
 }
@@ -130,28 +105,12 @@ func (d *Deployment) validatePaging() error {
 // maxBytes is far enough below the largest int64 for a check in floating point.
 const maxBytes = 1 << 60
 
-// fullTokenBytes is the cache of a token that every layer keeps.
-func (d *Deployment) fullTokenBytes() float64 {
-	return float64(d.Model.HeadBytes()) * float64(d.Model.CacheHeads()) * float64(d.Model.Layers)
-}
-
-// blockSize is the largest part of a page that is contiguous at both ends.
-func (d *Deployment) blockSize() int64 {
-	if d.Paging.Tokens == 0 {
-		return 0
+// mostBytes bounds one copy of a request's cache, for a token and for its state.
+func (d *Deployment) mostBytes() (token, state float64) {
+	for _, g := range d.Model.Cache() {
+		heads := float64(g.Heads) * float64(len(g.Layers))
+		token += heads * float64(g.EntryBytes(d.Model.ElementSize))
+		state += heads * float64(g.StateBytes)
 	}
-	heads := gcd(d.Prefill.headsPerRank(d.Model), d.Decode.headsPerRank(d.Model))
-	layers := 1
-	if d.Paging.SpansLayers {
-		stages := max(d.Prefill.PP, d.Decode.PP)
-		layers = (d.Model.Layers + stages - 1) / stages
-	}
-	return d.Model.HeadBytes() * int64(heads) * int64(layers) * int64(d.Paging.Tokens)
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
+	return token, state
 }

@@ -2,6 +2,8 @@ package generate
 
 import (
 	"iter"
+	"math"
+	"slices"
 
 	"github.com/ctperf/ctperf/patterns/model"
 )
@@ -55,17 +57,16 @@ func (p Pool) rank(at assignment, stage, context, tensor int) int {
 	return at.firstRank + (stage*p.CP+context)*p.TP + tensor
 }
 
-func (p Pool) headsPerRank(m model.Model) int {
+func (p Pool) headsPerRank(heads int) int {
 	if p.AttentionDP {
-		return m.CacheHeads()
+		return heads
 	}
-	return max(1, m.CacheHeads()/p.TP)
+	return max(1, heads/p.TP)
 }
 
-// headShares says which prefill TP index sends which heads to which decode TP index.
-func (d *Deployment) headShares(from, to assignment) []share {
-	heads := d.Model.CacheHeads()
-	sent, received := d.Prefill.headsPerRank(d.Model), d.Decode.headsPerRank(d.Model)
+// headShares says which prefill TP index sends which of a group's heads to which decode TP index.
+func (d *Deployment) headShares(heads int, from, to assignment) []share {
+	sent, received := d.Prefill.headsPerRank(heads), d.Decode.headsPerRank(heads)
 	replicas := max(1, d.Prefill.TP/heads)
 	receivers := span{0, d.Decode.TP}
 	if d.Decode.AttentionDP {
@@ -100,26 +101,58 @@ func (d *Deployment) onRail(tensor int) int {
 	return tensor%fanOut*d.Prefill.TP + tensor/fanOut
 }
 
-// A segment is the part of one request's cache that one rank sends to another.
-type segment struct {
-	src, dst              int
-	heads, layers, tokens span
-	bytes                 int64
+// layersIn returns those of a group's layers that a stage has. The last stage
+// also has the multi-token-prediction layers.
+func (d *Deployment) layersIn(g *model.Group, stage span) []int {
+	if stage.end == d.Model.Layers {
+		stage.end = math.MaxInt
+	}
+	first, _ := slices.BinarySearch(g.Layers, stage.first)
+	end, _ := slices.BinarySearch(g.Layers, stage.end)
+	return g.Layers[first:end]
 }
 
-// segments gives each decode rank every byte that it holds, once.
-func (d *Deployment) segments(tokens int, from, to assignment) iter.Seq[segment] {
+// keepsEveryToken is whether a group's entries for a prefix outlast the request's growth.
+func keepsEveryToken(g *model.Group) bool { return g.Window == 0 && g.Chunk == 0 }
+
+// A prompt is a request's tokens, of which the decode worker already has the first few.
+type prompt struct{ tokens, cached int }
+
+// firstSent is the first token for which a group sends anything.
+func (p prompt) firstSent(g *model.Group) int {
+	if keepsEveryToken(g) {
+		return p.cached
+	}
+	return g.OldestKept(p.tokens)
+}
+
+// A segment is the part of one group of a request's cache that one rank sends to another.
+type segment struct {
+	src, dst int
+	group    *model.Group
+	heads    span
+	layers   []int
+	// tokens is empty in a segment of the group's state.
+	tokens span
+	bytes  int64
+}
+
+// segments gives each decode rank every byte that it holds and lacks, once.
+func (s *server) segments(p prompt, from, to assignment) iter.Seq[segment] {
 	return func(yield func(segment) bool) {
-		byHead := d.headShares(from, to)
-		for stage := range shares(d.Model.Layers, d.Prefill.PP, d.Decode.PP) {
-			for context := range shares(tokens, d.Prefill.CP, d.Decode.CP) {
-				headBytes := d.bytesOfAHead(tokens, stage.span, context.span)
-				for _, tensor := range byHead {
-					if headBytes > 0 && !yield(segment{
-						d.Prefill.rank(from, stage.src, context.src, tensor.src), d.Decode.rank(to, stage.dst, context.dst, tensor.dst),
-						tensor.span, stage.span, context.span, headBytes * int64(tensor.len()),
-					}) {
-						return
+		for i := range s.groups {
+			g := &s.groups[i]
+			byHead := s.headShares(g.Heads, from, to)
+			for stage := range shares(s.Model.Layers, s.Prefill.PP, s.Decode.PP) {
+				layers := s.layersIn(g, stage.span)
+				for context, bytes := range s.contextShares(g, p) {
+					for _, tensor := range byHead {
+						if len(layers) > 0 && !yield(segment{
+							s.Prefill.rank(from, stage.src, context.src, tensor.src), s.Decode.rank(to, stage.dst, context.dst, tensor.dst),
+							g, tensor.span, layers, context.span, bytes * int64(len(layers)) * int64(tensor.len()),
+						}) {
+							return
+						}
 					}
 				}
 			}
@@ -127,12 +160,46 @@ func (d *Deployment) segments(tokens int, from, to assignment) iter.Seq[segment]
 	}
 }
 
-// bytesOfAHead is what some layers keep of some of a request's tokens, for one head.
-func (d *Deployment) bytesOfAHead(length int, layers, tokens span) int64 {
-	var kept int64
-	for layer := layers.first; layer < layers.end; layer++ {
-		oldest := length - d.Model.TokensKept(layer, length)
-		kept += int64(span{max(oldest, tokens.first), tokens.end}.len())
+// contextShares says which prefill context rank sends which tokens to which decode
+// context rank, with their bytes for one head of one layer. A state comes from the
+// rank that has the last token, and every decode context rank gets it.
+func (d *Deployment) contextShares(g *model.Group, p prompt) iter.Seq2[share, int64] {
+	return func(yield func(share, int64) bool) {
+		for context := range shares(p.tokens, d.Prefill.CP, d.Decode.CP) {
+			context.first = max(context.first, p.firstSent(g))
+			if bytes := d.entryBytes(g, context.span); bytes > 0 && !yield(context, bytes) {
+				return
+			}
+		}
+		for dst := 0; dst < d.Decode.CP && g.StateBytes > 0; dst++ {
+			if !yield(share{src: d.Prefill.lastContext(p.tokens), dst: dst}, g.StateBytes) {
+				return
+			}
+		}
 	}
-	return kept * d.Model.HeadBytes()
 }
+
+// lastContext is the context rank that has a request's last token.
+func (p Pool) lastContext(tokens int) int { return min(p.CP, tokens) - 1 }
+
+// entryBytes is what some tokens take in one head of one layer.
+func (d *Deployment) entryBytes(g *model.Group, tokens span) int64 {
+	return int64(g.Entries(tokens.first, tokens.end)) * g.EntryBytes(d.Model.ElementSize)
+}
+
+// heldBytes is what each TP rank of a pool's stage and context holds of a request,
+// as the prefill leaves it.
+func (s *server) heldBytes(pool Pool, stage, context, tokens int) (bytes int64) {
+	for i := range s.groups {
+		g, own := &s.groups[i], part(tokens, pool.CP, context)
+		head := s.entryBytes(g, span{max(own.first, g.OldestKept(tokens)), own.end})
+		if context == pool.lastContext(tokens) {
+			head += g.StateBytes
+		}
+		bytes += head * int64(len(s.layersIn(g, part(s.Model.Layers, pool.PP, stage)))) * int64(pool.headsPerRank(g.Heads))
+	}
+	return bytes
+}
+
+// oneGPU holds one whole copy of a cache.
+var oneGPU = Pool{GPUs: 1, TP: 1, PP: 1, CP: 1}

@@ -6,28 +6,48 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/ctperf/ctperf/internal/input"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/patterns/model"
 	"github.com/ctperf/ctperf/patterns/trace"
 )
 
 // Serve returns a pattern for each batch of the requests, which must be in
 // order of arrival. The patterns leave the kind of memory to the run.
 func (d Deployment) Serve(requests []trace.Request) ([]patterns.Pattern, error) {
-	if err := d.validate(); err != nil {
-		return nil, err
+	served, _, err := d.Replay(trace.Trace{Requests: requests})
+	return served, err
+}
+
+// Totals sum up the requests of a workload.
+type Totals struct {
+	// CachedTokens are those of the InputTokens that a decode worker already had.
+	InputTokens, CachedTokens int64
+	// MeanBlocks says that descriptors differ in size, so that each pattern's
+	// BlockSize is their mean.
+	MeanBlocks bool
+}
+
+// Replay is Serve for a trace. A request goes to the workers that the trace
+// records, modulo their number here, and takes its recorded prefill time.
+func (d Deployment) Replay(t trace.Trace) ([]patterns.Pattern, Totals, error) {
+	s, err := newServer(&d, t)
+	if err != nil {
+		return nil, Totals{}, err
 	}
-	if err := d.validateRequests(requests); err != nil {
-		return nil, err
-	}
-	s := server{Deployment: &d, taken: make(map[int]int), cells: make(map[pair]int64), busyUntil: make(map[int]time.Duration)}
-	served := make([]patterns.Pattern, 0, min(input.MaxPatterns, len(requests)/d.BatchSize+1))
+	served, err := s.serve()
+	return served, s.totals, err
+}
+
+func (s *server) serve() ([]patterns.Pattern, error) {
+	served := make([]patterns.Pattern, 0, min(input.MaxPatterns, len(s.Requests)/s.BatchSize+1))
 	flows, storageSizes := 0, 0
-	for batch := range d.batches(requests) {
+	for batch := range s.batches() {
 		p, err := s.pattern(len(served), batch)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.Name, err)
@@ -38,58 +58,24 @@ func (d Deployment) Serve(requests []trace.Request) ([]patterns.Pattern, error) 
 		}
 		storageSizes += len(p.StorageRead) + len(p.StorageWrite)
 		if storageSizes > input.MaxStorageSizes {
-			return nil, fmt.Errorf("the storage lists, at %d ranks each, have more than %d sizes in all; use fewer requests", d.ranks(), input.MaxStorageSizes)
+			return nil, fmt.Errorf("the storage lists, at %d ranks each, have more than %d sizes in all; use fewer requests", s.ranks(), input.MaxStorageSizes)
 		}
 		served = append(served, p)
 	}
 	return served, nil
 }
 
-func (d *Deployment) validateRequests(requests []trace.Request) error {
-	if len(requests) == 0 {
-		return errors.New("there are no requests")
-	}
-	var latest time.Duration
-	// At worst every decode TP rank gets a copy, and every prefill rank stores one.
-	copies := d.Decode.TP
-	if d.Storage != nil {
-		copies = max(copies, d.Prefill.GPUs)
-	}
-	room := maxBytes / d.fullTokenBytes() / float64(copies)
-	for i, r := range requests {
-		var problem string
-		room -= float64(r.InputTokens)
-		switch {
-		case r.InputTokens < 1:
-			problem = "has no input tokens"
-		case room < 0:
-			problem = fmt.Sprintf("has %d input tokens, which make the workload too large to count in bytes", r.InputTokens)
-		case r.Arrival < latest:
-			problem = fmt.Sprintf("arrives at %v, which is before %v", r.Arrival, latest)
-		case r.Arrival > input.MaxTime:
-			problem = "arrives after more than 365 days"
-		default:
-			latest = r.Arrival
-			continue
-		}
-		if r.Line > 0 {
-			return fmt.Errorf("the request on line %d %s", r.Line, problem)
-		}
-		return fmt.Errorf("request %d %s", i, problem)
-	}
-	return nil
-}
-
-func (d *Deployment) batches(requests []trace.Request) iter.Seq[[]trace.Request] {
-	return func(yield func([]trace.Request) bool) {
+// batches yields runs of the requests.
+func (s *server) batches() iter.Seq[span] {
+	return func(yield func(span) bool) {
 		first, bytes := 0, int64(0)
-		for i, r := range requests {
-			bytes += d.bytesOfAHead(r.InputTokens, span{0, d.Model.Layers}, span{0, r.InputTokens}) * int64(d.Model.CacheHeads())
-			full := i+1-first == d.BatchSize || d.MaxBatchBytes > 0 && bytes > d.MaxBatchBytes
-			if !full && i+1 < len(requests) {
+		for i, r := range s.Requests {
+			bytes += s.heldBytes(oneGPU, 0, 0, r.InputTokens)
+			full := i+1-first == s.BatchSize || s.MaxBatchBytes > 0 && bytes > s.MaxBatchBytes
+			if !full && i+1 < len(s.Requests) {
 				continue
 			}
-			if !yield(requests[first : i+1]) {
+			if !yield(span{first, i + 1}) {
 				return
 			}
 			first, bytes = i+1, 0
@@ -97,73 +83,38 @@ func (d *Deployment) batches(requests []trace.Request) iter.Seq[[]trace.Request]
 	}
 }
 
-type pair struct{ src, dst int }
-
-// A server assigns batches to workers.
-type server struct {
-	*Deployment
-	// taken counts each worker's requests, by its first rank.
-	taken map[int]int
-	cells map[pair]int64
-	// busyUntil is when each prefill worker has computed all it was given.
-	busyUntil map[int]time.Duration
-}
-
-// prefillFor returns the first rank of the prefill worker that serves a batch.
-func (d *Deployment) prefillFor(batch int) int {
-	return batch % d.Prefill.workers() * d.Prefill.workerSize()
-}
-
-// decodeFor returns the first rank of its decode worker.
-func (d *Deployment) decodeFor(batch int) int {
-	prefills, decodes := d.Prefill.workers(), d.Decode.workers()
-	prefill, decode := batch%prefills, batch%decodes
-	if prefills%decodes == 0 {
-		// Fixed partners load the decode workers evenly only in this case.
-		decode = prefill / (prefills / decodes)
-	}
-	return d.Prefill.GPUs + decode*d.Decode.workerSize()
-}
-
-func (s *server) admit(pool Pool, firstRank int) assignment {
-	earlier := s.taken[firstRank]
-	s.taken[firstRank]++
-	return assignment{firstRank, earlier % pool.TP}
-}
-
 // metadata describes a batch in the report. The lengths are its sums.
 type metadata struct {
 	InputTokens  int `json:"isl"`
 	OutputTokens int `json:"osl,omitempty"`
 	Requests     int `json:"requests,omitempty"`
+	// CachedTokens are the input tokens that the decode worker already had.
+	CachedTokens int `json:"cached_tokens,omitempty"`
 	// StartIncludesQueue says that the start is no pure arrival, so it cannot be scaled.
 	StartIncludesQueue bool `json:"start_includes_queue,omitempty"`
 }
 
-func (s *server) pattern(index int, batch []trace.Request) (p patterns.Pattern, err error) {
+func (s *server) pattern(index int, batch span) (p patterns.Pattern, err error) {
+	requests := s.Requests[batch.first:batch.end]
 	p = patterns.Pattern{
 		Name: "request_" + strconv.Itoa(index), Op: patterns.Write, Shards: 1,
-		BlockSize: s.blockSize(), BounceSize: s.Paging.BounceSize, BounceMinBlocks: s.Paging.BounceMinBlocks,
-		Start: batch[len(batch)-1].Arrival, SleepAfter: s.DecodeCompute,
+		BlockSize: s.page, BounceSize: s.Paging.BounceSize, BounceMinBlocks: s.Paging.BounceMinBlocks,
+		Start: requests[len(requests)-1].Arrival, SleepAfter: s.DecodeCompute,
 	}
 	var about metadata
 	if s.BatchSize > 1 {
-		p.Name, about.Requests = "batch_"+strconv.Itoa(index), len(batch)
+		p.Name, about.Requests = "batch_"+strconv.Itoa(index), len(requests)
 	}
-	var flops float64
-	worker, assignments := s.prefillFor(index), make([]assignment, len(batch))
-	for i, r := range batch {
-		assignments[i] = s.admit(s.Prefill, worker)
-		flops += s.Model.PrefillFLOPs(r.InputTokens)
+	assignments := make([]assignment, len(requests))
+	for i, r := range requests {
+		assignments[i] = s.assignPrefill(index, batch.first+i)
 		about.InputTokens += r.InputTokens
 		about.OutputTokens += r.OutputTokens
 	}
-	seconds := flops * s.computedShare() / (s.FLOPsPerGPU * float64(s.Prefill.workerSize()))
-	if seconds > input.MaxTime.Seconds() {
-		return p, fmt.Errorf("prefill would take %.3g s, which is over 365 days; a GPU does about 1e15 FLOPs a second, and %g was given", seconds, s.FLOPsPerGPU)
+	if p.SleepBefore, err = s.prefillTime(batch); err != nil {
+		return p, err
 	}
-	p.SleepBefore = time.Duration(math.Round(seconds * float64(time.Second)))
-	if s.sendersVary() {
+	if worker := assignments[0].firstRank; s.sendersVary() {
 		p.Start = max(p.Start, s.busyUntil[worker])
 		if p.Start > input.MaxTime {
 			return p, errors.New("it would wait over 365 days for its prefill worker")
@@ -172,36 +123,74 @@ func (s *server) pattern(index int, batch []trace.Request) (p patterns.Pattern, 
 		about.StartIncludesQueue = p.SleepBefore > 0
 	}
 	if s.Storage != nil {
-		p.StorageRead, p.StorageWrite = s.storageSizes(batch, assignments)
+		p.StorageRead, p.StorageWrite = s.storageSizes(requests, assignments)
+	}
+	sent := s.traffic(index, batch, assignments)
+	about.CachedTokens = sent.cachedTokens
+	s.totals.InputTokens += int64(about.InputTokens)
+	s.totals.CachedTokens += int64(about.CachedTokens)
+	if p.Matrix, err = matrix.New(s.ranks(), sent.flows); err != nil {
+		return p, err
+	}
+	if s.totals.MeanBlocks && sent.descriptors > 0 {
+		p.BlockSize = s.meanBlock(p.Matrix.Bytes(), sent.descriptors)
 	}
 	p.Metadata, err = json.Marshal(about)
-	if err == nil {
-		p.Matrix, err = s.traffic(index, batch, assignments)
-	}
 	return p, err
+}
+
+// prefillTime is a batch's recorded times, with an estimate for each request that has none.
+func (s *server) prefillTime(batch span) (time.Duration, error) {
+	var flops, recorded float64
+	for i := batch.first; i < batch.end; i++ {
+		if took := s.served(i).PrefillTime; took > 0 {
+			recorded += took.Seconds()
+		} else {
+			flops += s.Model.PrefillFLOPs(s.Requests[i].InputTokens)
+		}
+	}
+	seconds := recorded + flops*s.computedShare()/(s.FLOPsPerGPU*float64(s.Prefill.workerSize()))
+	if seconds > input.MaxTime.Seconds() {
+		return 0, fmt.Errorf("prefill would take %.3g s, which is over 365 days; a GPU does about 1e15 FLOPs a second, and %g was given", seconds, s.FLOPsPerGPU)
+	}
+	return time.Duration(math.Round(seconds * float64(time.Second))), nil
 }
 
 // sendersVary is whether a prefill worker computes each batch on all its ranks,
 // yet sends it from different ones. Shared senders then do not make its batches
 // take turns, so their start times must. With storage they share all its ranks.
-func (d *Deployment) sendersVary() bool {
-	return d.Storage == nil && d.Decode.AttentionDP && !d.Prefill.AttentionDP && d.Prefill.TP > d.Model.CacheHeads()
+func (s *server) sendersVary() bool {
+	usesEveryRank := func(g model.Group) bool { return g.Heads >= s.Prefill.TP }
+	return s.Storage == nil && s.Decode.AttentionDP && !s.Prefill.AttentionDP && !slices.ContainsFunc(s.groups, usesEveryRank)
 }
 
-func (s *server) traffic(index int, batch []trace.Request, assignments []assignment) (matrix.Matrix, error) {
+// traffic is what a batch sends.
+type traffic struct {
+	flows        []matrix.Flow
+	cachedTokens int
+	// descriptors are counted only where they differ in size.
+	descriptors float64
+}
+
+func (s *server) traffic(index int, batch span, assignments []assignment) (t traffic) {
 	if !s.transfers() {
-		return matrix.New(s.ranks(), nil)
+		return t
 	}
 	clear(s.cells)
-	decodeRank := s.decodeFor(index)
-	for i, r := range batch {
-		for segment := range s.segments(r.InputTokens, assignments[i], s.admit(s.Decode, decodeRank)) {
+	for i, from := range assignments {
+		to := s.assignDecode(index, batch.first+i)
+		p := s.prompt(batch.first+i, to)
+		t.cachedTokens += p.cached
+		for segment := range s.segments(p, from, to) {
 			s.cells[pair{segment.src, segment.dst}] += segment.bytes
+			if s.totals.MeanBlocks {
+				t.descriptors += s.descriptors(segment)
+			}
 		}
 	}
-	flows := make([]matrix.Flow, 0, len(s.cells))
+	t.flows = make([]matrix.Flow, 0, len(s.cells))
 	for cell, bytes := range s.cells {
-		flows = append(flows, matrix.Flow{Src: cell.src, Dst: cell.dst, Bytes: bytes})
+		t.flows = append(t.flows, matrix.Flow{Src: cell.src, Dst: cell.dst, Bytes: bytes})
 	}
-	return matrix.New(s.ranks(), flows)
+	return t
 }

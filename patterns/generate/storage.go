@@ -41,6 +41,8 @@ func (d *Deployment) validateStorage() error {
 		return errors.New("a prefix hit rate of 0 reads nothing, so read-only would leave no storage traffic")
 	case s.Only && (d.RailOptimized || d.Paging != Paging{}):
 		return errors.New("pages and the rail-optimized order shape transfers, and a storage-only workload has none")
+	case s.Only && d.DecodeCache != 0:
+		return errors.New("a decode cache saves transfers, and a storage-only workload has none")
 	case s.Only && d.Decode.GPUs < 0:
 		return fmt.Errorf("the decode GPUs cannot be negative (%d)", d.Decode.GPUs)
 	}
@@ -49,11 +51,11 @@ func (d *Deployment) validateStorage() error {
 
 // storageSizes returns what each rank reads and writes for a batch, whose
 // requests live at the given assignments.
-func (d *Deployment) storageSizes(batch []trace.Request, assignments []assignment) (reads, writes []int64) {
-	reads, writes = make([]int64, d.ranks()), make([]int64, d.ranks())
-	for rank, bytes := range d.prefillCaches(batch, assignments) {
-		reads[rank] = min(bytes, int64(math.Round(float64(bytes)*d.Storage.HitRate)))
-		if !d.Storage.ReadOnly {
+func (s *server) storageSizes(batch []trace.Request, assignments []assignment) (reads, writes []int64) {
+	reads, writes = make([]int64, s.ranks()), make([]int64, s.ranks())
+	for rank, bytes := range s.prefillCaches(batch, assignments) {
+		reads[rank] = min(bytes, int64(math.Round(float64(bytes)*s.Storage.HitRate)))
+		if !s.Storage.ReadOnly {
 			writes[rank] = bytes - reads[rank]
 		}
 	}
@@ -62,26 +64,26 @@ func (d *Deployment) storageSizes(batch []trace.Request, assignments []assignmen
 
 // prefillCaches is what each prefill rank holds of a batch. That is not what it
 // sends, since a repeated head may go to several decode ranks or to none.
-func (d *Deployment) prefillCaches(batch []trace.Request, assignments []assignment) []int64 {
-	pool := d.Prefill
+func (s *server) prefillCaches(batch []trace.Request, assignments []assignment) []int64 {
+	pool := s.Prefill
 	held := make([]int64, pool.GPUs)
 	for i, r := range batch {
 		at, holders := assignments[i], span{0, pool.TP}
-		if d.Storage.AllRanks {
+		if s.Storage.AllRanks {
 			at = assignment{}
 		} else if pool.AttentionDP {
 			holders = span{at.home, at.home + 1}
 		}
 		for stage := range pool.PP {
 			for context := range pool.CP {
-				head := d.bytesOfAHead(r.InputTokens, part(d.Model.Layers, pool.PP, stage), part(r.InputTokens, pool.CP, context))
+				bytes := s.heldBytes(pool, stage, context, r.InputTokens)
 				for tensor := holders.first; tensor < holders.end; tensor++ {
-					held[pool.rank(at, stage, context, tensor)] += head * int64(pool.headsPerRank(d.Model))
+					held[pool.rank(at, stage, context, tensor)] += bytes
 				}
 			}
 		}
 	}
-	if d.Storage.AllRanks {
+	if s.Storage.AllRanks {
 		return slices.Repeat(held[:pool.workerSize()], pool.workers())
 	}
 	return held

@@ -1,0 +1,117 @@
+package generate
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/ctperf/ctperf/patterns/model"
+)
+
+// Paging says how a cache is cut up. The zero Paging sends each flow whole.
+type Paging struct {
+	// Tokens is the size of a page.
+	Tokens int
+	// SpansLayers puts all the layers of a pipeline stage in a page, not just one.
+	SpansLayers bool
+	// BounceSize and BounceMinBlocks are copied to every pattern.
+	BounceSize      int64
+	BounceMinBlocks int
+	// SplitKV keeps a page's keys apart from its values, so that it takes two descriptors.
+	SplitKV bool
+	// Adjacent, from 0 to 1, is the share of pages that follow the previous one in
+	// memory at both ends, and so join its descriptor.
+	Adjacent float64
+}
+
+func (d *Deployment) validatePaging() error {
+	p := d.Paging
+	tokenBytes, _ := d.mostBytes()
+	switch {
+	case p.Tokens < 0 || p.BounceSize < 0 || p.BounceMinBlocks < 0:
+		return errors.New("a page size, a bounce buffer and its fewest pages cannot be negative")
+	case !(p.Adjacent >= 0 && p.Adjacent <= 1):
+		return fmt.Errorf("the share of adjacent pages must be from 0 to 1, not %v", p.Adjacent)
+	case p == Paging{}:
+		return nil
+	case p.Tokens == 0:
+		return errors.New("an access pattern, a layout of pages or a bounce buffer needs a page size")
+	case p.BounceMinBlocks > 0 && p.BounceSize == 0:
+		return errors.New("a fewest number of pages to gather needs a bounce buffer")
+	case float64(p.Tokens)*tokenBytes > maxBytes:
+		return fmt.Errorf("a page of %d tokens is too large", p.Tokens)
+	}
+	if page, _ := d.largestPage(); p.BounceSize > 0 && p.BounceSize < page {
+		return fmt.Errorf("a bounce buffer of %d bytes cannot hold one page of %d bytes", p.BounceSize, page)
+	}
+	return nil
+}
+
+// largestPage is the most of a page that is contiguous at both ends. It is uniform
+// if every descriptor of every flow has that size.
+func (d *Deployment) largestPage() (largest int64, uniform bool) {
+	groups, layers := d.Model.Cache(), 1
+	uniform = true
+	if d.Paging.SpansLayers {
+		stages := max(d.Prefill.PP, d.Decode.PP)
+		layers, uniform = (d.Model.Layers+stages-1)/stages, len(d.Model.Groups) == 0
+	}
+	for i := range groups {
+		g := &groups[i]
+		entry, entries := g.EntryBytes(d.Model.ElementSize), max(1, g.Entries(0, d.Paging.Tokens))
+		page := entry / int64(d.parts(g)) * int64(entries) * int64(d.commonHeads(g)) * int64(layers)
+		uniform = uniform && (i == 0 || page == largest) && g.StateBytes == 0 && !d.merges(g) && (d.parts(g) == 1 || g.KeyDim == g.ValueDim)
+		largest = max(largest, page)
+	}
+	return largest, uniform
+}
+
+// parts counts the places that one page of a group lies in.
+func (d *Deployment) parts(g *model.Group) int {
+	if d.Paging.SplitKV && g.ValueDim > 0 {
+		return 2
+	}
+	return 1
+}
+
+// commonHeads counts the heads that lie together at both ends.
+func (d *Deployment) commonHeads(g *model.Group) int {
+	a, b := d.Prefill.headsPerRank(g.Heads), d.Decode.headsPerRank(g.Heads)
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
+// merges is whether some of a group's pages share a descriptor. They cannot if the
+// ends hold different numbers of heads: other heads then lie between them at one end.
+func (d *Deployment) merges(g *model.Group) bool {
+	return d.Paging.Adjacent > 0 && d.Prefill.headsPerRank(g.Heads) == d.Decode.headsPerRank(g.Heads)
+}
+
+// descriptors is the mean number that an engine would post for a segment.
+func (d *Deployment) descriptors(s segment) float64 {
+	regions := float64(s.heads.len() / d.commonHeads(s.group))
+	if !d.Paging.SpansLayers {
+		regions *= float64(len(s.layers))
+	}
+	if s.tokens.len() == 0 {
+		return regions
+	}
+	pages := float64(min((s.tokens.len()-1)/d.Paging.Tokens+1, s.group.Entries(s.tokens.first, s.tokens.end)))
+	if d.merges(s.group) {
+		pages -= float64((pages - 1) * d.Paging.Adjacent)
+	}
+	return float64(regions * float64(d.parts(s.group)) * pages)
+}
+
+// meanBlock is the one block size that cuts a pattern's bytes into about that many descriptors.
+func (d *Deployment) meanBlock(bytes int64, descriptors float64) int64 {
+	// Engines' descriptors are aligned, and an odd size would be copied more slowly.
+	const alignment = 16
+	block := max(1, int64(math.Ceil(float64(bytes)/descriptors/alignment))) * alignment
+	if d.Paging.BounceSize > 0 {
+		return min(block, d.Paging.BounceSize)
+	}
+	return block
+}
