@@ -10,7 +10,7 @@ import (
 
 // A clock reads the timestamps of a trace.
 type clock interface {
-	read(value string, line int) (time.Duration, error)
+	read(value string, at place) (time.Duration, error)
 	// ambiguity returns what only the whole column could have settled, and did not.
 	ambiguity(column string) error
 }
@@ -27,15 +27,15 @@ type elapsedClock struct {
 	markIsDecimal bool
 }
 
-func (c *elapsedClock) read(value string, line int) (time.Duration, error) {
-	at := strings.IndexAny(value, ".,")
-	if !c.decimalComma || at < 0 {
+func (c *elapsedClock) read(value string, at place) (time.Duration, error) {
+	i := strings.IndexAny(value, ".,")
+	if !c.decimalComma || i < 0 {
 		return parseElapsed(value, c.unit)
 	}
 	if c.mark == 0 {
-		c.mark, c.markLine, c.markValue = value[at], line, value
+		c.mark, c.markLine, c.markValue = value[i], at.line, value
 	}
-	if value[at] != c.mark {
+	if value[i] != c.mark {
 		return 0, fmt.Errorf("line %d has %s; use one decimal mark, and none for thousands", c.markLine, quote(c.markValue))
 	}
 	c.markIsDecimal = c.markIsDecimal || !oneGroup.MatchString(value)
@@ -52,9 +52,12 @@ func (c *elapsedClock) ambiguity(column string) error {
 
 // dateClock reads dates that start with the year. The others are ambiguous.
 type dateClock struct {
-	firstLine int
-	zoned     bool
-	layout    dateLayout // the last that fitted
+	// anyTable is set where no format says that the column holds dates.
+	anyTable bool
+
+	first  place
+	zoned  bool
+	layout dateLayout // the last that fitted
 }
 
 type dateLayout struct {
@@ -76,17 +79,17 @@ func allDateLayouts() (layouts []dateLayout) {
 	return layouts
 }
 
-func (c *dateClock) read(value string, line int) (time.Duration, error) {
+func (c *dateClock) read(value string, at place) (time.Duration, error) {
 	date, err := c.parse(value)
 	if err != nil {
 		return 0, err
 	}
-	if c.firstLine == 0 {
-		c.firstLine, c.zoned = line, c.layout.zoned
+	if c.first.line == 0 {
+		c.first, c.zoned = at, c.layout.zoned
 	}
 	switch {
 	case c.layout.zoned != c.zoned:
-		return 0, fmt.Errorf("of this line and line %d only one has a time zone; give every date one, or none", c.firstLine)
+		return 0, fmt.Errorf("of this line and %v only one has a time zone; give every date one, or none", c.first)
 	case date.Unix() < 0 || date.Year() > 2261:
 		return 0, errors.New("the year must be from 1970 to 2261")
 	}
@@ -96,6 +99,9 @@ func (c *dateClock) read(value string, line int) (time.Duration, error) {
 func (c *dateClock) parse(value string) (time.Time, error) {
 	if date, err := time.Parse(c.layout.text, value); err == nil {
 		return date, nil
+	}
+	if c.anyTable && c.first.line == 0 && decimal.MatchString(strings.Replace(value, ",", ".", 1)) {
+		return time.Time{}, errors.New("the unit of this time is not known; give --trace-time-unit s, ms, us or ns")
 	}
 	cause := "expected a date and a time with seconds"
 	for _, layout := range dateLayouts {

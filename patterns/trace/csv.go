@@ -35,12 +35,9 @@ func readCSV(lines traceLines, found *rows) error {
 		return err
 	}
 	headerLine := lines.Number
-	if h.outputAt == absent {
-		found.notes = append(found.notes, "took 0 output tokens for every request, as the header has no column for them")
-	}
-	found.clock, found.decimalComma = &dateClock{}, h.separator != ','
-	if h.unit != 0 {
-		found.clock = &elapsedClock{unit: h.unit, decimalComma: found.decimalComma}
+	t, err := newTable(found, h.format, h.separator != ',')
+	if err != nil {
+		return &lineError{headerLine, err}
 	}
 	reader := newCSVReader(&csvSource{lines: lines}, h.separator)
 	for {
@@ -55,17 +52,14 @@ func readCSV(lines traceLines, found *rows) error {
 			break
 		}
 		line, _ := reader.FieldPos(0)
-		if err := h.addRow(cells, headerLine+line, found); err != nil {
+		if err := h.addRow(cells, headerLine+line, t); err != nil {
 			return err
 		}
 	}
-	if h.timeAt == absent {
-		return nil
-	}
-	return found.clock.ambiguity(h.names[h.timeAt])
+	return t.ambiguity()
 }
 
-func (h *header) addRow(cells []string, line int, found *rows) error {
+func (h *header) addRow(cells []string, line int, t *table) error {
 	for i := range cells {
 		cells[i] = strings.TrimSpace(cells[i])
 	}
@@ -77,16 +71,17 @@ func (h *header) addRow(cells []string, line int, found *rows) error {
 		row := quote(strings.Join(cells, string(h.separator)))
 		return &lineError{line, fmt.Errorf("%s has %s, but the header has %d", row, text.Count(len(cells), "cell"), columns)}
 	}
-	if h.timeAt != absent && cells[h.timeAt] == "" {
-		return &lineError{line, badValue(h.names[h.timeAt], "", errors.New("give every request a timestamp, or remove the column"))}
-	}
-	cellAt := func(column int) cell {
-		if column == absent {
-			return cell{}
+	var r record
+	for role, at := range h.at {
+		if at != absent && (cells[at] != "" || role == int(inputRole) || role == int(outputRole)) {
+			r[role] = cell{h.names[at], cells[at]}
 		}
-		return cell{h.names[column], cells[column]}
 	}
-	return found.add(line, cellAt(h.timeAt), cellAt(h.inputAt), cellAt(h.outputAt))
+	// Only a session's later turns can do without.
+	if at := h.at[timeRole]; at != absent && cells[at] == "" && !r[sessionRole].present() {
+		return &lineError{line, badValue(h.names[at], "", errors.New("give every request a timestamp, or remove the column"))}
+	}
+	return t.add(line, &r)
 }
 
 // usedCells leaves out the empty cells at the end of a row.

@@ -1,89 +1,91 @@
 package trace
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"time"
+	"slices"
 )
 
-// jsonField is a value as it was written. It counts, because encoding/json
-// lets the last of two equal keys win.
-type jsonField struct {
-	text  string // empty if absent or null
-	count int
-}
+// jsonTable reads JSON Lines as a table, whose format the first row decides.
+type jsonTable struct {
+	found *rows
+	table *table
 
-func (f *jsonField) UnmarshalJSON(value []byte) error {
-	f.count++
-	if string(value) == "null" {
-		return nil
-	}
-	f.text = string(value)
-	if value[0] == '"' && len(value) > len(`""`) {
-		return json.Unmarshal(value, &f.text)
-	}
-	return nil
-}
-
-func (f *jsonField) cell(name string) cell {
-	if f.text == "" {
-		return cell{}
-	}
-	return cell{name, f.text}
-}
-
-type jsonRow struct {
-	Timestamp  jsonField `json:"timestamp"`
-	Input      jsonField `json:"input_length"`
-	Output     jsonField `json:"output_length"`
-	Delay      jsonField `json:"delay"`
-	Session    jsonField `json:"session_id"`
-	ParentChat jsonField `json:"parent_chat_id"`
+	// Most rows have the keys of the row above, and so the same columns.
+	heading heading
+	at      [roles]int
+	seen    [roles]bool
 }
 
 // readJSONLines reads from the current line on.
 func readJSONLines(lines traceLines, found *rows) error {
-	found.clock = &elapsedClock{unit: time.Millisecond}
-	var delayed, inSession, noOutput tally
+	j := jsonTable{found: found}
+	var row object
 	for more := true; more; more = lines.nextContent() {
-		row, err := parseJSONRow(lines.content())
+		line := string(lines.content())
+		err := row.parse(line)
+		if err == nil && j.table == nil && found.options.InputColumn == "" && isDynamo(&row) {
+			return readDynamo(lines, found)
+		}
+		if err == nil && (j.table == nil || !slices.Equal(row.keys, j.heading.names)) {
+			err = j.findColumns(newHeading(slices.Clone(row.keys)))
+		}
 		if err != nil {
 			return &lineError{lines.Number, err}
 		}
-		if err := found.add(lines.Number, row.Timestamp.cell("timestamp"), row.Input.cell("input_length"), row.Output.cell("output_length")); err != nil {
+		if err := j.add(lines.Number, row.values); err != nil {
 			return err
 		}
-		if row.Delay.text != "" {
-			delayed.add(lines.Number)
-		}
-		if row.Session.text != "" {
-			inSession.add(lines.Number)
-		}
-		if row.Output.text == "" {
-			noOutput.add(lines.Number)
+	}
+	if err := lines.err(); err != nil {
+		return err
+	}
+	for r, name := range found.options.columns() {
+		if name != "" && !j.seen[r] {
+			return j.heading.lacks(role(r), name)
 		}
 	}
-	found.note(delayed, "ignored the delay of %v: only a timestamp sets an arrival")
-	found.note(inSession, "ignored the session_id of %v: earlier turns are not added to input_length")
-	found.note(noOutput, "took 0 output tokens for %v with no output_length")
-	return lines.err()
+	return nil
 }
 
-func parseJSONRow(line []byte) (row jsonRow, err error) {
-	if line[0] != '{' {
-		return row, fmt.Errorf("%s is not a JSON object; write one request a line", quote(string(line)))
-	}
-	if err := json.Unmarshal(line, &row); err != nil {
-		return row, fmt.Errorf("%s is not valid JSON (%w); write one whole request a line", quote(string(line)), err)
-	}
+func (j *jsonTable) findColumns(h heading) (err error) {
+	options := &j.found.options
+	f, known := h.recognise(options)
 	switch {
-	case max(row.Timestamp.count, row.Input.count, row.Output.count) > 1:
-		err = fmt.Errorf("%s gives timestamp, input_length or output_length twice", quote(string(line)))
-	case row.Input.text == "":
-		err = fmt.Errorf("%s has no input_length; give the number of input tokens, since text is not tokenized", quote(string(line)))
-	case row.ParentChat.count > 0:
-		err = errors.New("parent_chat_id marks a Bailian trace, whose timestamps are in seconds; turn them into milliseconds and drop that key")
+	case !known && j.table != nil:
+		return j.noInput()
+	case !known && options.InputColumn != "":
+		return h.lacks(inputRole, options.InputColumn)
+	case !known:
+		return fmt.Errorf("the row has no input_length, only %s; text is not tokenized, so add the count, or %s", h.list(), nameColumns)
+	case j.table == nil:
+		if err := h.checkTime(f, options); err != nil {
+			return err
+		}
+		j.table, err = newTable(j.found, f, false)
+	default:
+		err = j.found.setFormat(f)
 	}
-	return row, err
+	if err != nil {
+		return err
+	}
+	j.heading = h
+	j.at, err = h.locate(f)
+	return err
+}
+
+func (j *jsonTable) add(line int, values []string) error {
+	var r record
+	for role, at := range j.at {
+		if at != absent {
+			r[role], j.seen[role] = jsonValue(values[at]).cell(j.heading.names[at]), true
+		}
+	}
+	if !r[inputRole].present() {
+		return &lineError{line, j.noInput()}
+	}
+	return j.table.add(line, &r)
+}
+
+func (j *jsonTable) noInput() error {
+	return fmt.Errorf("the row has no %s; give the number of input tokens, since text is not tokenized", quote(j.found.format.columns[inputRole]))
 }

@@ -18,6 +18,10 @@ var (
 	// oneGroup matches 1.234 and 1,234, whose mark may be a decimal one or separate thousands.
 	oneGroup = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
 
+	unitNames = map[time.Duration]string{
+		time.Second: "seconds", time.Millisecond: "milliseconds", time.Microsecond: "microseconds", time.Nanosecond: "nanoseconds",
+	}
+
 	errNegative = errors.New("it cannot be negative")
 )
 
@@ -52,15 +56,12 @@ func parseTokens(value string, decimalComma bool) (int, error) {
 	}
 }
 
-// parseElapsed reads a number of seconds or milliseconds, down to whole nanoseconds.
+// parseElapsed reads a number of units, down to whole nanoseconds.
 func parseElapsed(value string, unit time.Duration) (time.Duration, error) {
 	if n, err := strconv.ParseInt(strings.TrimSuffix(value, ".0"), 10, 64); err == nil && n >= 0 && n <= int64(math.MaxInt64/unit) {
 		return time.Duration(n) * unit, nil
 	}
-	units := "seconds"
-	if unit == time.Millisecond {
-		units = "milliseconds"
-	}
+	units := unitNames[unit]
 	n, ok := parseDecimal(value)
 	if !ok {
 		return 0, fmt.Errorf("expected a number of %s, such as 1250.5", units)
@@ -70,7 +71,7 @@ func parseElapsed(value string, unit time.Duration) (time.Duration, error) {
 	}
 	nanoseconds := new(big.Int).Mul(n.Num(), big.NewInt(int64(unit)))
 	if !nanoseconds.Quo(nanoseconds, n.Denom()).IsInt64() {
-		return 0, fmt.Errorf("that is over 292 years; this format counts in %s", units)
+		return 0, fmt.Errorf("that is over 292 years; the column was read as %s", units)
 	}
 	return time.Duration(nanoseconds.Int64()), nil
 }

@@ -1,13 +1,8 @@
 package trace
 
 import (
-	"bytes"
-	"slices"
 	"strings"
 	"testing"
-
-	"github.com/ctperf/ctperf/internal/testenv/corpus"
-	"github.com/ctperf/ctperf/internal/text"
 )
 
 func TestRefusals(t *testing.T) {
@@ -48,9 +43,20 @@ func TestRefusals(t *testing.T) {
 		{`{"input_length":-1}`, `t:1: input_length is "-1": it cannot be negative`},
 		{`{"input_length":1,"output_length":[1]}`, `t:1: output_length is "[1]": expected a whole number`},
 		{`{"input_length":1,"timestamp":"soon"}`, `t:1: timestamp is "soon": expected a number of milliseconds`},
-		{`{"input_length":1,"input_length":2}`, `t:1: "{\"input_length\":1,\"input_length\":2}" gives`},
-		{`{"text_input":"hi"}`, `t:1: "{\"text_input\":\"hi\"}" has no input_length`},
-		{`{"parent_chat_id":-1,"timestamp":6.1,"input_length":1}`, "t:1: parent_chat_id marks a Bailian trace"},
+		{`{"input_length":1,"input_length":2}`, `t:1: columns 1 ("input_length") and 2 ("input_length") mean the same`},
+		{`{"input_length":1}{"input_length":2}`, `t:1: "{\"input_length\":1}{\"input_length\":2}" is not valid JSON`},
+		{`{"input_length":{"n":1}}`, `t:1: input_length is "{...}": expected a whole number`},
+		{`{"text_input":"hi"}`, `t:1: the row has no input_length, only "text_input"; text is not tokenized, so add the count, or name its columns with --trace-input-column`},
+		{jsonSample + `{"timestamp":1,"input_length":null}`, `t:3: the row has no "input_length"`},
+		{jsonSample + `{"timestamp":1}`, `t:3: the row has no "input_length"`},
+		{`{"arrival":3,"input_length":1}`, `t:1: there is no column timestamp, but there is "arrival"; name the arrivals with --trace-time-column`},
+		{`{"chat_id":1,"timestamp":6.1,"input_length":1}`, `t:1: timestamp is "6.1": the unit of this time is not known; give --trace-time-unit`},
+		{jsonSample + bailianSample, "t:3: this is in Bailian's format, but the rows before it are in Mooncake's"},
+		{`{"session_id":1,"input_length":1,"delay":-2}`, `t:1: delay is "-2": it cannot be negative`},
+		{`{"input_length":1,"context_mode":"all"}`, `t:1: context_mode is "all": not one of deltas_without_responses,`},
+		{`{"session_id":1,"input_length":1,"context_mode":"deltas_with_responses"}` + "\n" + `{"session_id":1,"input_length":1}`, "t:2: context_mode is deltas_without_responses here, but"},
+		{strings.Repeat(`{"session_id":1,"input_length":2000000000}`+"\n", 2), "t:2: with the session's earlier turns, the request has more than"},
+		{strings.Repeat(`{"session_id":1,"input_length":1,"delay":9e12}`+"\n", 3), "t:3: the session's delays add up to over 292 years"},
 	} {
 		if _, _, err := load(t, c.content); err == nil || !strings.HasPrefix(err.Error(), c.want) {
 			t.Errorf("%q: got %v, want %s", c.content, err, c.want)
@@ -68,24 +74,4 @@ func TestUnreadableFiles(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	corpus.Seed(f, []byte(azureSample), []byte(burstSample), []byte(jsonSample), []byte(semiHeader+"0,5;\"1\";2\n0;0;0\n"), []byte(packed(burstSample)))
-	f.Fuzz(func(t *testing.T, content []byte) {
-		requests, notes, err := read(bytes.NewReader(content))
-		if err != nil {
-			notes = []string{err.Error()}
-		} else if len(requests) == 0 || requests[0].Arrival != 0 {
-			t.Fatalf("%v does not start at 0", requests)
-		}
-		if slices.ContainsFunc(notes, func(note string) bool { return text.Printable(note) != note }) {
-			t.Errorf("%q is not printable", notes)
-		}
-		for i, r := range requests {
-			if r.InputTokens < 1 || r.OutputTokens < 0 || r.Line < 1 || r.Arrival < requests[max(i-1, 0)].Arrival {
-				t.Fatalf("request %d of %v is impossible", i, requests)
-			}
-		}
-	})
 }

@@ -4,105 +4,143 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-	"time"
-
-	"github.com/ctperf/ctperf/internal/text"
+	"sort"
+	"strings"
 )
 
-// A tally counts the rows that one note is about.
-type tally struct{ count, firstLine int }
-
-func (t *tally) add(line int) {
-	t.count++
-	if t.count == 1 {
-		t.firstLine = line
-	}
-}
-
-func (t tally) String() string {
-	return fmt.Sprintf("%s (first at line %d)", text.Count(t.count, "request"), t.firstLine)
-}
-
-// rows gathers requests, whatever their format.
+// rows gathers the requests of a trace's files, whatever their format. Until
+// finish, arrivals stay on the trace's own clock.
 type rows struct {
-	clock        clock
-	decimalComma bool
+	Trace
+	options Options
+	notes   notes
 
-	requests                         []Request
-	notes                            []string
-	timed, untimed, noInput, tooSoon tally
+	// file is the one being read, if there are several.
+	file   string
+	format format
+	dates  dateClock
+
+	sessions sessions
+	capture  capture
+
+	timed, untimed, unhashed tally
+	hashed                   bool
 }
 
-// A cell is a value with the name of its column or key. The zero cell is absent.
-type cell struct{ name, text string }
+func (r *rows) at(line int) place { return place{r.file, line} }
 
-// parseCell returns zero for an absent cell.
-func parseCell[T any](c cell, parse func(string) (T, error)) (value T, err error) {
-	if c == (cell{}) {
-		return value, nil
-	}
-	value, err = parse(c.text)
-	if err != nil {
-		err = badValue(c.name, c.text, err)
-	}
-	return value, err
-}
-
-// add takes the request on a line. Its Arrival stays on the trace's own clock.
-func (r *rows) add(line int, timestamp, input, output cell) error {
-	tokens := func(text string) (int, error) { return parseTokens(text, r.decimalComma) }
-	arrival, arrivalErr := parseCell(timestamp, func(text string) (time.Duration, error) { return r.clock.read(text, line) })
-	inputTokens, inputErr := parseCell(input, tokens)
-	outputTokens, outputErr := parseCell(output, tokens)
-	if err := cmp.Or(arrivalErr, inputErr, outputErr); err != nil {
-		return &lineError{line, err}
-	}
-	request := Request{arrival, inputTokens, outputTokens, line}
-	if timestamp != (cell{}) {
-		r.timed.add(line)
-	} else {
-		r.untimed.add(line)
-	}
-	if r.timed.count > 0 && r.untimed.count > 0 {
-		return &lineError{r.untimed.firstLine, fmt.Errorf("this request has no timestamp, but the one at line %d has; give every request one, or none", r.timed.firstLine)}
-	}
-	if request.InputTokens == 0 {
-		r.noInput.add(line)
+// setFormat refuses a mixture, whose times would not be on one clock.
+func (r *rows) setFormat(f format) error {
+	switch {
+	case r.format == (format{}) || r.format == f:
+		r.format = f
 		return nil
+	case r.format.name == f.name:
+		return errors.New("only some rows have chat_id, so their times may differ in unit; give it to every row, or none")
 	}
-	if n := len(r.requests); n > 0 && request.Arrival < r.requests[n-1].Arrival {
-		r.tooSoon.add(line)
+	return fmt.Errorf("this is in %s's format, but the rows before it are in %s's; a trace has one format", f.name, r.format.name)
+}
+
+// checkTimed refuses timestamps on some rows only. A session's later turns need none.
+func (r *rows) checkTimed(timed, laterTurn bool, at place) error {
+	if timed {
+		r.timed.add(at)
+	} else if !laterTurn {
+		r.untimed.add(at)
 	}
-	r.requests = append(r.requests, request)
+	switch {
+	case r.timed.count == 0 || r.untimed.count == 0:
+		return nil
+	case r.untimed.first.file != r.file:
+		return &lineError{at.line, fmt.Errorf("this request has a timestamp, but the one at %v has none; give every request one, or none", r.untimed.first)}
+	}
+	return &lineError{r.untimed.first.line, fmt.Errorf("this request has no timestamp, but the one at %v has; give every request one, or none", r.timed.first)}
+}
+
+func (r *rows) add(request Request, prefix Prefix, at place) {
+	if request.InputTokens == 0 {
+		r.notes.count(noteNoInput, at)
+		return
+	}
+	r.Requests = append(r.Requests, request)
+	if r.options.Prefixes {
+		r.Prefixes = append(r.Prefixes, prefix)
+	}
+}
+
+// finish makes the trace that the options ask for.
+func (r *rows) finish() error {
+	r.finishCapture()
+	if err := cmp.Or(r.checkRequests(), r.checkOptions()); err != nil {
+		return err
+	}
+	if r.untimed.count > 0 && len(r.sessions.byID) > 0 {
+		r.notes.say("the trace has no timestamps, so every session starts at 0")
+	} else if r.untimed.count > 0 {
+		r.notes.say("the trace has no timestamps, so every request arrives at 0")
+	}
+	if r.unhashed.count > 0 {
+		r.notes.say(string(noteNoHashes), r.unhashed)
+	}
+	sort.Stable((*byArrival)(&r.Trace))
+	first := r.Requests[0].Arrival
+	for i := range r.Requests {
+		r.Requests[i].Arrival -= first
+	}
+	return r.resize()
+}
+
+func (r *rows) checkRequests() error {
+	switch lines := r.notes.lines(); {
+	case len(r.Requests) > 0:
+		return nil
+	case r.timed.count+r.untimed.count > 0:
+		return errors.New("every request in the trace has 0 input tokens")
+	case r.format == dynamo:
+		return fmt.Errorf("the trace has no requests: %s", strings.Join(lines, "; "))
+	}
+	return errors.New("the trace has no requests")
+}
+
+// checkOptions refuses those that this trace gives nothing to work on.
+func (r *rows) checkOptions() error {
+	switch o := &r.options; {
+	case o.Prefixes && !r.hashed && r.sessions.withHistory == 0:
+		return errors.New("--decode-cache needs prefix hashes or sessions of several turns, and the trace has neither; " +
+			"if a column holds hashes, name it with --trace-hash-column")
+	case o.HashTokens > 0 && !r.hashed:
+		return errors.New("--trace-hash-tokens has no effect, as the trace has no hashes")
+	case o.TimeUnit != 0 && r.timed.count == 0:
+		return errors.New("--trace-time-unit has no effect, as the trace has no timestamps; name their column with --trace-time-column")
+	case o.WholePrompts && r.sessions.overridden == 0:
+		return errors.New("--trace-whole-prompts has no effect, as every row of the trace is read as a whole prompt already")
+	}
 	return nil
 }
 
-func (r *rows) note(about tally, format string) {
-	if about.count > 0 {
-		r.notes = append(r.notes, fmt.Sprintf(format, about))
+// byArrival sorts a trace's lists together and in place.
+type byArrival Trace
+
+func (t *byArrival) Len() int           { return len(t.Requests) }
+func (t *byArrival) Less(i, j int) bool { return t.Requests[i].Arrival < t.Requests[j].Arrival }
+
+func (t *byArrival) Swap(i, j int) {
+	t.Requests[i], t.Requests[j] = t.Requests[j], t.Requests[i]
+	if t.Served != nil {
+		t.Served[i], t.Served[j] = t.Served[j], t.Served[i]
+	}
+	if t.Prefixes != nil {
+		t.Prefixes[i], t.Prefixes[j] = t.Prefixes[j], t.Prefixes[i]
 	}
 }
 
-func (r *rows) finish() ([]Request, []string, error) {
-	switch {
-	case len(r.requests) == 0 && r.noInput.count > 0:
-		return nil, nil, errors.New("every request in the trace has 0 input tokens")
-	case len(r.requests) == 0:
-		return nil, nil, errors.New("the trace has no requests")
-	case r.untimed.count > 0:
-		r.notes = append(r.notes, "the trace has no timestamps, so every request arrives at 0")
+// truncate keeps the first requests.
+func (t *Trace) truncate(count int) {
+	t.Requests = t.Requests[:count]
+	if t.Served != nil {
+		t.Served = t.Served[:count]
 	}
-	r.note(r.noInput, "left out %v with 0 input tokens, as failed requests have")
-	r.note(r.tooSoon, "sorted the trace by time, as it has %v earlier than the row above")
-	if r.tooSoon.count > 0 {
-		slices.SortFunc(r.requests, func(a, b Request) int {
-			return cmp.Or(cmp.Compare(a.Arrival, b.Arrival), cmp.Compare(a.Line, b.Line))
-		})
+	if t.Prefixes != nil {
+		t.Prefixes = t.Prefixes[:count]
 	}
-	first := r.requests[0].Arrival
-	for i := range r.requests {
-		r.requests[i].Arrival -= first
-	}
-	return r.requests, r.notes, nil
 }

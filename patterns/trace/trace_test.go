@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -27,6 +28,10 @@ const (
 	jsonSample  = `{"timestamp": 1700000000000, "input_length": 1200, "output_length": 7, "hash_ids": [0, 1, 2]}
 {"output_length": 0, "input_length": 30, "timestamp": 1700000001500.0001}
 `
+	vidurSample   = "arrived_at,num_prefill_tokens,num_decode_tokens\n2.25,1200,7\n3.7500001,30,0\n"
+	bailianSample = `{"chat_id": 4, "parent_chat_id": -1, "timestamp": 8.125, "input_length": 1200, "output_length": 7, "turn": 1}
+{"chat_id": 9, "parent_chat_id": 4, "timestamp": 9.6250001, "input_length": 30, "output_length": 0, "turn": 2}
+`
 )
 
 func load(t *testing.T, content string) ([]Request, []string, error) {
@@ -36,6 +41,19 @@ func load(t *testing.T, content string) ([]Request, []string, error) {
 		t.Fatal(err)
 	}
 	return Load("t")
+}
+
+// read is Read of one nameless file.
+func read(source io.Reader, options Options) (Trace, []string, error) {
+	if err := options.validate(); err != nil {
+		return Trace{}, nil, err
+	}
+	found := rows{options: options}
+	err := found.read(source)
+	if err == nil {
+		err = found.finish()
+	}
+	return found.Trace, found.notes.lines(), err
 }
 
 func packed(content string) string {
@@ -68,12 +86,12 @@ func TestFormatsHoweverSaved(t *testing.T) {
 		"UTF-16LE":         inUTF16(unicode.LittleEndian),
 		"UTF-16BE":         inUTF16(unicode.BigEndian),
 	}
-	for format, sample := range map[string]string{"Azure": azureSample, "BurstGPT": burstSample, "Mooncake": jsonSample} {
+	for format, sample := range map[string]string{"Azure": azureSample, "BurstGPT": burstSample, "Mooncake": jsonSample, "Bailian": bailianSample, "Vidur": vidurSample} {
 		first := strings.Count(sample, "\n") - 1
 		want := []Request{{0, 1200, 7, first}, {1500000100, 30, 0, first + 1}}
 		for name, save := range savings {
-			got, notes, err := read(iotest.OneByteReader(strings.NewReader(save(sample))))
-			if err != nil || len(notes) > 0 || !slices.Equal(got, want) {
+			got, notes, err := read(iotest.OneByteReader(strings.NewReader(save(sample))), Options{})
+			if err != nil || len(notes) > 0 || !slices.Equal(got.Requests, want) {
 				t.Errorf("%s, %s: got %v, %q, %v; want %v", format, name, got, notes, err, want)
 			}
 		}
@@ -119,20 +137,29 @@ func TestRead(t *testing.T) {
 			content: "May\nContextTokens\n5\n",
 			want:    []Request{{0, 5, 0, 3}},
 			notes: []string{
+				"t: took 0 output tokens for 1 request (first at line 3) with no count of them",
 				`t: skipped the text above the header at line 2, from "May" on`,
-				"t: took 0 output tokens for every request, as the header has no column for them",
 				"t: the trace has no timestamps, so every request arrives at 0",
 			},
 		},
 		"AIPerf turns": {
 			content: "// turns\n" + `{"session_id":"a","input_length":"5"}` + "\n\n" + `{"session_id":"a","delay":9,"timestamp":null,"input_length":6,"output_length":1}`,
-			want:    []Request{{0, 5, 0, 2}, {0, 6, 1, 4}},
+			want:    []Request{{0, 5, 0, 2}, {9 * ms, 11, 1, 4}},
 			notes: []string{
-				"t: ignored the delay of 1 request (first at line 4): only a timestamp sets an arrival",
-				"t: ignored the session_id of 2 requests (first at line 2): earlier turns are not added to input_length",
-				"t: took 0 output tokens for 1 request (first at line 2) with no output_length",
-				"t: the trace has no timestamps, so every request arrives at 0",
+				"t: took 0 output tokens for 1 request (first at line 2) with no count of them",
+				"t: started 1 request (first at line 4) at the previous turn's arrival plus any delay, since the trace does not say when a reply ended",
+				"t: added the session's earlier turns to 1 request (first at line 4), as AIPerf does; if input_length already counts them, give --trace-whole-prompts",
+				"t: the trace has no timestamps, so every session starts at 0",
 			},
+		},
+		"Vidur's lengths alone": {
+			content: "num_prefill_tokens,num_decode_tokens,num_total_tokens,pd_ratio\n30,10,40,3.0\n",
+			want:    []Request{{0, 30, 10, 2}},
+			notes:   []string{"t: the trace has no timestamps, so every request arrives at 0"},
+		},
+		"BurstGPT's sessions, which are whole prompts": {
+			content: "Timestamp,Session ID,Request tokens,Response tokens\n1,a,10,5\n2,a,20,5\n",
+			want:    []Request{{0, 10, 5, 2}, {time.Second, 20, 5, 3}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -162,7 +189,7 @@ func TestArrivalsAreExactInAnyOrder(t *testing.T) {
 			mooncake += fmt.Sprintf(`{"timestamp":%d.%06d,"input_length":%d,"output_length":%d}`+"\n", at.UnixMilli(), at.Nanosecond()%1e6, in, out)
 		}
 		for _, content := range []string{azure, burst, mooncake} {
-			if got, _, err := read(strings.NewReader(content)); err != nil || !slices.Equal(got, want) {
+			if got, _, err := read(strings.NewReader(content), Options{}); err != nil || !slices.Equal(got.Requests, want) {
 				t.Fatalf("%s\ngot %v, %v\nwant %v", content, got, err, want)
 			}
 		}
@@ -186,4 +213,32 @@ func TestPublishedTraces(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", name, ends, want)
 		}
 	}
+}
+
+func TestSharedCases(t *testing.T) {
+	const ms = time.Millisecond
+	folder := filepath.Join("..", "..", "..", "shared", "cases", "traces")
+	if _, err := os.Stat(folder); err != nil {
+		t.Skipf("the cases are absent: %v", err)
+	}
+	for name, want := range map[string]Trace{
+		"aiperf-sessions.jsonl":    {Requests: []Request{{0, 1000, 100, 1}, {500 * ms, 600, 10, 3}, {2000 * ms, 1300, 50, 2}, {3000 * ms, 1650, 20, 4}}},
+		"aiperf-delays-only.jsonl": {Requests: []Request{{0, 1000, 100, 1}, {2000 * ms, 1300, 50, 2}, {3000 * ms, 1650, 20, 3}}},
+		"vidur.csv":                {Requests: []Request{{0, 400, 20, 2}, {1500 * ms, 900, 30, 3}}},
+		"dynamo.jsonl": {
+			Requests: []Request{{0, 1024, 64, 2}, {400 * ms, 512, 8, 1}},
+			Served:   []Served{{Worker{0, 0}, Worker{0, 0}, 45 * ms}, {Worker{1, 0}, Worker{0, 0}, 20 * ms}},
+		},
+	} {
+		got, _, err := Read([]string{filepath.Join(folder, name)}, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		expectEqual(t, name, got, want)
+	}
+	got, _, err := Read([]string{filepath.Join(folder, "shared-prefix.jsonl")}, Options{Prefixes: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectEqual(t, "shared-prefix.jsonl", reusable(got), []int{0, 2048})
 }
