@@ -22,13 +22,17 @@ const maxConfigCount = 1_000_000_000
 type generateFlags struct {
 	givenFlags
 
-	model                                  string
-	custom                                 model.Model
-	deployment                             generate.Deployment
-	storage                                generate.Storage
-	prefillNodes, decodeNodes, gpusPerNode int
-	experts                                expertFlags
-	maxInFlight                            int
+	file            deploymentFile
+	model           string
+	custom          model.Model
+	mtpLayers       int
+	deployment      generate.Deployment
+	storage         generate.Storage
+	prefill, decode endFlags
+	gpusPerNode     int
+	experts         expertFlags
+	maxInFlight     int
+	traceRouting    bool
 
 	prompts generate.Prompts
 	trace   traceFlags
@@ -50,6 +54,7 @@ func (f *generateFlags) define(flags *pflag.FlagSet) {
 	f.group(flags, randomMode|traceMode, f.defineRequests)
 	f.group(flags, randomMode, f.definePrompts)
 	f.group(flags, traceMode, f.trace.define)
+	f.group(flags, traceMode, f.defineReplay)
 	f.group(flags, randomMode|shapeMode, func(flags *pflag.FlagSet) {
 		flags.Var(parsed(&f.prompts.Seed, "number", "", parseSeed), "seed", "the same seed gives the same files (default 0)")
 	})
@@ -79,33 +84,29 @@ func boundedFlag(flags *pflag.FlagSet, target *int, name string, byDefault, leas
 }
 
 func (f *generateFlags) defineModel(flags *pflag.FlagSet) {
-	flags.Var(parsed(&f.model, "name", "", parseNonEmpty), "model", "a preset, a KVBench model file or a Hugging Face config.json")
+	flags.Var(parsed(&f.file.path, "file", "", parseNonEmpty), "deployment", "a TensorRT-LLM disaggregated benchmark YAML, which other flags override")
+	flags.Var(parsed(&f.model, "name", "", parseNonEmpty), "model", "a preset, a model file or a Hugging Face config.json")
 	positiveFlag(flags, &f.custom.HiddenSize, "hidden-size", 0, "the hidden size, in place of --model")
 	positiveFlag(flags, &f.custom.Layers, "num-layers", 0, "the layers, in place of --model")
 	positiveFlag(flags, &f.custom.Heads, "num-heads", 0, "the attention heads, in place of --model")
 	positiveFlag(flags, &f.custom.KVHeads, "num-kv-heads", 0, "the KV heads, in place of --model")
 	positiveFlag(flags, &f.custom.ElementSize, "dtype-size", 0, "bytes an element of the cache; 1 for fp8 (default: the model's, else 2)")
+	boundedFlag(flags, &f.mtpLayers, "mtp-layers", 0, 0, "multi-token-prediction layers whose cache is sent too")
 }
 
 func (f *generateFlags) defineWorkers(flags *pflag.FlagSet) {
 	d := &f.deployment
-	positiveFlag(flags, &f.prefillNodes, "num-prefill-nodes", 0, "nodes that prefill")
-	boundedFlag(flags, &f.decodeNodes, "num-decode-nodes", 0, 0, "nodes that decode; --storage-only needs none")
-	positiveFlag(flags, &f.gpusPerNode, "ppn", 8, "GPUs, and so ranks, a node")
-	definePool(flags, &d.Prefill, "prefill")
-	definePool(flags, &d.Decode, "decode")
+	f.prefill.name, f.decode.name = "prefill", "decode"
+	f.prefill.define(flags, &d.Prefill)
+	f.decode.define(flags, &d.Decode)
+	positiveFlag(flags, &f.prefill.nodes, f.prefill.nodesFlag(), 0, "nodes full of prefill workers, in place of --prefill-workers")
+	boundedFlag(flags, &f.decode.nodes, f.decode.nodesFlag(), 0, 0, "nodes full of decode workers, in place of --decode-workers")
+	positiveFlag(flags, &f.gpusPerNode, "ppn", 8, "GPUs, and so ranks, in each of those nodes")
 	switchFlag(flags, &d.RailOptimized, "rail-optimized", "prefill TP rank p feeds decode ranks p, p + prefill TP, and so on")
 	d.FLOPsPerGPU = 1e15
 	flags.Var(parsed(&d.FLOPsPerGPU, "number", "1e15", parseAboveZero), "flops-per-gpu", "FLOPs a second, for the prefill time; inf leaves that out")
 	flags.Var(parsed(&d.DecodeCompute, "seconds", "", parseSleep), "decode-compute-sec", "sleep after each batch's transfers")
 	positiveFlag(flags, &f.maxInFlight, "max-in-flight", 0, "how many of its batches a prefill rank may have unfinished (default 1)")
-}
-
-func definePool(flags *pflag.FlagSet, pool *generate.Pool, end string) {
-	positiveFlag(flags, &pool.TP, end+"-tp", 1, "tensor parallelism of a "+end+" worker: splits the heads")
-	positiveFlag(flags, &pool.PP, end+"-pp", 1, "pipeline parallelism: splits the layers")
-	positiveFlag(flags, &pool.CP, end+"-cp", 1, "context parallelism: splits the tokens")
-	switchFlag(flags, &pool.AttentionDP, end+"-attention-dp", "the TP ranks take requests in turn, each with all heads")
 }
 
 func (f *generateFlags) defineRequests(flags *pflag.FlagSet) {
@@ -116,12 +117,26 @@ func (f *generateFlags) defineRequests(flags *pflag.FlagSet) {
 	flags.Var(parsed(&d.MaxBatchBytes, "size", "100GB", parsePositiveSize), "max-batch-mem", "a batch ends once its cache is beyond this")
 }
 
+func (f *generateFlags) defineReplay(flags *pflag.FlagSet) {
+	f.traceRouting = true
+	switchFlag(flags, &f.traceRouting, "trace-routing", "send each request to the workers that the trace records")
+	flags.Var(parsed(&f.deployment.DecodeCache, "size", "", parseCacheSize), "decode-cache",
+		"each decode GPU keeps this much of earlier prompts, and gets only what it lacks; a size, or inf")
+}
+
+func parseCacheSize(text string) (int64, error) {
+	if strings.EqualFold(text, "inf") {
+		return math.MaxInt64, nil
+	}
+	return parsePositiveSize(text)
+}
+
 func (f *generateFlags) definePrompts(flags *pflag.FlagSet) {
 	p := &f.prompts
 	boundedFlag(flags, &p.Mean, "isl-mean", 16000, 0, "the mean input length, in tokens")
 	boundedFlag(flags, &p.Deviation, "isl-scale", 10000, 0, "its standard deviation")
-	boundedFlag(flags, &p.Min, "min-isl", 1000, 1, "shorter inputs are raised to this")
-	boundedFlag(flags, &p.Max, "max-isl", 128000, 1, "longer inputs are cut to this")
+	boundedFlag(flags, &p.Min, "min-isl", 1000, 1, "shorter inputs are raised to this; the default does not change a fixed length")
+	boundedFlag(flags, &p.Max, "max-isl", 128000, 1, "longer inputs are cut to this; the default does not change a fixed length")
 	flags.Var(parsed(&p.Rate, "number", "", parseAboveZero), "rate", "Poisson arrivals a second (default: all at once)")
 }
 
@@ -129,7 +144,12 @@ func (f *generateFlags) definePaging(flags *pflag.FlagSet) {
 	p := &f.deployment.Paging
 	positiveFlag(flags, &p.Tokens, "page-size", 0, "tokens a page; sets block_size (default: flows go whole)")
 	flags.Var(parsed(&p.SpansLayers, "name", "layer", either("layer", "block")), "access-pattern", "a page holds one layer, or a block of all a stage's layers: layer or block")
-	flags.Var(parsed(&p.BounceSize, "size", "", parsePositiveSize), "bounce-size", "gather the pages in a buffer of this size")
+	switchFlag(flags, &p.SplitKV, "split-kv", "a page's keys and values lie apart, and take a descriptor each")
+	flags.Var(parsed(&p.Adjacent, "share", "1", func(text string) (float64, error) {
+		fragmentation, err := numberFrom(0, 1, "from 0 to 1")(text)
+		return 1 - fragmentation, err
+	}), "fragmentation", "the share of pages that do not follow the previous one in memory; with 0 they all merge")
+	flags.Var(parsed(&p.BounceSize, "size", "", parseSizeOrNone), "bounce-size", "gather the pages in a buffer of this size, or none")
 	boundedFlag(flags, &p.BounceMinBlocks, "bounce-min-blocks", 0, 1, "gather only flows of at least this many pages")
 }
 
@@ -144,6 +164,13 @@ func (f *generateFlags) defineConfig(flags *pflag.FlagSet) {
 	boundedFlag(flags, &f.iters, "iters", 10, 1, "timed iterations")
 	boundedFlag(flags, &f.isolationIters, "isolation-iters", 5, 0, "timed runs of each pattern in isolation")
 	flags.Var(parsed(&f.folder, "folder", "", parseNonEmpty), "results-dir", "where to write (default: matrices_<N>ranks)")
+}
+
+func parseSizeOrNone(text string) (int64, error) {
+	if strings.EqualFold(text, "none") {
+		return 0, nil
+	}
+	return parsePositiveSize(text)
 }
 
 func parseNonEmpty(text string) (string, error) {
@@ -167,14 +194,4 @@ func parseSleep(text string) (time.Duration, error) {
 	const year = 365 * 24 * 60 * 60
 	seconds, err := numberFrom(0, year, "of seconds from 0 to a year")(text)
 	return time.Duration(math.Round(seconds * float64(time.Second))), err
-}
-
-func (f *generateFlags) defineStorage(flags *pflag.FlagSet) {
-	s := &f.storage
-	s.HitRate = 1
-	flags.Var(parsed(&s.HitRate, "share", "", numberFrom(0, 1, "from 0 to 1")), "prefix-hit-rate",
-		"from 0 to 1: a prefill rank reads this share of its cache from storage, and computes and writes the rest")
-	switchFlag(flags, &s.Only, "storage-only", "leave out the transfers; the hit rate is 1 unless it is given")
-	switchFlag(flags, &s.ReadOnly, "read-only", "leave out the writes to storage")
-	switchFlag(flags, &s.AllRanks, "all-nodes-per-pattern", "every prefill rank does each pattern's storage I/O")
 }

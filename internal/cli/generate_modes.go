@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,64 +57,6 @@ func (g *givenFlags) mode() generateModes {
 		return traceMode
 	}
 	return randomMode
-}
-
-// check refuses a flag that would have no effect, and asks for those that are missing.
-func (g *givenFlags) check(needsDecode bool) error {
-	mode := g.mode()
-	for _, flag := range g.given {
-		switch {
-		case flag.modes&mode != 0:
-		case mode == logMode:
-			return fmt.Errorf("--%s does not apply with --transfer-log, which gives the transfers themselves", flag.name)
-		case flag.modes == logMode:
-			return fmt.Errorf("--%s needs --transfer-log", flag.name)
-		case flag.modes == shapeMode:
-			return fmt.Errorf("--%s needs --shape", flag.name)
-		case flag.modes == traceMode && mode == randomMode:
-			return fmt.Errorf("--%s needs --trace", flag.name)
-		case mode == shapeMode:
-			return fmt.Errorf("--%s does not apply with --shape, which has no model and no requests", flag.name)
-		default:
-			return fmt.Errorf("--%s does not apply with --trace, which gives the lengths and arrivals", flag.name)
-		}
-	}
-	if mode == logMode {
-		return nil
-	} else if mode == shapeMode {
-		return g.need("--shape", "ranks", "size")
-	}
-	for _, rule := range [][2]string{{"access-pattern", "page-size"}, {"bounce-size", "page-size"}, {"bounce-min-blocks", "bounce-size"}} {
-		if g.has(rule[0]) && !g.has(rule[1]) {
-			return g.need("--"+rule[0], rule[1])
-		}
-	}
-	if err := g.checkModel(); err != nil {
-		return err
-	}
-	if !needsDecode {
-		return g.need("a deployment", "num-prefill-nodes")
-	}
-	return g.need("a deployment", "num-prefill-nodes", "num-decode-nodes")
-}
-
-func (g *givenFlags) checkModel() error {
-	geometry := []string{"hidden-size", "num-layers", "num-heads", "num-kv-heads"}
-	first := slices.IndexFunc(geometry, g.has)
-	switch {
-	case first < 0:
-		return g.need("without --shape, generate", "model")
-	case g.has("model"):
-		return fmt.Errorf("--%s does not apply with --model, which gives the geometry", geometry[first])
-	}
-	return g.need("a model given by its sizes", geometry...)
-}
-
-func (g *givenFlags) need(subject string, names ...string) error {
-	if missing := slices.DeleteFunc(slices.Clone(names), g.has); len(missing) > 0 {
-		return fmt.Errorf("%s needs --%s", subject, strings.Join(missing, " and --"))
-	}
-	return nil
 }
 
 var plainShellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -76,7 +76,7 @@ func (d *Deployment) parts(g *model.Group) int {
 
 // commonHeads counts the heads that lie together at both ends.
 func (d *Deployment) commonHeads(g *model.Group) int {
-	a, b := d.Prefill.headsPerRank(g.Heads), d.Decode.headsPerRank(g.Heads)
+	a, b := d.Prefill.HeadsPerRank(*g), d.Decode.HeadsPerRank(*g)
 	for b != 0 {
 		a, b = b, a%b
 	}
@@ -86,7 +86,7 @@ func (d *Deployment) commonHeads(g *model.Group) int {
 // merges is whether some of a group's pages share a descriptor. They cannot if the
 // ends hold different numbers of heads: other heads then lie between them at one end.
 func (d *Deployment) merges(g *model.Group) bool {
-	return d.Paging.Adjacent > 0 && d.Prefill.headsPerRank(g.Heads) == d.Decode.headsPerRank(g.Heads)
+	return d.Paging.Adjacent > 0 && d.Prefill.HeadsPerRank(*g) == d.Decode.HeadsPerRank(*g)
 }
 
 // descriptors is the mean number that an engine would post for a segment.

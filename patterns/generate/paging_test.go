@@ -56,3 +56,13 @@ func TestGroupsOfUnequalPagesKeepTheirBytesAndTheirCount(t *testing.T) {
 	const attention, index, state = 160 * 2 * 128, 40 * 128, 2 * 2 * 65_536
 	expect(t, "bytes and descriptors", posted(serve(t, d, 160)[0]), [2]int64{attention + index + state, 2*10 + 10 + 2})
 }
+
+func TestAPageSpansTheMTPLayerToo(t *testing.T) {
+	d := oneWorkerEach(t, "deepseek-r1", 1, 1)
+	var err error
+	if d.Model, err = d.Model.WithMTP(1); err != nil {
+		t.Fatal(err)
+	}
+	d.Paging = Paging{Tokens: 32, SpansLayers: true}
+	expect(t, "bytes and descriptors", posted(serve(t, d, 320)[0]), [2]int64{320 * 62 * 1152, 10})
+}

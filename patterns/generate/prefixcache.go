@@ -59,7 +59,7 @@ func (s *server) cacheTokens() (int64, error) {
 		var bytes float64
 		for i := range s.groups {
 			if g := &s.groups[i]; keepsEveryToken(g) {
-				heads := len(s.layersIn(g, part(s.Model.Layers, s.Decode.PP, stage))) * s.Decode.headsPerRank(g.Heads)
+				heads := len(s.layersIn(g, part(s.Model.Layers, s.Decode.PP, stage))) * s.Decode.HeadsPerRank(*g)
 				bytes += float64(heads) * float64(g.EntryBytes(s.Model.ElementSize)) / float64(max(1, g.Compression))
 			}
 		}

@@ -57,16 +57,17 @@ func (p Pool) rank(at assignment, stage, context, tensor int) int {
 	return at.firstRank + (stage*p.CP+context)*p.TP + tensor
 }
 
-func (p Pool) headsPerRank(heads int) int {
+// HeadsPerRank is how many of a group's heads each rank that has a request holds.
+func (p Pool) HeadsPerRank(g model.Group) int {
 	if p.AttentionDP {
-		return heads
+		return g.Heads
 	}
-	return max(1, heads/p.TP)
+	return max(1, g.Heads/p.TP)
 }
 
 // headShares says which prefill TP index sends which of a group's heads to which decode TP index.
-func (d *Deployment) headShares(heads int, from, to assignment) []share {
-	sent, received := d.Prefill.headsPerRank(heads), d.Decode.headsPerRank(heads)
+func (d *Deployment) headShares(g *model.Group, from, to assignment) []share {
+	heads, sent, received := g.Heads, d.Prefill.HeadsPerRank(*g), d.Decode.HeadsPerRank(*g)
 	replicas := max(1, d.Prefill.TP/heads)
 	receivers := span{0, d.Decode.TP}
 	if d.Decode.AttentionDP {
@@ -142,7 +143,7 @@ func (s *server) segments(p prompt, from, to assignment) iter.Seq[segment] {
 	return func(yield func(segment) bool) {
 		for i := range s.groups {
 			g := &s.groups[i]
-			byHead := s.headShares(g.Heads, from, to)
+			byHead := s.headShares(g, from, to)
 			for stage := range shares(s.Model.Layers, s.Prefill.PP, s.Decode.PP) {
 				layers := s.layersIn(g, stage.span)
 				for context, bytes := range s.contextShares(g, p) {
@@ -196,7 +197,7 @@ func (s *server) heldBytes(pool Pool, stage, context, tokens int) (bytes int64) 
 		if context == pool.lastContext(tokens) {
 			head += g.StateBytes
 		}
-		bytes += head * int64(len(s.layersIn(g, part(s.Model.Layers, pool.PP, stage)))) * int64(pool.headsPerRank(g.Heads))
+		bytes += head * int64(len(s.layersIn(g, part(s.Model.Layers, pool.PP, stage)))) * int64(pool.HeadsPerRank(*g))
 	}
 	return bytes
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -40,7 +41,7 @@ func newServer(d *Deployment, t trace.Trace) (*server, error) {
 		return nil, err
 	}
 	s := &server{
-		Deployment: d, Trace: t, groups: d.Model.Cache(), taken: make(map[int]int), cells: make(map[pair]int64),
+		Deployment: d, Trace: t, groups: joinAlike(d.Model.Cache()), taken: make(map[int]int), cells: make(map[pair]int64),
 		busyUntil: make(map[int]time.Duration), caches: make(map[assignment]*prefixCache),
 	}
 	if d.Paging.Tokens > 0 {
@@ -52,6 +53,23 @@ func newServer(d *Deployment, t trace.Trace) (*server, error) {
 		s.cacheRoom, err = s.cacheTokens()
 	}
 	return s, err
+}
+
+// joinAlike makes one group of those that differ only in their layers, as an engine makes one pool.
+func joinAlike(groups []model.Group) (joined []model.Group) {
+	for _, g := range groups {
+		i := slices.IndexFunc(joined, func(other model.Group) bool {
+			other.Name, other.Layers = g.Name, g.Layers
+			return reflect.DeepEqual(other, g)
+		})
+		if i < 0 {
+			joined = append(joined, g)
+			continue
+		}
+		joined[i].Layers = slices.Concat(joined[i].Layers, g.Layers)
+		slices.Sort(joined[i].Layers)
+	}
+	return joined
 }
 
 func (d *Deployment) validateRequests(requests []trace.Request) error {

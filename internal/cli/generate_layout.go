@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/ctperf/ctperf/internal/run/plan"
+	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/matrix"
+	"github.com/ctperf/ctperf/patterns"
+	"github.com/ctperf/ctperf/patterns/generate"
+)
+
+// layout says what generate made of the flags and files, so that the user can check it.
+func (f *generateFlags) layout(d *generate.Deployment, served []patterns.Pattern, totals generate.Totals) []string {
+	lines := []string{f.describeModel(d), f.prefill.layout(d.Prefill, 0)}
+	if !f.storage.Only {
+		lines = append(lines, f.decode.layout(d.Decode, d.Prefill.GPUs))
+	}
+	if d.Paging.Tokens > 0 {
+		lines = append(lines, describePages(d, served, totals.MeanBlocks)...)
+	}
+	if d.DecodeCache > 0 {
+		lines = append(lines, fmt.Sprintf("decode cache: %s%% of the %d input tokens are there already, and are not sent",
+			text.Number(100*float64(totals.CachedTokens)/float64(totals.InputTokens)), totals.InputTokens))
+	}
+	return lines
+}
+
+func (f *generateFlags) describeModel(d *generate.Deployment) string {
+	m := d.Model
+	line := fmt.Sprintf("model: %s, %d-bit cache", m.Name, 8*m.ElementSize)
+	if f.mtpLayers > 0 {
+		line += " with " + text.Count(f.mtpLayers, "MTP layer")
+	}
+	line += fmt.Sprintf(", %d bytes a token", m.BytesPerToken())
+	var state int64
+	for _, g := range m.Cache() {
+		state += g.StateBytes * int64(g.Heads) * int64(len(g.Layers))
+	}
+	if state > 0 {
+		line += " and " + matrix.FormatSize(state) + " of state a request"
+	}
+	return line
+}
+
+func describePages(d *generate.Deployment, served []patterns.Pattern, mean bool) []string {
+	var bytes, descriptors int64
+	flows, bounced := 0, 0
+	for i := range served {
+		cut := plan.SegmentationOf(&served[i])
+		for _, flow := range served[i].Matrix.Flows() {
+			bytes, descriptors = bytes+flow.Bytes, descriptors+cut.Fragments(flow.Bytes)
+			flows++
+			if cut.Bounced(flow.Bytes) {
+				bounced++
+			}
+		}
+	}
+	if flows == 0 {
+		return nil
+	}
+	p, layers := d.Paging, "one layer"
+	if p.SpansLayers {
+		layers = "all layers"
+	}
+	if p.SplitKV {
+		layers += ", keys apart from values"
+	}
+	size := matrix.FormatSize(served[0].BlockSize)
+	if mean {
+		size = matrix.FormatSize(bytes/descriptors) + " on average"
+	}
+	lines := []string{fmt.Sprintf("pages: %s of %s; a flow has about %s of %s",
+		text.Count(p.Tokens, "token"), layers, text.Count(int((descriptors+int64(flows)/2)/int64(flows)), "descriptor"), size)}
+	if p.BounceSize > 0 {
+		line := fmt.Sprintf("bounce: %d of %s go through a buffer of %s", bounced, text.Count(flows, "flow"), matrix.FormatSize(p.BounceSize))
+		if bounced < flows {
+			line += fmt.Sprintf(", which takes those of %d descriptors or more (--bounce-min-blocks)", p.BounceMinBlocks)
+		}
+		lines = append(lines, line)
+	}
+	if few, many := min(d.Prefill.PP, d.Decode.PP), max(d.Prefill.PP, d.Decode.PP); !mean && p.SpansLayers && (d.Model.Layers%many != 0 || many%few != 0) {
+		lines = append(lines, "the stages are uneven and a pattern has one block_size, so flows of fewer layers get fewer, larger pages than an engine would send")
+	}
+	return lines
+}
