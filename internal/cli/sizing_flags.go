@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,7 @@ type sizingFlags struct {
 	model        string
 	files, globs []string
 	deployment   sizing.Deployment
+	mtpLayers    int
 	format       string
 }
 
@@ -34,7 +36,7 @@ func (f *sizingFlags) defineInput(command *cobra.Command) {
 	}
 	flags, d := command.Flags(), &f.deployment
 	flags.SortFlags = false
-	flags.StringVar(&f.model, "model", "", "a preset's `name`, a KVBench model file or a Hugging Face config.json")
+	flags.StringVar(&f.model, "model", "", "a preset's `name`, a model file or a Hugging Face config.json")
 	flags.StringArrayVar(&f.files, "model-config", nil, "a deployment `file`; flags beat it")
 	flags.StringArrayVar(&f.globs, "model-configs", nil, "a `glob` of deployment files, in quotes")
 	flags.Var(parsed(&d.TP, "count", "1", input.ParseCount), "tp", "tensor-parallel ranks")
@@ -46,6 +48,7 @@ func (f *sizingFlags) defineInput(command *cobra.Command) {
 	flags.Var(parsed(&d.Access, "name", "", sizing.ParseAccess), "access-pattern", "block (an I/O has all of a rank's layers) or layer")
 	flags.Var(parsed(&d.Precision, "name", "", sizing.ParsePrecision), "kvcache-quant-mode", "the cache's precision, such as fp8 or bf16")
 	flags.Var(parsed(&d.Precision, "bytes", "", sizing.ParseElementSize), "dtype-size", "the cache's precision as 1 or 2 bytes")
+	flags.IntVar(&f.mtpLayers, "mtp-layers", 0, "the `count` of multi-token-prediction layers that are on; not the draft tokens")
 	flags.Var(parsed(&d.Source, "name", "", sizing.ParseMedium), "source", "for plan and profile, where the cache is: file, memory or gpu")
 	flags.Var(parsed(&d.Destination, "name", "", sizing.ParseMedium), "destination", "for plan and profile, where it goes: file, memory or gpu")
 	command.MarkFlagsMutuallyExclusive("kvcache-quant-mode", "dtype-size")
@@ -64,21 +67,29 @@ func (a *app) noticeUnusedFlags(command *cobra.Command, names ...string) {
 // sizeEach sizes the model in each deployment, or in none if one is bad.
 func (a *app) sizeEach(f *sizingFlags, size func(model.Model, sizing.Deployment) (sizing.Sizes, error)) ([]sizing.Sizes, error) {
 	if f.model == "" {
-		return nil, errors.New("--model is required: a preset such as llama-3.1-70b, a KVBench model file or a config.json")
+		return nil, errors.New("--model is required: a preset such as llama-3.1-70b, a model file or a config.json")
 	}
 	m, modelErr := model.Load(f.model)
 	deployments, err := sizing.Deployments(f.files, f.globs, f.deployment)
 	if err := errors.Join(modelErr, ifUnreadable(err, "check the path, or give the deployment by flags such as --tp and --isl")); err != nil {
 		return nil, err
 	}
+	m, err = m.WithMTP(f.mtpLayers)
+	if err != nil {
+		return nil, fmt.Errorf("--mtp-layers: %w", err)
+	}
+	notices := slices.Clone(m.Notes)
 	all := make([]sizing.Sizes, len(deployments))
 	for i, d := range deployments {
 		all[i], err = size(m, d)
 		if err != nil {
 			return nil, d.InFile(err)
 		}
-		if warning := all[i].Warning(); warning != nil {
-			a.console.Notice(warning.Error())
+		notices = append(notices, all[i].Notices()...)
+	}
+	for i, notice := range notices {
+		if slices.Index(notices, notice) == i {
+			a.console.Notice(notice)
 		}
 	}
 	return all, nil

@@ -1,5 +1,10 @@
 package model
 
+import (
+	"cmp"
+	"slices"
+)
+
 // A Group is the layers that keep one kind of cache. A layer can be in several
 // groups, such as its attention and its sparse index.
 //
@@ -25,10 +30,41 @@ type Group struct {
 	Compression int
 }
 
+const (
+	attentionName = "attention"
+	latentName    = "latent attention"
+)
+
+// in returns the group with other layers.
+func (g Group) in(layers []int) Group {
+	g.Layers = layers
+	return g
+}
+
+func (g Group) sliding(window int) Group {
+	g.Name, g.Window = "sliding "+g.Name, window
+	return g
+}
+
 // EntryBytes is the size of one head's entry in one layer.
 func (g Group) EntryBytes(elementSize int) int64 {
 	return int64(g.KeyDim+g.ValueDim)*int64(elementSize) + int64(g.FixedBytes)
 }
+
+func (g Group) hasEntries() bool { return g.KeyDim+g.ValueDim+g.FixedBytes > 0 }
+
+// TokenBytes is the size of a token in all the group's layers and heads. With
+// compression it is the token's part of the entries, rounded up.
+func (g Group) TokenBytes(elementSize int) int64 {
+	ratio := int64(max(1, g.Compression))
+	return (int64(len(g.Layers))*int64(g.Heads)*g.EntryBytes(elementSize) + ratio - 1) / ratio
+}
+
+// TotalStateBytes is the size of one request's state in all the group's layers and heads.
+func (g Group) TotalStateBytes() int64 { return int64(len(g.Layers)) * int64(g.Heads) * g.StateBytes }
+
+// KeepsAll reports whether the group has entries for all of a request, however long.
+func (g Group) KeepsAll() bool { return g.hasEntries() && g.Window == 0 && g.Chunk == 0 }
 
 // OldestKept is the first of a request's tokens, from 0, that the group still keeps.
 func (g Group) OldestKept(tokens int) int {
@@ -52,14 +88,13 @@ func (m Model) Cache() []Group {
 	if len(m.Groups) > 0 {
 		return m.Groups
 	}
-	full := Group{Name: "attention", Heads: m.KVHeads, KeyDim: m.HeadDim, ValueDim: m.HeadDim}
+	full := Group{Name: attentionName, Heads: m.KVHeads, KeyDim: m.HeadDim, ValueDim: m.HeadDim}
 	if m.LatentDim > 0 {
-		full = Group{Name: "latent attention", Heads: 1, KeyDim: m.LatentDim}
+		full = Group{Name: latentName, Heads: 1, KeyDim: m.LatentDim}
 	}
-	sliding := full
-	sliding.Name, sliding.Window = "sliding "+full.Name, m.Window
+	sliding := full.sliding(m.Window)
 	for layer := range m.Layers {
-		if m.Window > 0 && (len(m.Sliding) == 0 || m.Sliding[layer%len(m.Sliding)]) {
+		if m.slides(layer) {
 			sliding.Layers = append(sliding.Layers, layer)
 		} else {
 			full.Layers = append(full.Layers, layer)
@@ -72,4 +107,28 @@ func (m Model) Cache() []Group {
 		}
 	}
 	return groups
+}
+
+func (m Model) slides(layer int) bool {
+	return m.Window > 0 && (len(m.Sliding) == 0 || m.Sliding[layer%len(m.Sliding)])
+}
+
+// MainGroup returns the group that holds the most of a very long request.
+func (m Model) MainGroup() Group {
+	groups := m.Cache()
+	if len(groups) == 0 {
+		return Group{}
+	}
+	growth := func(g Group) int64 {
+		if !g.KeepsAll() {
+			return 0
+		}
+		return g.TokenBytes(m.ElementSize)
+	}
+	return slices.MaxFunc(groups, func(a, b Group) int {
+		return cmp.Or(
+			cmp.Compare(growth(a), growth(b)),
+			cmp.Compare(a.TokenBytes(m.ElementSize), b.TokenBytes(m.ElementSize)),
+			cmp.Compare(a.TotalStateBytes(), b.TotalStateBytes()))
+	})
 }

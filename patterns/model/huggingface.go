@@ -1,101 +1,121 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/ctperf/ctperf/internal/input"
 	"github.com/ctperf/ctperf/internal/input/yamldoc"
 )
 
-// A config.json has many keys that say nothing of the cache, so unknown keys
-// must pass. These parts of a key's name show a cache that a Model cannot hold.
-var unsupportedLayouts = []struct {
-	what  string
-	marks []string
-}{
-	{"state-space, linear or convolution layers", []string{"mamba", "ssm_", "state_size", "conv_", "linear_attn", "linear_key",
-		"linear_num", "hybrid", "attn_layer", "attn_type_list", "attention_interval", "block_type", "mixer_types", "lru_width"}},
-	{"chunked or local attention", []string{"attention_chunk", "attention_layers", "attention_window", "local_attention", "sliding_windows", "interleaved_sliding"}},
-	{"a sparse or compressed cache", []string{"index_head_dim", "index_topk", "compress_ratio"}},
-	{"layers that share a cache", []string{"kv_shared", "cla_share", "use_cla", "kv_reuse"}},
-	{"layers that differ in their heads", []string{"block_configs", "swa_", "global_head_dim", "global_key_value", "heads_per_layer", "k_eq_v"}},
-	{"cross-attention", []string{"cross_attention", "is_encoder_decoder"}},
-	{"heads counted under another name than num_key_value_heads and head_dim", []string{"multi_query", "num_kv_heads", "n_kv_heads", "n_head_kv",
-		"query_groups", "attention_groups", "kv_channels", "attention_head_dim"}},
+// A config is the part of a config.json that describes the language model.
+type config struct {
+	yamldoc.Map
+	// nested is whether that part is a text_config, which leaves out what equals
+	// its family's defaults. Those are in code, so nothing may be assumed.
+	nested bool
+	// family is its model_type, or else that of the whole file.
+	family                               string
+	layers, mtpLayers, hiddenSize, heads int
 }
 
-func fromHuggingFace(file yamldoc.Map) Model {
-	config, nested := file, file.Has("text_config")
-	if nested {
-		config = file.Map("text_config")
+func fromHuggingFace(path string, file yamldoc.Map) (Model, error) {
+	c := configOf(file)
+	m := Model{Layers: c.layers, MTPLayers: c.mtpLayers, HiddenSize: c.hiddenSize, Heads: c.heads, Experts: expertsOf(c)}
+	l := layoutOf(c)
+	c.refuseWhatIsNot(l)
+	if err := file.Err(); err != nil {
+		return Model{}, err
 	}
-	refuseUnsupportedLayouts(config)
-	config.Require("num_hidden_layers", "hidden_size", "num_attention_heads")
-	m := Model{
-		Layers:      config.Count("num_hidden_layers"),
-		HiddenSize:  config.Count("hidden_size"),
-		Heads:       config.Count("num_attention_heads"),
-		ElementSize: cacheElementSize(config),
-	}
-	if nested && !config.Has("quantization_config") {
-		m.ElementSize = cacheElementSize(file)
-	}
-	if config.Has("kv_lora_rank") {
-		config.Require("qk_rope_head_dim")
-		m.LatentDim = config.Count("kv_lora_rank") + config.Count("qk_rope_head_dim")
+	if l.groups == nil {
+		m.readUniform(c)
 	} else {
-		// A nested config leaves out what equals its family's defaults, which are in code.
-		if nested {
-			config.Require("num_key_value_heads")
+		m.Groups, m.mtpGroups = splitMTP(l.groups(c), m.Layers)
+		if len(m.Groups) == 0 && file.Err() == nil {
+			c.Failf(l.key, "no layer of this model keeps a cache")
 		}
-		m.readHeads(config)
 	}
-	m.readWindow(config)
-	m.Experts = expertsOf(config, m.Layers)
-	return m
+	if err := m.readElementSize(path, file, c); err != nil {
+		return Model{}, err
+	}
+	modelTypes := []string{file.Text("model_type"), c.family}
+	if err := m.checkRead(path, file); err != nil {
+		return Model{}, err
+	}
+	if i := slices.IndexFunc(modelTypes, func(name string) bool { return !l.isChecked(name) }); i >= 0 {
+		m.Notes = append(m.Notes, uncheckedNote(modelTypes[i], m))
+	}
+	return m, nil
 }
 
-func refuseUnsupportedLayouts(config yamldoc.Map) {
-	for _, f := range config.Fields() {
-		for _, layout := range unsupportedLayouts {
-			if slices.ContainsFunc(layout.marks, func(mark string) bool { return strings.Contains(f.Name, mark) }) && config.IsOn(f.Name) {
-				config.Failf(f.Name, "cannot size this cache: %.64q means %s", f.Name, layout.what)
-				return
-			}
-		}
+func configOf(file yamldoc.Map) config {
+	c := config{Map: file, nested: file.Has("text_config")}
+	if c.nested {
+		c.Map = file.Map("text_config")
 	}
+	c.family = cmp.Or(c.Text("model_type"), file.Text("model_type"))
+	if c.Has("layers_block_type") && !c.Has("num_hidden_layers") {
+		c.layers = min(len(c.Items("layers_block_type")), maxLayers)
+	} else {
+		c.layers = requiredCount(c.Map, "num_hidden_layers", maxLayers)
+	}
+	c.hiddenSize = requiredCount(c.Map, "hidden_size", maxHiddenSize)
+	c.heads = requiredCount(c.Map, "num_attention_heads", maxHeads)
+	for _, key := range []string{"num_mtp_modules", "num_nextn_predict_layers", "mtp_num_hidden_layers"} {
+		c.mtpLayers = cmp.Or(c.mtpLayers, optionalCount(c.Map, key, maxMTPLayers))
+	}
+	return c
 }
 
-func (m *Model) readHeads(config yamldoc.Map) {
-	m.KVHeads, m.HeadDim = config.Count("num_key_value_heads"), config.Count("head_dim")
-	if !config.Has("num_key_value_heads") {
-		m.KVHeads = m.Heads
-	}
-	if !config.Has("head_dim") && m.Heads > 0 {
-		// Gemma's heads are not hidden ÷ heads wide, and its configs may omit them.
-		if m.HiddenSize%m.Heads != 0 || strings.HasPrefix(config.Text("model_type"), "gemma") {
-			config.Failf("head_dim", "head_dim is missing, and for this model it is not hidden_size ÷ num_attention_heads")
-		}
-		m.HeadDim = m.HiddenSize / m.Heads
-	}
-	if valueDim := config.Count("v_head_dim"); valueDim != 0 && valueDim != m.HeadDim {
-		config.Failf("v_head_dim", "cannot size this cache: v_head_dim is %d and keys are %d wide, with no kv_lora_rank", valueDim, m.HeadDim)
-	}
+// perLayer reads a list with one of the known words for each layer.
+func (c config) perLayer(key string, known ...string) kinds {
+	return perLayer(c.Map, key, c.layers, c.mtpLayers, known...)
 }
 
-// cacheElementSize ignores the weights' precision, which is not the cache's.
-func cacheElementSize(config yamldoc.Map) int {
-	quantization := config.Map("quantization_config")
-	if quantization.Has("kv_cache_scheme") {
-		bits := quantization.Map("kv_cache_scheme").Count("num_bits")
-		if bits != 8 && bits != 16 {
-			quantization.Failf("kv_cache_scheme", "cannot size this cache: num_bits of kv_cache_scheme must be 8 or 16")
+// withMTP adds the MTP layers to some layers.
+func (c config) withMTP(layers []int) []int {
+	own := slices.DeleteFunc(slices.Clone(layers), func(layer int) bool { return layer >= c.layers })
+	return append(own, firstLayers(c.layers + c.mtpLayers)[c.layers:]...)
+}
+
+// attention returns the group that the usual keys describe, with no layers.
+func (c config) attention() Group {
+	if c.Has("kv_lora_rank") {
+		return Group{Name: latentName, Heads: 1, KeyDim: c.Count("kv_lora_rank") + requiredCount(c.Map, "qk_rope_head_dim", maxDim)}
+	}
+	return c.attentionWith("num_key_value_heads", "head_dim")
+}
+
+// attentionWith reads grouped-query attention from the given keys.
+func (c config) attentionWith(headsKey, dimKey string) Group {
+	if c.nested {
+		c.Require(headsKey)
+	}
+	dim := c.Count(dimKey)
+	if !c.Has(dimKey) {
+		// These families' heads are not hidden ÷ heads wide, and their configs may omit them.
+		ownWidth := slices.ContainsFunc([]string{"gemma", "qwen3", "gpt_oss", "minimax", "nemotron_h", "mimo_v2"},
+			func(prefix string) bool { return strings.HasPrefix(c.family, prefix) })
+		if c.hiddenSize%c.heads != 0 || ownWidth {
+			c.Failf(dimKey, "%s is missing, and for this model it is not hidden_size ÷ num_attention_heads", dimKey)
 		}
-		return bits / 8
+		dim = c.hiddenSize / c.heads
 	}
-	if yamldoc.Parsed(quantization, "kv_cache_quant_algo", input.OneOf("FP8", "INT8")) != "" {
-		return 1
+	return Group{Name: attentionName, Heads: cmp.Or(c.Count(headsKey), c.heads), KeyDim: dim, ValueDim: cmp.Or(c.Count("v_head_dim"), dim)}
+}
+
+// readUniform reads a model whose layers differ at most in their window.
+func (m *Model) readUniform(c config) {
+	switch g := c.attention(); {
+	case g.Name == latentName:
+		m.LatentDim = g.KeyDim
+	case g.ValueDim != g.KeyDim:
+		c.Failf("v_head_dim", "cannot size this cache: v_head_dim is %d and keys are %d wide, with no kv_lora_rank", g.ValueDim, g.KeyDim)
+	default:
+		m.KVHeads, m.HeadDim = g.Heads, g.KeyDim
 	}
-	return defaultElementSize
+	if c.Has("attn_type_list") {
+		c.perLayer("attn_type_list", "1") // 0 is lightning attention
+	}
+	m.readWindow(c.Map)
 }

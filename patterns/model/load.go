@@ -12,13 +12,17 @@ import (
 	"github.com/ctperf/ctperf/internal/input/yamldoc"
 )
 
-const huggingFaceFile = "config.json"
+const (
+	huggingFaceFile = "config.json"
+	groupsAdvice    = `state its cache's groups in a model file, as "ctperf kvcache --help" shows`
+)
 
 var fileFormat = yamldoc.Format{MaxBytes: 4 << 20, Advice: "name a KVBench model file or a Hugging Face config.json"}
 
-// Load returns a preset, named in any letter case, or reads a file: KVBench's
-// model YAML, a Hugging Face config.json, or the folder that holds one. A preset
-// comes before a file of the same name.
+// Load returns a preset, named in any letter case, or reads a file: a model
+// YAML, a Hugging Face config.json, or the folder that holds one. A preset comes
+// before a file of the same name. An hf_quant_config.json beside a config.json is
+// read with it. Show the model's Notes to the user.
 //
 // The model's cache is valid. Its HiddenSize is zero if a file does not give
 // it, which Validate reports.
@@ -36,23 +40,43 @@ func Load(nameOrPath string) (Model, error) {
 	if err != nil {
 		return Model{}, err
 	}
-	var m Model
-	switch {
-	case file.Has("num_hidden_layers"), file.Has("text_config"), file.Has("model_type"), file.Has("architectures"):
-		m = fromHuggingFace(file)
-	case file.Has("strategy"), file.Has("runtime"):
-		file.Failf("", "this describes a deployment, not a model")
-	default:
-		m = fromKVBench(file)
-	}
-	if err := file.Err(); err != nil {
+	m, err := fromFile(path, file)
+	if err != nil {
 		return Model{}, err
-	}
-	if err := m.validateCache(); err != nil {
-		return Model{}, fmt.Errorf("%s: %w", path, err)
 	}
 	m.Name = cmp.Or(m.Name, nameFromPath(path))
 	return m, nil
+}
+
+func fromFile(path string, file yamldoc.Map) (Model, error) {
+	switch {
+	case file.Has("num_hidden_layers"), file.Has("text_config"), file.Has("model_type"), file.Has("architectures"):
+		m, err := fromHuggingFace(path, file)
+		if err != nil {
+			return Model{}, fmt.Errorf("%w\nto size this model, %s", err, groupsAdvice)
+		}
+		return m, nil
+	case file.Has("strategy"), file.Has("runtime"):
+		file.Failf("", "this describes a deployment, not a model")
+		return Model{}, file.Err()
+	case file.Has("quantization"):
+		file.Failf("", "this describes a quantization, not a model; name the config.json beside it")
+		return Model{}, file.Err()
+	}
+	m := fromModelFile(file)
+	m.completeFromPreset()
+	return m, m.checkRead(path, file)
+}
+
+// checkRead reports the problems of the file that m came from, or else those of m.
+func (m Model) checkRead(path string, file yamldoc.Map) error {
+	if err := file.Err(); err != nil {
+		return err
+	}
+	if err := m.validateCache(); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
 }
 
 func nameFromPath(path string) string {

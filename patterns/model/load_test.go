@@ -63,7 +63,7 @@ func TestFilesSayWhichLayersSlide(t *testing.T) {
 		small(`"sliding_window": 7, "use_sliding_window": true, "max_window_layers": 4`):  {99, 99, 99, 99},
 		small(`"sliding_window": 7, "sliding_window_pattern": 3`):                         {7, 7, 99, 7},
 		small(`"sliding_window": 7, "model_type": "mistral"`):                             {7, 7, 7, 7},
-		small(`"sliding_window": 7, "model_type": "gpt_oss"`):                             {7, 99, 7, 99},
+		small(`"sliding_window": 7, "model_type": "gpt_oss", "head_dim": 64`):             {7, 99, 7, 99},
 		small(`"sliding_window": null, "model_type": "mistral"`):                          {99, 99, 99, 99},
 	} {
 		m := mustLoad(t, write(t, "model", content))

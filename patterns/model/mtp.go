@@ -1,13 +1,53 @@
 package model
 
-// WithMTP returns the model with that many multi-token-prediction layers turned on.
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ctperf/ctperf/internal/text"
+)
+
+// WithMTP returns the model with that many of its multi-token-prediction layers
+// turned on, in groups of their own, and the others off. The count is of layers
+// and not of draft tokens: an engine can run one layer for several.
 func (m Model) WithMTP(layers int) (Model, error) {
-	groups := m.Cache()
-	added := groups[0]
-	added.Name, added.Layers = "MTP "+added.Name, nil
-	for i := range layers {
-		added.Layers = append(added.Layers, m.Layers+i)
+	switch {
+	case layers < 0:
+		return Model{}, fmt.Errorf("the number of MTP layers is %d, and cannot be negative", layers)
+	case layers > 0 && m.MTPLayers == 0:
+		return Model{}, fmt.Errorf("the model %.64q has no multi-token-prediction layers", m.Name)
+	case layers > m.MTPLayers:
+		return Model{}, fmt.Errorf("the model %.64q has %s, not %d; count the layers, not the draft tokens",
+			m.Name, text.Count(m.MTPLayers, "multi-token-prediction layer"), layers)
+	case layers == 0 && len(m.Groups) == 0:
+		return m, nil
 	}
-	m.Groups = append(groups[:len(groups):len(groups)], added)
-	return m, nil
+	if len(m.Groups) == 0 && m.Window == 0 {
+		// All the model's layers are alike, and so is an MTP layer.
+		_, m.mtpGroups = splitMTP([]Group{m.MainGroup().in(firstLayers(m.Layers + m.MTPLayers))}, m.Layers)
+	}
+	own, _ := splitMTP(m.Cache(), m.Layers)
+	added, _ := splitMTP(m.mtpGroups, m.Layers+layers)
+	for i := range layers {
+		if !slices.ContainsFunc(added, func(g Group) bool { return slices.Contains(g.Layers, m.Layers+i) }) {
+			return Model{}, fmt.Errorf("the model %.64q does not say what its multi-token-prediction layer %d keeps; %s", m.Name, m.Layers+i, groupsAdvice)
+		}
+	}
+	m.Groups = slices.Concat(own, added)
+	return m, m.validateGroups()
+}
+
+// splitMTP parts the groups at the first MTP layer, and drops those with no layers.
+func splitMTP(groups []Group, first int) (own, mtp []Group) {
+	for _, g := range groups {
+		at, _ := slices.BinarySearch(g.Layers, first)
+		if at > 0 {
+			own = append(own, g.in(g.Layers[:at:at]))
+		}
+		if at < len(g.Layers) {
+			g.Name = "MTP " + g.Name
+			mtp = append(mtp, g.in(g.Layers[at:]))
+		}
+	}
+	return own, mtp
 }

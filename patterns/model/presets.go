@@ -2,52 +2,50 @@ package model
 
 import (
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/ctperf/ctperf/internal/input"
+	"github.com/ctperf/ctperf/internal/input/yamldoc"
 )
 
-//go:embed presets.json
-var presetsJSON []byte
+//go:embed presets.yaml
+var presetsYAML string
 
-const defaultElementSize = 2
-
-// presets returns a model for each name. It decodes afresh, so that a caller's
-// changes to one reach nobody else.
-func presets() []Model {
-	var families []struct {
-		Names []string
-		Model
-	}
-	if err := json.Unmarshal(presetsJSON, &families); err != nil {
+// presetFiles has a model file under each name. It is parsed afresh, so that a
+// caller's changes to one model reach nobody else.
+func presetFiles() yamldoc.Map {
+	files, err := yamldoc.ReadMap("presets.yaml", strings.NewReader(presetsYAML), fileFormat)
+	if err != nil {
 		panic(err)
 	}
-	var models []Model
-	for _, family := range families {
-		for _, name := range family.Names {
-			family.Name, family.ElementSize = name, defaultElementSize
-			models = append(models, family.Model)
-		}
+	return files
+}
+
+func presetNames(files yamldoc.Map) (names []string) {
+	for _, f := range files.Fields() {
+		names = append(names, f.Name)
 	}
-	return models
+	return names
 }
 
 func presetNamed(name string) (Model, bool) {
-	for _, m := range presets() {
-		if input.Fold(m.Name) == input.Fold(name) {
-			return m, true
+	files := presetFiles()
+	for _, preset := range presetNames(files) {
+		if input.Fold(preset) != input.Fold(name) {
+			continue
 		}
+		m := fromModelFile(files.Map(preset))
+		if err := files.Err(); err != nil {
+			panic(err)
+		}
+		m.Name = preset
+		return m, true
 	}
 	return Model{}, false
 }
 
 func unknownModel(name string) error {
-	var names []string
-	for _, m := range presets() {
-		names = append(names, m.Name)
-	}
-	nearest, _ := input.Nearest(name, names)
+	nearest, _ := input.Nearest(name, presetNames(presetFiles()))
 	return fmt.Errorf("the model %.200q is neither a preset nor a file; the nearest presets are %s", name, strings.Join(nearest[:3], ", "))
 }

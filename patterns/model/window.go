@@ -2,19 +2,30 @@ package model
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ctperf/ctperf/internal/input"
 	"github.com/ctperf/ctperf/internal/input/yamldoc"
 )
 
+// Values of layer_types.
+const (
+	fullType    = "full_attention"
+	slidingType = "sliding_attention"
+)
+
+// windowOf is 0 if the config has no window, or switches it off.
+func windowOf(config yamldoc.Map) int {
+	switchedOn := yamldoc.Parsed(config, "use_sliding_window", input.ParseBool)
+	if config.IsOn("sliding_window") && (switchedOn || !config.Has("use_sliding_window")) {
+		return config.Count("sliding_window")
+	}
+	return 0
+}
+
 // readWindow reads which layers of a config.json slide. Families say it in
 // different ways, and older ones only by their name.
 func (m *Model) readWindow(config yamldoc.Map) {
-	switchedOn := yamldoc.Parsed(config, "use_sliding_window", input.ParseBool)
-	if config.IsOn("sliding_window") && (switchedOn || !config.Has("use_sliding_window")) {
-		m.Window = config.Count("sliding_window")
-	}
+	m.Window = windowOf(config)
 	switch family := config.Text("model_type"); {
 	case config.Has("layer_types"):
 		m.readLayerTypes(config)
@@ -22,7 +33,7 @@ func (m *Model) readWindow(config yamldoc.Map) {
 	case config.Has("sliding_window_pattern"):
 		period := min(config.Count("sliding_window_pattern"), maxLayers+1)
 		m.slideWhere(func(layer int) bool { return period > 0 && (layer+1)%period != 0 })
-	case switchedOn && config.Has("max_window_layers"):
+	case config.Has("use_sliding_window") && config.Has("max_window_layers"):
 		firstSliding := 0
 		if config.IsOn("max_window_layers") {
 			firstSliding = config.Count("max_window_layers")
@@ -39,7 +50,7 @@ func (m *Model) readWindow(config yamldoc.Map) {
 }
 
 func (m *Model) slideWhere(slides func(layer int) bool) {
-	for layer := range min(m.Layers, maxLayers) {
+	for layer := range m.Layers {
 		m.Sliding = append(m.Sliding, slides(layer))
 	}
 	if !slices.Contains(m.Sliding, true) {
@@ -48,20 +59,10 @@ func (m *Model) slideWhere(slides func(layer int) bool) {
 }
 
 func (m *Model) readLayerTypes(config yamldoc.Map) {
-	const key, full, sliding = "layer_types", "full_attention", "sliding_attention"
-	var types []string
-	for _, item := range config.Items(key) {
-		types = append(types, strings.TrimSpace(yamldoc.Target(item).Value))
+	types := perLayer(config, "layer_types", m.Layers, m.MTPLayers, fullType, slidingType)
+	sliding := types.layers(slidingType)
+	if m.Window == 0 && len(sliding) > 0 {
+		config.Failf("layer_types", "layer_types has sliding layers, but sliding_window is missing or switched off")
 	}
-	other := slices.IndexFunc(types, func(name string) bool { return name != full && name != sliding })
-	switch {
-	case other >= 0:
-		config.Failf(key, "cannot size this cache: layer %d is %.64q, and only %s and %s are known", other, types[other], full, sliding)
-	case len(types) != m.Layers:
-		config.Failf(key, "layer_types lists %d layers, and the model has %d", len(types), m.Layers)
-	case m.Window == 0 && slices.Contains(types, sliding):
-		config.Failf(key, "layer_types has sliding layers, but sliding_window is missing or switched off")
-	default:
-		m.slideWhere(func(layer int) bool { return types[layer] == sliding })
-	}
+	m.slideWhere(func(layer int) bool { return slices.Contains(sliding, layer) })
 }

@@ -3,6 +3,7 @@ package sizing
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/ctperf/ctperf/internal/text"
@@ -10,7 +11,9 @@ import (
 )
 
 // IORecord is what io-size prints as JSON or CSV.
-func (s Sizes) IORecord() Record {
+func (s Sizes) IORecord() Record { return append(s.pageFields(), s.groupTotals()...) }
+
+func (s Sizes) pageFields() Record {
 	return Record{
 		Text("model", s.Model.Name), Text("config_file", s.File),
 		Number("tp_size", s.TP), Number("pp_size", s.PP), Number("page_size", s.PageSize), Text("access_pattern", string(s.Access)),
@@ -20,21 +23,22 @@ func (s Sizes) IORecord() Record {
 
 // BatchRecord is what kvcache prints as JSON or CSV.
 func (s Sizes) BatchRecord() Record {
-	return append(s.IORecord(),
-		Number("isl", s.ISL), Number("num_requests", s.Requests), Number("batch_size", s.Batch), Number("cache_bytes", s.CacheBytes))
+	batch := Record{Number("isl", s.ISL), Number("num_requests", s.Requests), Number("batch_size", s.Batch), Number("cache_bytes", s.CacheBytes)}
+	return slices.Concat(s.pageFields(), batch, s.groupTotals())
+}
+
+// groupTotals come last, so that the columns before them keep their places.
+func (s Sizes) groupTotals() Record {
+	return Record{Number("state_bytes", s.Model.StateBytes()), Number("long_kv_bytes_per_token", s.longTokenBytes())}
 }
 
 // Labels are the columns that KVBench's plan CSV has for the model and the deployment.
 func (s Sizes) Labels() Record {
-	osl := Field{"model_runtime_osl", "null", ""}
-	if s.OSL > 0 {
-		osl = Number(osl.name, s.OSL)
-	}
 	return Record{
 		Text("model", s.Model.Name),
 		Number("model_strategy_tp_size", s.TP), Number("model_strategy_pp_size", s.PP),
 		Text("model_strategy_model_quant_mode", s.WeightPrecision), Text("model_strategy_kvcache_quant_mode", string(s.Precision)),
-		Number("model_runtime_isl", s.ISL), osl, Number("model_runtime_num_requests", s.Requests),
+		Number("model_runtime_isl", s.ISL), optional("model_runtime_osl", s.OSL, s.OSL > 0), Number("model_runtime_num_requests", s.Requests),
 		Text("model_system_hardware", s.Hardware), Text("model_system_backend", s.Engine),
 		Text("model_system_access_pattern", string(s.Access)), Number("model_system_page_size", s.PageSize),
 		Text("model_system_source", string(s.Source)), Text("model_system_destination", string(s.Destination)),

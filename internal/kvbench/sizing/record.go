@@ -22,6 +22,23 @@ func Number[T int | int64](name string, value T) Field {
 	return Field{name, digits, digits}
 }
 
+// optional makes a field of a number, which is null unless it is known.
+func optional[T int | int64](name string, value T, known bool) Field {
+	if !known {
+		return Field{name, "null", ""}
+	}
+	return Number(name, value)
+}
+
+// list makes a field that only JSON can show.
+func list(name string, records []Record) Field {
+	items := make([]string, len(records))
+	for i, record := range records {
+		items[i] = record.object()
+	}
+	return Field{name: name, json: "[" + strings.Join(items, ",") + "]"}
+}
+
 // Bool makes a field that CSV spells as KVBench does.
 func Bool(name string, value bool) Field {
 	if value {
@@ -47,12 +64,14 @@ func quoteJSON(value string) string {
 }
 
 // MarshalJSON writes the fields in their order.
-func (r Record) MarshalJSON() ([]byte, error) {
+func (r Record) MarshalJSON() ([]byte, error) { return []byte(r.object()), nil }
+
+func (r Record) object() string {
 	members := make([]string, len(r))
 	for i, field := range r {
 		members[i] = quoteJSON(field.name) + ":" + field.json
 	}
-	return []byte("{" + strings.Join(members, ",") + "}"), nil
+	return "{" + strings.Join(members, ",") + "}"
 }
 
 // WriteCSV writes a header and the records, which all have the same fields.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ctperf/ctperf/patterns/model"
 )
@@ -13,19 +14,24 @@ type Sizes struct {
 	// Model has the deployment's element size.
 	Model model.Model
 	Deployment
-	// IOBytes is one rank's page.
+	// Shares follow the model's groups.
+	Shares []Share
+	// IOBytes is one rank's page: of the main group in one layer, or of all groups in a stage.
 	IOBytes int64
-	// CacheBytes is one copy of the cache of all requests, and Batch the I/Os
-	// that it takes. Both are zero from SizeIO.
+	// CacheBytes is one copy of the cache and the states of all requests, and Batch
+	// the I/Os that it takes. Both are zero from SizeIO.
 	CacheBytes, Batch int64
 }
 
 var errTooLarge = errors.New("the sizes pass 8 EiB; check the ISL, the requests and the page size")
 
-// Product multiplies positive numbers, and refuses to overflow.
+// Product multiplies numbers that are not negative, and refuses to overflow.
 func Product(factors ...int64) (int64, error) {
 	product := int64(1)
 	for _, factor := range factors {
+		if factor == 0 {
+			return 0, nil
+		}
 		if factor > math.MaxInt64/product {
 			return 0, errTooLarge
 		}
@@ -36,27 +42,77 @@ func Product(factors ...int64) (int64, error) {
 
 func ceilDiv(a, b int64) int64 { return (a-1)/b + 1 }
 
+func sum(a, b int64) (int64, error) {
+	if a > math.MaxInt64-b {
+		return 0, errTooLarge
+	}
+	return a + b, nil
+}
+
 // SizeIO finds the I/O size, which does not depend on the requests.
 func SizeIO(m model.Model, d Deployment) (Sizes, error) {
-	switch heads := m.CacheHeads(); {
+	switch {
 	case d.PageSize == 0:
 		return Sizes{}, errors.New("the page size is not set; give --page-size, or system.page_size in a --model-config")
 	case d.Access == "":
 		return Sizes{}, errors.New("the access pattern is not set; give --access-pattern, or system.access_pattern in a --model-config")
-	case m.Heads%d.TP != 0:
-		return Sizes{}, fmt.Errorf("TP %d does not divide the model's %d attention heads", d.TP, m.Heads)
-	case heads%d.TP != 0 && d.TP%heads != 0:
-		return Sizes{}, fmt.Errorf("TP %d can neither split nor repeat the model's %d KV heads evenly", d.TP, heads)
 	}
+	m, err := deployed(m, d)
+	if err != nil {
+		return Sizes{}, err
+	}
+	s := Sizes{Model: m, Deployment: d}
+	if d.Access == Block {
+		s.IOBytes, err = s.largestBlock()
+	} else {
+		s.IOBytes, err = s.pageBytes(m.MainGroup())
+	}
+	return s, err
+}
+
+// deployed returns the model at the deployment's precision, if its TP is possible.
+func deployed(m model.Model, d Deployment) (model.Model, error) {
 	if d.Precision != "" {
 		m.ElementSize = d.Precision.bytes()
 	}
-	layers := int64(1)
-	if d.Access == Block {
-		layers = ceilDiv(int64(m.Layers), int64(d.PP))
+	return m, m.CheckTP(d.TP)
+}
+
+// pageBytes is one rank's page of a group in one layer. A group with no entries
+// has its state for a page.
+func (s Sizes) pageBytes(g model.Group) (int64, error) {
+	heads := int64(g.OnRank(s.TP).Heads)
+	if !s.isPaged(g) {
+		return Product(heads, g.StateBytes)
 	}
-	ioBytes, err := Product(int64(max(1, m.CacheHeads()/d.TP)), m.HeadBytes(), int64(d.PageSize), layers)
-	return Sizes{Model: m, Deployment: d, IOBytes: ioBytes}, err
+	return Product(heads, g.EntryBytes(s.Model.ElementSize), ceilDiv(int64(s.PageSize), int64(max(1, g.Compression))))
+}
+
+func (s Sizes) isPaged(g model.Group) bool { return g.EntryBytes(s.Model.ElementSize) > 0 }
+
+// largestBlock is a page of all the layers of the fullest stage. The last stage
+// has the MTP layers. States are no part of a page, unless the model has nothing else.
+func (s Sizes) largestBlock() (int64, error) {
+	perStage := int(ceilDiv(int64(s.Model.Layers), int64(s.PP)))
+	stages := make([]int64, ceilDiv(int64(s.Model.Layers), int64(perStage)))
+	paged := s.isPaged(s.Model.MainGroup())
+	for _, g := range s.Model.Cache() {
+		if s.isPaged(g) != paged {
+			continue
+		}
+		page, err := s.pageBytes(g)
+		if err != nil {
+			return 0, err
+		}
+		for _, layer := range g.Layers {
+			stage := min(layer/perStage, len(stages)-1)
+			stages[stage], err = sum(stages[stage], page)
+			if err != nil {
+				return 0, err
+			}
+		}
+	}
+	return slices.Max(stages), nil
 }
 
 // SizeBatch finds the I/O size, and how many I/Os the requests take.
@@ -68,23 +124,37 @@ func SizeBatch(m model.Model, d Deployment) (Sizes, error) {
 	if d.ISL == 0 {
 		return Sizes{}, errors.New("the input length is not set; give --isl, or runtime.isl in a --model-config")
 	}
-	var tokenLayers int64
-	for layer := range m.Layers {
-		tokenLayers += int64(m.TokensKept(layer, d.ISL))
-	}
-	s.CacheBytes, err = Product(tokenLayers, int64(m.CacheHeads()), s.Model.HeadBytes(), int64(d.Requests))
-	if err != nil {
+	if err := s.addShares(); err != nil {
 		return Sizes{}, err
+	}
+	if s.CacheBytes == 0 {
+		return Sizes{}, fmt.Errorf("%d tokens do not complete one compressed entry, so there is nothing to move; give a larger --isl", d.ISL)
 	}
 	s.Batch = ceilDiv(s.CacheBytes, s.IOBytes)
 	return s, nil
 }
 
-// Warning says why no engine would run a deployment whose sizes are still well
-// defined, or is nil.
-func (s Sizes) Warning() error {
-	if s.PP > s.Model.Layers {
-		return s.InFile(fmt.Errorf("PP %d is more than the model's %d layers; the sizes are for a stage with one", s.PP, s.Model.Layers))
+// Notices say where the sizes are well defined, but not what an engine would do.
+func (s Sizes) Notices() (notices []string) {
+	if s.IOBytes == 0 {
+		return nil
 	}
-	return nil
+	if s.PP > s.Model.Layers {
+		notices = append(notices, s.InFile(fmt.Errorf("PP %d is more than the model's %d layers; the sizes are for a stage with one", s.PP, s.Model.Layers)).Error())
+	}
+	const consequence = "; a batch moves the whole cache in I/Os of that size. kvcache --groups shows each group's own"
+	switch {
+	case s.Access == Layer && s.pagesDiffer():
+		notices = append(notices, fmt.Sprintf("this model's groups differ in their pages, and the I/O size is that of %.64q", s.Model.MainGroup().Name)+consequence)
+	case s.Model.StateBytes() > 0 && s.Model.BytesPerToken() > 0:
+		notices = append(notices, "the I/O size is a page, which leaves out this model's states"+consequence)
+	}
+	return notices
+}
+
+func (s Sizes) pagesDiffer() bool {
+	return slices.ContainsFunc(s.Model.Cache(), func(g model.Group) bool {
+		page, err := s.pageBytes(g)
+		return err != nil || page != s.IOBytes
+	})
 }
