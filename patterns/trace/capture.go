@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/ctperf/ctperf/internal/input"
@@ -76,8 +75,8 @@ func (c *capture) worker(idCell, rankCell cell) (Worker, error) {
 
 func parseUnsigned(bits int) func(string) (uint64, error) {
 	return func(value string) (uint64, error) {
-		n, err := strconv.ParseUint(value, 10, bits)
-		if err != nil {
+		n, ok := parseID(value, bits)
+		if !ok {
 			return 0, fmt.Errorf("expected a whole number from 0 to 2^%d - 1, in digits alone", bits)
 		}
 		return n, nil

@@ -56,6 +56,13 @@ func parseTokens(value string, decimalComma bool) (int, error) {
 	}
 }
 
+// parseID takes 71.0 too, unless it is so large that a float64 may have rounded it.
+func parseID(value string, bits int) (uint64, bool) {
+	digits, wasFloat := strings.CutSuffix(value, ".0")
+	id, err := strconv.ParseUint(digits, 10, bits)
+	return id, err == nil && (!wasFloat || id < 1<<53)
+}
+
 // parseElapsed reads a number of units, down to whole nanoseconds.
 func parseElapsed(value string, unit time.Duration) (time.Duration, error) {
 	if n, err := strconv.ParseInt(strings.TrimSuffix(value, ".0"), 10, 64); err == nil && n >= 0 && n <= int64(math.MaxInt64/unit) {

@@ -80,6 +80,7 @@ func TestRefusedOptions(t *testing.T) {
 		{hashedRows("", "256 [1,2,3,4]"), cached, "1: hash_ids has 4 ids, but 256 tokens need 1 at 512 tokens each; give the right size with --trace-hash-tokens"},
 		{hashedRows("", "2048 [1,2]"), cached, "1: hash_ids has 2 ids, but 2048 tokens need 4"},
 		{hashedRows("", "1 [1.8e19]"), cached, `1: hash_ids is "[1.8e19]": expected a list`},
+		{hashedRows("", "1 [9007199254740992.0]"), cached, "expected a list"},
 		{hashedRows("", "1 [null]"), cached, `1: hash_ids is "[null]": expected a list`},
 
 		{dynamoSample, Options{Prefixes: true, HashTokens: 64}, "1: --trace-hash-tokens has no effect on a Dynamo trace"},

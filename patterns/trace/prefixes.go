@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/ctperf/ctperf/internal/text"
@@ -47,7 +46,7 @@ func (r *rows) readHashes(c cell, inputTokens, hashTokens int, at place) (hashes
 	return hashes{ids[:min(len(ids), want)], hashTokens}, nil
 }
 
-// A fraction is no id: it is a 64-bit hash that some tool has rounded.
+// textID leaves out the likes of 1.8e19, a hash that some tool has rounded.
 var textID = regexp.MustCompile(`^("[^"]+"|'[^']+'|-?(0x)?[[:xdigit:]]+)$`)
 
 // parseIDs reads a JSON or Python list, or ids with blanks between them.
@@ -58,10 +57,10 @@ func parseIDs(list string) ([]uint64, error) {
 	var ids []uint64
 	for word := range strings.FieldsFuncSeq(list, func(r rune) bool { return strings.ContainsRune(", \t\n;|", r) }) {
 		bare := strings.Trim(word, `"'`)
-		id, err := strconv.ParseUint(bare, 10, 64)
-		if err != nil && !textID.MatchString(word) {
+		id, isNumber := parseID(bare, 64)
+		if !isNumber && !textID.MatchString(word) {
 			return nil, errors.New("expected a list of whole numbers or strings, such as [7, 8]")
-		} else if err != nil {
+		} else if !isNumber {
 			digest := fnv.New64a()
 			_, _ = digest.Write([]byte(bare))
 			id = digest.Sum64()

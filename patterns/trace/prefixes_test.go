@@ -51,7 +51,7 @@ func TestPrefixes(t *testing.T) {
 		reusable   []int
 	}{
 		"a shared start": {
-			content: hashedRows("", "1024 [1,2]", "1100 [1,2,3]", "1024 [1,4]"),
+			content: hashedRows("", "1024 [1,2]", "1100 [1.0,2.0,3.0]", "1024 [1,4]"),
 			ends:    [][]int{{512, 1024}, {512, 1024, 1100}, {512, 1024}}, reusable: []int{0, 1024, 512},
 		},
 		"a partial block matches only its own length": {
