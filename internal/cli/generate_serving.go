@@ -121,7 +121,7 @@ func (a *app) chooseRecords(f *generateFlags, t *trace.Trace) error {
 		}
 	}
 	if timed > 0 {
-		a.console.Notice(fmt.Sprintf("prefill takes the time that the trace records, for %d of %d requests; --flops-per-gpu estimates it instead", timed, len(t.Requests)))
+		a.console.Notice(fmt.Sprintf("prefill takes the time that the trace records, for %d of %d requests, one at a time on each worker; --flops-per-gpu estimates it instead", timed, len(t.Requests)))
 	}
 	return nil
 }
