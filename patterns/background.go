@@ -75,11 +75,11 @@ func (w *Workload) asBackground(found *findings) (list []Background) {
 	}
 	warned := false
 	for i, p := range w.Patterns {
-		if !warned && (p.Start != 0 || p.Class != "" || w.BudgetOf(i) != Budget{}) {
-			found.warnf(w.Position(i), "unused-in-background", "as background, all patterns repeat at once, so their start_sec, class and budget are not used")
+		if !warned && (p.Start != 0 || p.Class != "" || p.Recorded != nil || w.BudgetOf(i) != Budget{}) {
+			found.warnf(w.Position(i), "unused-in-background", "as background, all patterns repeat at once, so their start_sec, class, budget and recorded times are not used")
 			warned = true
 		}
-		p.Start, p.Class, p.Budget = 0, "", Budget{}
+		p.Start, p.Class, p.Budget, p.Recorded = 0, "", Budget{}, nil
 		list = append(list, Background{Pattern: p})
 	}
 	return list
@@ -154,6 +154,8 @@ func (b *Background) check() error {
 		return errors.New("has no traffic; give it a flow, or remove it")
 	case b.Class != "" || b.Budget != Budget{}:
 		return errors.New("is not timed, so it cannot have a class or a budget; remove that")
+	case b.Recorded != nil:
+		return errors.New("is not timed, so it cannot have recorded times; remove them")
 	case b.Start != 0 && b.Period == 0:
 		return errors.New("has a start_sec, but runs from before the workload starts; remove that, or give it a period_sec")
 	case b.Rate != 0 && b.Period != 0, b.Pause() != 0 && (b.Rate != 0 || b.Period != 0):

@@ -12,8 +12,8 @@ import (
 // Digest returns a SHA-256, in hex, of what the workload runs: each pattern's
 // name, matrix, memory, operation, shards, pages, storage and times, in order,
 // and the background and the limit on patterns in flight.
-// File paths, metadata, classes, budgets and iteration counts are left out, so two runs
-// with equal digests measured the same thing.
+// File paths, metadata, classes, budgets, recorded times and iteration counts are left out,
+// so two runs with equal digests measured the same thing.
 func (w *Workload) Digest() string {
 	// Saved reports hold digests. Hash a new field only when it is set, so that
 	// the digests of workloads without it stay the same.

@@ -15,7 +15,7 @@ var (
 	patternKeys       = []string{
 		"name", "class", "matrix_file", "tp_file", "matrix", "flows", "storage", "mem_type", "src_mem_type", "dst_mem_type", "xfer_op",
 		"shards", "block_size", "bounce_size", "bounce_min_blocks",
-		"start_sec", "sleep_before_launch_sec", "sleep_after_launch_sec", "decode_compute_sec", "budget", "metadata",
+		"start_sec", "sleep_before_launch_sec", "sleep_after_launch_sec", "decode_compute_sec", "budget", "recorded", "metadata",
 	}
 	// These are a background pattern's alone.
 	pacingKeys  = []string{"rate", "period_sec"}
@@ -23,7 +23,7 @@ var (
 	storageKeys = []string{"read", "write"}
 	budgetKeys  = []string{"max_p99_latency_ms", "min_bandwidth_GBps", "max_congestion", "max_p99_end_to_end_ms", "max_p99_queue_ms"}
 	// The first release's configs may hold anchors under the keys that came later.
-	laterKeys = slices.Concat(topLevelKeys[len(firstTopLevelKeys):], pacingKeys, []string{"class"})
+	laterKeys = slices.Concat(topLevelKeys[len(firstTopLevelKeys):], pacingKeys, []string{"class", "recorded"})
 )
 
 // level is a kind of mapping in a config.
@@ -40,7 +40,9 @@ var (
 	flowLevel       = &level{flowKeys, "a flow", "into an item of a pattern's flows"}
 	storageLevel    = &level{storageKeys, "storage", "under a pattern's storage"}
 	budgetLevel     = &level{budgetKeys, "a budget", "under budget"}
-	levels          = []*level{topLevel, patternLevel, backgroundLevel, flowLevel, storageLevel, budgetLevel}
+	// This one is not among the levels: its keys are too plain to suggest elsewhere.
+	recordedLevel = &level{recordedKeys, "recorded", "under a pattern's recorded"}
+	levels        = []*level{topLevel, patternLevel, backgroundLevel, flowLevel, storageLevel, budgetLevel}
 )
 
 // unknownKey explains why f is not a key of the level where it stands. It

@@ -102,6 +102,8 @@ func (d *patternDecoder) patternWith(n *yaml.Node, name string, other func(field
 			yamldoc.Scalar(d.Document, f, &p.SleepAfter, parseSeconds)
 		case "budget":
 			p.Budget, o.budgetAt = d.decodeBudget(f)
+		case "recorded":
+			p.Recorded = d.decodeRecorded(f)
 		case "metadata":
 			p.Metadata = d.metadata(f.Value)
 		default:

@@ -125,6 +125,9 @@ func (p *Pattern) problems(worldSize int) []error {
 	if p.BlockSize < 0 || p.BounceSize < 0 || p.BounceMinBlocks < 0 {
 		errs = append(errs, errors.New("its BlockSize, BounceSize and BounceMinBlocks must be 0 or more"))
 	}
+	if p.Recorded != nil {
+		errs = append(errs, p.Recorded.Validate())
+	}
 	for _, c := range p.pagingConflicts() {
 		errs = append(errs, errors.New(c.message))
 	}

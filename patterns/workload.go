@@ -78,6 +78,9 @@ type Pattern struct {
 	SleepBefore, SleepAfter time.Duration
 	// Budget overrides the workload's, limit by limit.
 	Budget Budget
+	// Recorded, if not nil, has the times that an engine logged for these flows.
+	// Copies of a workload share it, so it must not be modified.
+	Recorded *Recorded
 	// Metadata is any JSON value, copied to the report, or nil.
 	Metadata json.RawMessage
 }

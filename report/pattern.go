@@ -73,6 +73,9 @@ type Pattern struct {
 	PredictedLatencyMs *float64 `json:"predicted_latency_ms,omitempty"`
 	Efficiency         *float64 `json:"efficiency,omitempty"`
 
+	// Recorded is nil unless the config has the times that an engine logged for it.
+	Recorded *Recorded `json:"recorded,omitempty"`
+
 	// StorageRead and StorageWrite are nil for a pattern with none.
 	StorageRead  *Storage `json:"storage_read,omitempty"`
 	StorageWrite *Storage `json:"storage_write,omitempty"`

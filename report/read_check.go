@@ -25,7 +25,7 @@ const (
 func (r *Report) checkConsistency() error {
 	for _, check := range []func() error{
 		r.checkPatterns, r.checkRanks, r.checkStorage, r.checkIterations, r.checkTimeline, r.checkBudgetList, r.checkVerdict, r.checkScales,
-		r.checkSummary, r.checkBackground, r.checkDuration, r.checkScan,
+		r.checkSummary, r.checkBackground, r.checkDuration, r.checkScan, r.checkReplay,
 	} {
 		if err := check(); err != nil {
 			return err

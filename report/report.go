@@ -27,6 +27,8 @@ type Report struct {
 	// Fabric is set for a prediction, and for a run that was compared with one.
 	Fabric   *Fabric  `json:"fabric,omitempty"`
 	Baseline Baseline `json:"baseline,omitempty"`
+	// Replay is nil unless some pattern has recorded times.
+	Replay *Replay `json:"replay,omitempty"`
 	// Summary is nil in a report from the first release, and if nothing was measured.
 	Summary *Summary `json:"summary,omitempty"`
 	// Classes are in order of first use.

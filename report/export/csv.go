@@ -95,7 +95,8 @@ func csvRow(r *report.Report, p *report.Pattern, x index) []cell {
 		},
 		waitCells(p),
 		x.poolCells(r, p),
-		loadCells(r))
+		loadCells(r),
+		replayCells(r, p))
 }
 
 func intervalCells(prefix string, c report.Congestion) []cell {

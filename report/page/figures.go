@@ -72,7 +72,10 @@ type pattern struct {
 	Bottleneck string    `json:"bottleneck"`
 	Predicted  *float64  `json:"predicted"`
 	Efficiency *float64  `json:"efficiency"`
-	Flows      flows     `json:"flows"`
+	// Recorded is the engine's transfer time, if it can be compared with Total.
+	Recorded      *float64 `json:"recorded"`
+	RecordedRatio *float64 `json:"recordedRatio"`
+	Flows         flows    `json:"flows"`
 	// Storage holds its reads and its writes, which the scripts draw as patterns.
 	Storage []pattern `json:"storage"`
 }
@@ -188,6 +191,10 @@ func (f figures) pack() (string, error) {
 }
 
 func newPattern(r *report.Report, p *report.Pattern) pattern {
+	var recorded, recordedRatio *float64
+	if t := p.Recorded; t != nil && t.Ratio != nil {
+		recorded, recordedRatio = &t.TransferMs, t.Ratio
+	}
 	return pattern{
 		Name: text.Printable(p.Name), Metadata: metadataText(p.Metadata), Op: text.Printable(p.Op),
 		Bytes: p.Bytes, Senders: p.NumSenders, Class: text.Printable(p.Class),
@@ -196,7 +203,7 @@ func newPattern(r *report.Report, p *report.Pattern) pattern {
 		Skew: (*skew)(wording.MedianSkew(r, p)), Interval: newInterval(p.Congestion), Overlap: newStat(p.OverlappedPatterns),
 		Congestion: p.Congestion.P50, Contended: wording.Contended(r, p), Bandwidth: p.BandwidthGBps,
 		Bottleneck: text.Printable(p.Bottleneck), Predicted: p.PredictedLatencyMs, Efficiency: p.Efficiency,
-		Flows: newFlows(p.Flows), Storage: newStorage(r, p),
+		Recorded: recorded, RecordedRatio: recordedRatio, Flows: newFlows(p.Flows), Storage: newStorage(r, p),
 	}
 }
 

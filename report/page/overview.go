@@ -10,6 +10,9 @@ import (
 // shownRows bounds each table that is in the markup.
 const shownRows = 100
 
+// shownReplays is fewer, since the table of patterns has them all.
+const shownReplays = 10
+
 type overview struct {
 	wording.Overview
 	Conclusion []string

@@ -38,7 +38,9 @@ type document struct {
 	Predicted bool
 	Verdict   verdict
 	// Scan has the typical flows of a scan, and is nil for another run.
-	Scan        *wording.Table
+	Scan *wording.Table
+	// Replay is nil for a run with no recorded times.
+	Replay      *wording.Table
 	Overview    overview
 	LongRun     *longRun
 	Highlights  []highlight
@@ -47,7 +49,7 @@ type document struct {
 	Environment []fact
 	Figures     string
 
-	BackgroundNote, CongestionNote, SkewNote string
+	BackgroundNote, CongestionNote, SkewNote, ReplayNote string
 }
 
 // Write writes the page of a report, finished or not.
@@ -75,6 +77,7 @@ func Write(w io.Writer, r *report.Report) error {
 		Predicted:   r.IsPrediction(),
 		Verdict:     newVerdict(r),
 		Scan:        scanTable(r),
+		Replay:      wording.ReplayTable(r, shownReplays),
 		Overview:    newOverview(r),
 		LongRun:     newLongRun(r),
 		Highlights:  highlights(r),
@@ -83,7 +86,7 @@ func Write(w io.Writer, r *report.Report) error {
 		Environment: environment(r),
 		Figures:     figures,
 
-		BackgroundNote: wording.BackgroundNote(r), CongestionNote: congestionNote, SkewNote: skewNote,
+		BackgroundNote: wording.BackgroundNote(r), CongestionNote: congestionNote, SkewNote: skewNote, ReplayNote: wording.ReplayNote,
 	})
 	if err != nil {
 		return fmt.Errorf("writing the page: %w", err)

@@ -10,7 +10,7 @@ import (
 )
 
 // shownGroups bounds the lists of classes and of background patterns, and
-// shownEvents those of a long run.
+// shownEvents those of a long run and of a replay.
 const shownGroups, shownEvents = 10, 5
 
 func overviewParagraphs(o wording.Overview) [][]string {
@@ -25,6 +25,14 @@ func overviewParagraphs(o wording.Overview) [][]string {
 		paragraphs = append(paragraphs, tableLines(o.Split.Table))
 	}
 	return append(paragraphs, sentences(o.Note))
+}
+
+func replayParagraphs(r *report.Report) [][]string {
+	t := wording.ReplayTable(r, shownEvents)
+	if t == nil {
+		return nil
+	}
+	return [][]string{{wording.ReplayAnswer(r)}, append(tableLines(*t), wording.ReplayNote)}
 }
 
 func longRunParagraphs(r *report.Report) (paragraphs [][]string) {

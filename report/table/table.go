@@ -41,7 +41,7 @@ func paragraphsOf(r *report.Report) [][]string {
 		return scanParagraphs(r)
 	}
 	overview := wording.NewOverview(r, shownGroups)
-	figures := slices.Concat(overviewParagraphs(overview), longRunParagraphs(r), [][]string{figureLines(r, overview)})
+	figures := slices.Concat(replayParagraphs(r), overviewParagraphs(overview), longRunParagraphs(r), [][]string{figureLines(r, overview)})
 	if r.IsPrediction() {
 		return slices.Concat([][]string{openingLines(r, predictionHeadline(r))}, figures, [][]string{predictionVerdictLines(r)})
 	}

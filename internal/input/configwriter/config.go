@@ -127,6 +127,7 @@ func (c *Config) keys(p *patterns.Pattern) []patternKey {
 		{"bounce_size", strconv.FormatInt(p.BounceSize, 10)},
 		{"bounce_min_blocks", strconv.Itoa(p.BounceMinBlocks)},
 		{"storage", storageValue(p)},
+		{"recorded", recordedValue(p.Recorded)},
 		{"metadata", string(p.Metadata)},
 	} {
 		if key.value != "0" && key.value != "" {
@@ -208,6 +209,15 @@ func storageValue(p *patterns.Pattern) string {
 		return ""
 	}
 	return "{" + strings.Join(lists, ", ") + "}"
+}
+
+// recordedValue is a pattern's recorded key as JSON, or empty if it has none.
+func recordedValue(r *patterns.Recorded) string {
+	if r == nil {
+		return ""
+	}
+	return fmt.Sprintf(`{"bytes": %d, "descriptors": %d, "prepare_ms": %s, "queue_ms": %s, "transfer_ms": %s, "task_ms": %s}`,
+		r.Bytes, r.Descriptors, exactNumber(r.PrepareMs), exactNumber(r.QueueMs), exactNumber(r.TransferMs), exactNumber(r.TaskMs))
 }
 
 func sizeList(sizes []int64) string {

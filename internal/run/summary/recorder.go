@@ -238,6 +238,7 @@ func (r *Recorder) Fill(out *report.Report, finished time.Duration) {
 	if !r.ofPairs {
 		r.fillPooled(out)
 	}
+	out.Replay = addRecorded(r.workload, out.Patterns)
 	out.Background = nil
 	for i := range r.background {
 		out.Background = append(out.Background, r.background[i].figures(&r.workload.Background[i]))

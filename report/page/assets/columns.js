@@ -55,6 +55,8 @@ const patternColumns = (figures, onClick) => [
   textColumn("Op", p => p.op),
   ...stageColumns(figures, figures.transfers, "Senders"),
   ...(figures.predicted ? [] : [{ title: "Skew", value: p => p.skew?.ms, show: p => formatSkew(p.skew) }]),
+  figureColumn("Recorded transfer", p => p.recorded, formatMs, { optional: true }),
+  figureColumn("Recorded ratio", p => p.recordedRatio, formatNumber, { optional: true }),
   ...modelColumns,
   textColumn("Metadata", p => p.metadata, { optional: true }),
 ];
