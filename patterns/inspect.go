@@ -2,7 +2,6 @@ package patterns
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -23,25 +22,37 @@ import (
 // is fit to run.
 func Inspect(path string) (*Workload, []Finding) {
 	dr := newDraft(path)
-	dr.withFile(path, "file", startOf(path), func(file *os.File) {
-		// Peeked at and not opened twice, as it may be a pipe.
-		r := bufio.NewReaderSize(file, input.BufferBytes)
-		head, err := r.Peek(input.BufferBytes)
-		if err != nil && !errors.Is(err, io.EOF) {
-			dr.cannotRead(path, "file", startOf(path), err)
-			return
-		}
-		switch form := formOf(path, head); form {
-		case wholeConfig:
-			dr.readConfig(path, r)
-		case patternsFile:
-			dr.errorf(startOf(path), "missing-key", "this is a patterns_file, not a config; check a config that names it in patterns_file")
-		default:
-			dr.readBareFile(&trafficFile{path: path, form: form, namedAt: startOf(path)}, r)
-		}
-	})
+	dr.withFile(path, "file", startOf(path), func(file *os.File) { dr.readAnyForm(path, "file", file) })
 	w := dr.finish()
 	return w, dr.sorted()
+}
+
+// readAnyForm reads the file that the user named, which messages call what.
+func (dr *draft) readAnyForm(path, what string, file io.Reader) {
+	// Peeked at and not opened twice, as it may be a pipe.
+	r := bufio.NewReaderSize(file, input.BufferBytes)
+	peeked, err := r.Peek(input.BufferBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		dr.cannotRead(path, what, startOf(path), err)
+		return
+	}
+	head := fileHead(slices.Clone(peeked))
+	content := head.content()
+	form := formOf(path, content, head.isWhole())
+	switch form {
+	case wholeConfig:
+		dr.readConfig(path, r)
+	case patternsFile:
+		dr.errorf(startOf(path), "missing-key", "this is a patterns_file, not a config; give a config that names it in patterns_file")
+	default:
+		dr.readBareFile(&trafficFile{path: path, form: form, namedAt: startOf(path)}, r)
+	}
+	if unread := len(dr.Patterns) == 0; unread || form == matrixFile && knownTable(content) != nil {
+		if foreign := recognise(head); foreign != nil {
+			dr.Patterns, dr.origins, dr.Background = nil, nil, nil
+			dr.refuseForeign(path, "a config or a matrix", foreign)
+		}
+	}
 }
 
 func (dr *draft) readBareFile(file *trafficFile, r io.Reader) {
@@ -60,23 +71,21 @@ var (
 
 	configKeyLine = regexp.MustCompile(`(^[\s-]*|[{,]\s*)["']?(` + strings.Join(configOnlyKeys, "|") + `)["']?\s*:`)
 	configOpening = regexp.MustCompile(`^(\{|---$|%YAML|- +\w+:|[\w-]+:\s*\S*$)`)
+	anchorOpening = regexp.MustCompile(`^[\w-]+:\s+&`)
 	objectLine    = regexp.MustCompile(`^\{\s*".*\}$`)
 	sizesLine     = regexp.MustCompile(`^"?\d[\w.+"\s,;-]*$`)
 )
 
 // formOf tells what a file is from its first lines, and from its extension only
 // where they leave a doubt.
-func formOf(path string, head []byte) trafficForm {
-	var content []string
-	// What is not text is for the file's reader to report.
-	for lines := input.NewLines(bytes.NewReader(head), nil); lines.Next(); {
-		if isContent(lines.Text) {
-			content = append(content, string(bytes.TrimSpace(lines.Text)))
-		}
-	}
+func formOf(path string, content []string, whole bool) trafficForm {
 	extension := strings.ToLower(filepath.Ext(path))
+	isYAML := extension == ".yaml" || extension == ".yml"
 	switch {
 	case slices.ContainsFunc(content, configKeyLine.MatchString):
+		return wholeConfig
+	case !whole && len(content) > 0 && (isYAML && !sizesLine.MatchString(content[0]) || anchorOpening.MatchString(content[0])):
+		// Its keys may follow long anchors.
 		return wholeConfig
 	case len(content) > 0 && objectLine.MatchString(content[0]) && (len(content) > 1 || extension == ".jsonl"):
 		return patternsFile
@@ -84,7 +93,7 @@ func formOf(path string, head []byte) trafficForm {
 		return tpFile
 	case slices.ContainsFunc(content, sizesLine.MatchString):
 		return matrixFile
-	case len(content) > 0 && configOpening.MatchString(content[0]), extension == ".yaml", extension == ".yml":
+	case len(content) > 0 && configOpening.MatchString(content[0]), isYAML:
 		return wholeConfig
 	}
 	return matrixFile

@@ -17,9 +17,9 @@ const (
 )
 
 // Load reads the YAML config at path, and the files that it names, and fills in
-// the defaults. The findings it returns are warnings. Any error is a *LoadError
-// with everything that is wrong; the warnings come with it too, as they may
-// explain it.
+// the defaults. It takes a bare matrix file or tp file as one pattern. The
+// findings it returns are warnings. Any error is a *LoadError with everything that
+// is wrong; the warnings come with it too, as they may explain it.
 func Load(path string) (*Workload, []Finding, error) { return newDraft(path).load(path) }
 
 // LoadBackground is Load for a config to give to WithBackground, which may have a
@@ -31,7 +31,7 @@ func LoadBackground(path string) (*Workload, []Finding, error) {
 }
 
 func (dr *draft) load(path string) (*Workload, []Finding, error) {
-	dr.withFile(path, "config", startOf(path), func(file *os.File) { dr.readConfig(path, file) })
+	dr.withFile(path, "config", startOf(path), func(file *os.File) { dr.readAnyForm(path, "config", file) })
 	w := dr.finish()
 	if dr.errors > 0 {
 		return nil, dr.of(Warning), &LoadError{dr.of(Error)}

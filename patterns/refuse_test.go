@@ -19,7 +19,7 @@ func TestLoadRefuses(t *testing.T) {
 	)
 	for _, tc := range []struct{ config, want, text string }{
 		{"# nothing\n", "1:1 empty-file", "empty"},
-		{"0 1M\n0 0\n", "1:1 bad-value", "YAML mapping"},
+		{"- m0.txt\n- m1.txt\n", "1:1 bad-value", "YAML mapping"},
 		{"iters: 1\n", "1:1 missing-key", "traffic_patterns"},
 		{"traffic_patterns: []\n", "1:19 bad-value", "at least one"},
 		{"traffic_patterns:\n  matrix_file: m.txt\n", "2:3 bad-value", "a list"},

@@ -75,7 +75,7 @@ func (dr *draft) readInParallel(files []*trafficFile) {
 			readers.Go(func() {
 				for i := taken.Add(1); i <= int64(len(batch)); i = taken.Add(1) {
 					f := batch[i-1]
-					f.withFile(f.path, string(f.form), f.namedAt, func(file *os.File) { f.read(file) })
+					f.withFile(f.path, string(f.form), f.namedAt, func(file *os.File) { f.readNamed(file) })
 				}
 			})
 		}
@@ -104,6 +104,18 @@ func (dr *draft) attach(pattern int, file *trafficFile) {
 		dr.errorf(o.storageAt[0], "conflicting-keys", "storage is also set by the [read] or [write] section of %q; keep it in one place", file.path)
 	default:
 		p.StorageRead, p.StorageWrite, o.storageAt = file.storage[0], file.storage[1], &file.storageAt
+	}
+}
+
+// readNamed reads a file that a config names.
+func (f *trafficFile) readNamed(r io.Reader) {
+	var head fileHead
+	f.read(io.TeeReader(r, &head))
+	if f.errors == 0 {
+		return
+	}
+	if foreign := recognise(head); foreign != nil {
+		f.refuseForeign(f.path, "a matrix", foreign)
 	}
 }
 

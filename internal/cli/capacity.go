@@ -40,11 +40,10 @@ func (a *app) capacityCommand() *cobra.Command {
 		if err := f.chooseOutputs(command.Flags()); err != nil {
 			return err
 		}
+		if err := needs(command, unless(len(configs) > 0, "one or more config files"), unless(f.objective.Limit > 0, "an objective, such as --slo 500ms")); err != nil {
+			return err
+		}
 		switch {
-		case len(configs) == 0:
-			return withHelpHint(command, errors.New("capacity takes one or more config files"))
-		case f.objective.Limit == 0:
-			return withHelpHint(command, errors.New("capacity needs an objective, such as --slo 500ms"))
 		case factor(f.overrides.TimeScale) == 0:
 			return errors.New("--time-scale 0 drops the arrivals that capacity scales; give a factor above 0")
 		case f.fabricFile != "":

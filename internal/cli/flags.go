@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -35,6 +37,23 @@ func takes(count int, what string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// needs asks in one message for all that a command lacks. An empty item is not lacking.
+func needs(command *cobra.Command, items ...string) error {
+	lacking := slices.DeleteFunc(items, func(item string) bool { return item == "" })
+	if len(lacking) == 0 {
+		return nil
+	}
+	return withHelpHint(command, fmt.Errorf("%s needs %s", command.Name(), strings.Join(lacking, " and ")))
+}
+
+// unless is an item of needs.
+func unless(given bool, item string) string {
+	if given {
+		return ""
+	}
+	return item
 }
 
 var oneConfig = takes(1, "one config file")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -37,12 +38,12 @@ func (a *app) predictCommand() *cobra.Command {
 		Example: `  ctperf generate --shape incast --ranks 3 --size 1M --results-dir incast
   echo 'nic: 400Gbit' > fabric.yaml
   ctperf predict incast/metadata.yaml --fabric fabric.yaml`,
-		Args: oneConfig,
+		Args: func(command *cobra.Command, args []string) error {
+			return cmp.Or(needs(command, unless(len(args) > 0, "a config file"),
+				unless(f.fabric != "", "--fabric FILE; the simplest holds the one line 'nic: 400Gbit'")), oneConfig(command, args))
+		},
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			switch {
-			case f.fabric == "":
-				return withHelpHint(command, errors.New("predict needs --fabric FILE; the simplest holds the one line 'nic: 400Gbit'"))
-			case command.Flags().Changed("buffer-budget"):
+			if command.Flags().Changed("buffer-budget") {
 				return errors.New("a prediction has no buffers; drop --buffer-budget")
 			}
 			f.output, err = jsonPath(command.Flags(), f.format, f.output)

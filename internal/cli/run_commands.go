@@ -10,7 +10,8 @@ func (a *app) sequentialCommand() *cobra.Command {
 		Short:      "Run each pattern in isolation, then the whole list, and compare the two",
 		Long: `Run each pattern in isolation (isolated latency), then the whole list (total latency).
 A sender takes its patterns in order, and patterns with different senders
-overlap. Congestion is total latency divided by isolated latency.`,
+overlap. Congestion is total latency divided by isolated latency.
+CONFIG may also be a bare matrix file, which is one pattern.`,
 		Example: `  ctperf generate --shape ring --ranks 4 --size 1M --results-dir ring
   ctperf sequential ring/metadata.yaml --json-output-path result.json
   ctperf sequential ring/metadata.yaml --scale 0.001 --time-scale 0   # a quick run`,
@@ -23,7 +24,8 @@ func (a *app) singleCommand() *cobra.Command {
 		Aliases: []string{"ct-perftest"},
 		Short:   "Run one pattern, and compare it with each of its senders in isolation",
 		Long: `Run a config's only pattern. Its isolated latency is that of the slowest sender
-running its row in isolation, so congestion shows how the senders slow each other.`,
+running its row in isolation, so congestion shows how the senders slow each other.
+CONFIG may also be a bare matrix file.`,
 		Example: `  ctperf generate --shape incast --ranks 3 --size 1M --results-dir incast
   ctperf single incast/metadata.yaml --iters 100 --xfer-op READ`,
 	})
