@@ -16,7 +16,8 @@ func earlyLeavers(p *patterns.Pattern) []int {
 // checkOverlap goes by the release rule. A pattern waits only for its own owners,
 // so it can overlap the one before unless it has all of that one's and they are held.
 func checkOverlap(l *linter) {
-	if len(l.Background) > 0 {
+	// A replay is run for its latencies, and must keep the overlap that it had.
+	if len(l.Background) > 0 || slices.ContainsFunc(l.Patterns, func(p patterns.Pattern) bool { return p.Recorded != nil }) {
 		return
 	}
 	var previous []int

@@ -43,6 +43,7 @@ func TestInABrowser(t *testing.T) {
 		{"intervals", reporttest.WithIntervals(), checkIntervals},
 		{"background", reporttest.UnderBackground(), checkBackground},
 		{"long run", reporttest.LongRun(), checkLongRun},
+		{"replay", reporttest.Replayed(hostile), checkReplay},
 		{"hostile classes", reporttest.NameAll(hostile), checkHostileOverview},
 		{"empty", &report.Report{}, checkEmpty},
 		{"hostile names", hostileRun(), checkHostile},

@@ -51,8 +51,9 @@ func TestReplayOnAShapedPort(t *testing.T) {
 }
 
 func TestReplayShowsInEachFormat(t *testing.T) {
-	saved := filepath.Join(t.TempDir(), "result.json")
-	table := ctperf(t, "sequential", incident(t), "--iters=1", "--warmup-iters=0", "--json-output-path", saved).exits(0).stdout.String()
+	path, saved := incident(t), filepath.Join(t.TempDir(), "result.json")
+	ctperf(t, "lint", "--strict", path).exits(0)
+	table := ctperf(t, "sequential", path, "--iters=1", "--warmup-iters=0", "--json-output-path", saved).exits(0).stdout.String()
 	r := readReport(t, saved)
 	answer := fmt.Sprintf("The recorded transfers took %s as long as in this run (176 ms against %s on average)", text.Ratio(*r.Replay.Ratio), text.Milliseconds(*r.Replay.LatencyMs))
 	if line := strings.Split(table, "\n")[3]; !strings.HasPrefix(line, answer) || !strings.Contains(line, "20.0% of the recorded task time") {

@@ -46,6 +46,8 @@ func Load(paths []string, span Span) (Replay, error) {
 		if i > 0 && byName(logs[i-1], l) == 0 {
 			return Replay{}, fmt.Errorf("%q and %q are named as the log of one rank; give it once, or rename one if they are of two workers", logs[i-1].path, l.path)
 		}
+	}
+	for _, l := range logs {
 		if err := l.readFile(span); err != nil {
 			return Replay{}, err
 		}
