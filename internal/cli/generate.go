@@ -34,12 +34,8 @@ pattern. Neither needs a model.`,
   ctperf generate --deployment deployment.yaml --rate 20 --results-dir kimi
   ctperf generate --shape incast --ranks 8 --size 64M --results-dir incast`,
 		RunE: func(command *cobra.Command, args []string) error {
-			if f.mode() == logMode {
-				if err := addLogs(command.Flags(), args); err != nil {
-					return withHelpHint(command, err)
-				}
-			} else if len(args) > 0 {
-				return withHelpHint(command, fmt.Errorf("generate takes only flags, and got %q", args[0]))
+			if err := f.addFiles(command.Flags(), args); err != nil {
+				return withHelpHint(command, err)
 			}
 			if err := f.check(); err != nil {
 				return withHelpHint(command, err)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/spf13/pflag"
 )
 
 // check refuses a flag that would have no effect, and asks for those that are missing.
@@ -93,6 +95,23 @@ func (f *generateFlags) missing(unread bool) error {
 func (g *givenFlags) need(subject string, names ...string) error {
 	if missing := slices.DeleteFunc(slices.Clone(names), g.has); len(missing) > 0 {
 		return fmt.Errorf("%s needs --%s", subject, strings.Join(missing, " and --"))
+	}
+	return nil
+}
+
+// addFiles takes the arguments for more logs or traces, which is what a shell makes of a glob.
+func (g *givenFlags) addFiles(flags *pflag.FlagSet, args []string) error {
+	flag := "trace"
+	if g.mode() == logMode {
+		flag = "transfer-log"
+	}
+	for _, path := range args {
+		if !g.has(flag) {
+			return fmt.Errorf("generate takes only flags, and got %q", path)
+		}
+		if err := flags.Set(flag, path); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ type traceFlags struct {
 func (f *traceFlags) define(flags *pflag.FlagSet) {
 	o := &f.options
 	flags.Var(&parsedValue{"file", "", f.addPath}, "trace",
-		"replay a Mooncake, AIPerf, Dynamo, Bailian, Azure, BurstGPT or Vidur trace; for several files, give it again or quote a pattern")
+		"replay a Mooncake, AIPerf, Dynamo, Bailian, Azure, BurstGPT or Vidur trace; more files may follow")
 	switchFlag(flags, &o.Repeat, "repeat-trace", "repeat a short trace up to --num-user-requests")
 	switchFlag(flags, &o.WholePrompts, "trace-whole-prompts", "a session's later turns already count its history")
 	column := func(target *string, name, usage string) {

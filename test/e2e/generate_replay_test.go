@@ -37,6 +37,10 @@ func TestGenerateFollowsRecordedRoutingAndPrefixes(t *testing.T) {
 			t.Errorf("with %q (-want +got):\n%s", flags, diff)
 		}
 	}
+	segments := generated(t, "--model llama-3.1-8b", "--trace", path, config(t, servedRequest(50, 70, 0, 90, "8")))
+	if list := loadWorkload(t, segments).Patterns; len(list) != 4 || list[1].Matrix.Bytes() != 256*131_072 {
+		t.Errorf("two files give %+v", list)
+	}
 	replay := "--model llama-3.1-8b --trace " + path
 	startGenerate(t, t.TempDir(), replay+" --decode-workers 1 --prefill-workers 3").
 		exits(0, "has 2 decode workers, which share the 1 here", "only 2 of the 3 prefill workers", "count only with --prefill-tp 2 --prefill-attention-dp")
