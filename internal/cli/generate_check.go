@@ -30,12 +30,14 @@ func (f *generateFlags) check() error {
 			return fmt.Errorf("--%s does not apply with --trace, which gives the lengths and arrivals", flag.name)
 		}
 	}
-	if mode == logMode {
+	switch mode {
+	case logMode:
 		return nil
-	} else if mode == shapeMode {
+	case shapeMode:
 		return f.need("--shape", "ranks", "size")
+	default:
+		return cmp.Or(f.checkServing(), f.missing(mode == traceMode || f.has("deployment")))
 	}
-	return cmp.Or(f.checkServing(), f.missing(mode == traceMode || f.has("deployment")))
 }
 
 func (f *generateFlags) checkServing() error {

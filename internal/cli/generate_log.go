@@ -25,16 +25,6 @@ func (f *logFlags) define(flags *pflag.FlagSet) {
 	flags.Var(parsed(&f.span.To, "time", "", transferlog.ParseTime), "log-to", "leave out transfers that began after this time of the log")
 }
 
-// addLogs takes the arguments for more logs, which is what a shell makes of a glob.
-func addLogs(flags *pflag.FlagSet, args []string) error {
-	for _, path := range args {
-		if err := flags.Set("transfer-log", path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // logPatterns reads the logs, and sets f.maxInFlight to what they show.
 func (a *app) logPatterns(f *generateFlags) ([]patterns.Pattern, error) {
 	if span := f.log.span; !span.To.IsZero() && span.To.Before(span.From) {

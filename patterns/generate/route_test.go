@@ -43,28 +43,41 @@ func hasEntry(g *model.Group, token, tokens int) bool {
 	return true
 }
 
+func (p Pool) hasHead(at assignment, tensor, head, heads int) bool {
+	switch {
+	case p.AttentionDP:
+		return tensor == at.home
+	case heads >= p.TP:
+		return owners(heads, p.TP)[head] == tensor
+	}
+	return owners(p.TP, heads)[tensor] == head
+}
+
+// keptTokens lists what a context rank keeps of a group. After a prefill, only
+// the one with the last token has the final state.
+func keptTokens(g *model.Group, tokenOwners []int, context int, prefilled bool) (kept []int) {
+	if g.StateBytes > 0 && (!prefilled || tokenOwners[len(tokenOwners)-1] == context) {
+		kept = append(kept, stateToken)
+	}
+	for token, owner := range tokenOwners {
+		if owner == context && hasEntry(g, token, len(tokenOwners)) {
+			kept = append(kept, token)
+		}
+	}
+	return kept
+}
+
 // held lists, one by one and without the router's arithmetic, what a worker's ranks hold.
-// After a prefill, only the context rank with the last token has the final state.
 func held(m model.Model, pool Pool, at assignment, tokens int, prefilled bool, tensorOf func(position int) int) map[atom]int {
 	atoms := make(map[atom]int)
 	layerOwners, tokenOwners := owners(m.Layers, pool.PP), owners(tokens, pool.CP)
 	for position := range pool.workerSize() {
 		tensor, context, stage := tensorOf(position%pool.TP), position/pool.TP%pool.CP, position/pool.TP/pool.CP
 		for _, g := range m.Cache() {
-			for head := range g.Heads {
-				mine := tensor == at.home
-				if !pool.AttentionDP {
-					mine = g.Heads >= pool.TP && owners(g.Heads, pool.TP)[head] == tensor || g.Heads < pool.TP && owners(pool.TP, g.Heads)[tensor] == head
-				}
-				for _, layer := range g.Layers {
-					if !mine || layerOwners[min(layer, m.Layers-1)] != stage {
-						continue
-					}
-					if g.StateBytes > 0 && (!prefilled || tokenOwners[tokens-1] == context) {
-						atoms[atom{at.firstRank + position, g.Name, head, layer, stateToken}] = 1
-					}
-					for token, owner := range tokenOwners {
-						if owner == context && hasEntry(&g, token, tokens) {
+			for _, token := range keptTokens(&g, tokenOwners, context, prefilled) {
+				for head := range g.Heads {
+					for _, layer := range g.Layers {
+						if pool.hasHead(at, tensor, head, g.Heads) && layerOwners[min(layer, m.Layers-1)] == stage {
 							atoms[atom{at.firstRank + position, g.Name, head, layer, token}] = 1
 						}
 					}
