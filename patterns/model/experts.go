@@ -47,8 +47,10 @@ func expertLayers(c config) int {
 			return len(types.layers("sparse", "1"))
 		}
 	}
-	if listed := wordsOf(c.Map, "moe_layers_enum"); len(listed) > 0 {
-		return min(c.layers, 1+strings.Count(strings.Join(listed, ","), ","))
+	for _, key := range []string{"moe_layers_enum", "moe_layers"} {
+		if listed := strings.Join(wordsOf(c.Map, key), ","); strings.Contains(listed, ",") {
+			return min(c.layers, 1+strings.Count(listed, ","))
+		}
 	}
 	if step := c.number("interleave_moe_layer_step"); step > 0 && !c.IsOn("moe_layers") {
 		return c.layers / step

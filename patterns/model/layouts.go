@@ -24,6 +24,10 @@ type layout struct {
 var (
 	windowKeys = []string{"sliding_window", "layer_types"}
 	mambaKeys  = []string{"mamba", "ssm_", "conv_", "hybrid_override_pattern", "layers_block_type", "attention_head_dim"}
+	plainKeys  = []string{"sliding_window", "layer_types", "attn_type_list"}
+
+	plainTypes = []string{"llama", "mistral", "mixtral", "phi3", "qwen2", "qwen2_moe", "qwen3", "qwen3_moe", "qwen3_vl", "qwen3_vl_moe",
+		"glm4_moe", "mimo", "minimax_m2", "step3p5", "step3p7"}
 )
 
 // The first layout whose key is on applies, and the last has none.
@@ -41,9 +45,8 @@ var layouts = []layout{
 	{"num_attention_groups", stepGroups, append([]string{"num_attention_groups"}, windowKeys...), []string{"step3p5", "step3p7"}},
 	{"attention_chunk_size", chunkedGroups, []string{"attention_chunk_size", "layer_types"}, []string{"llama4"}},
 	{"kv_lora_rank", nil, windowKeys, []string{"deepseek_v2", "deepseek_v3", "kimi_k2", "kimi_k25"}},
-	{"", nil, append([]string{"attn_type_list"}, windowKeys...), []string{
-		"llama", "mistral", "mixtral", "qwen2", "qwen2_moe", "qwen3", "qwen3_moe", "qwen3_vl", "qwen3_vl_moe",
-		"gpt_oss", "gemma2", "gemma3", "glm4_moe", "phi3", "mimo", "minimax_m2", "step3p5", "step3p7"}},
+	{"sliding_window", nil, plainKeys, append([]string{"gpt_oss", "gemma2", "gemma3"}, plainTypes...)},
+	{"", nil, plainKeys, plainTypes},
 }
 
 func layoutOf(c config) layout {

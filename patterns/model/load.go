@@ -14,10 +14,12 @@ import (
 
 const (
 	huggingFaceFile = "config.json"
-	groupsAdvice    = `state its cache's groups in a model file, as "ctperf kvcache --help" shows`
+	// A quantized model's files can list every expert of every layer.
+	maxFileBytes = 16 << 20
+	groupsAdvice = `state its cache's groups in a model file, as "ctperf kvcache --help" shows`
 )
 
-var fileFormat = yamldoc.Format{MaxBytes: 4 << 20, Advice: "name a KVBench model file or a Hugging Face config.json"}
+var fileFormat = yamldoc.Format{MaxBytes: maxFileBytes, Advice: "name a model file or a Hugging Face config.json"}
 
 // Load returns a preset, named in any letter case, or reads a file: a model
 // YAML, a Hugging Face config.json, or the folder that holds one. A preset comes

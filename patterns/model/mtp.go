@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ctperf/ctperf/internal/text"
 )
@@ -22,7 +23,7 @@ func (m Model) WithMTP(layers int) (Model, error) {
 	case layers == 0 && len(m.Groups) == 0:
 		return m, nil
 	}
-	if len(m.Groups) == 0 && m.Window == 0 {
+	if len(m.Groups) == 0 && m.Window == 0 && len(m.mtpGroups) == 0 {
 		// All the model's layers are alike, and so is an MTP layer.
 		_, m.mtpGroups = splitMTP([]Group{m.MainGroup().in(firstLayers(m.Layers + m.MTPLayers))}, m.Layers)
 	}
@@ -45,7 +46,7 @@ func splitMTP(groups []Group, first int) (own, mtp []Group) {
 			own = append(own, g.in(g.Layers[:at:at]))
 		}
 		if at < len(g.Layers) {
-			g.Name = "MTP " + g.Name
+			g.Name = "MTP " + strings.TrimPrefix(g.Name, "MTP ")
 			mtp = append(mtp, g.in(g.Layers[at:]))
 		}
 	}

@@ -19,7 +19,7 @@ const (
 	quantizationFile   = "hf_quant_config.json"
 )
 
-var quantizationFormat = yamldoc.Format{MaxBytes: 64 << 20, Advice: "download it again with the config.json beside it"}
+var quantizationFormat = yamldoc.Format{MaxBytes: maxFileBytes, Advice: "download it again with the config.json beside it"}
 
 // readElementSize ignores the weights' precision, which is not the cache's.
 func (m *Model) readElementSize(path string, file yamldoc.Map, c config) error {

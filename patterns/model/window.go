@@ -64,5 +64,12 @@ func (m *Model) readLayerTypes(config yamldoc.Map) {
 	if m.Window == 0 && len(sliding) > 0 {
 		config.Failf("layer_types", "layer_types has sliding layers, but sliding_window is missing or switched off")
 	}
-	m.slideWhere(func(layer int) bool { return slices.Contains(sliding, layer) })
+	slides := func(layer int) bool { return slices.Contains(sliding, layer) }
+	if len(types) > m.Layers {
+		extended := *m
+		extended.Layers = len(types)
+		extended.slideWhere(slides)
+		_, m.mtpGroups = splitMTP(extended.Cache(), m.Layers)
+	}
+	m.slideWhere(slides)
 }

@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+)
+
+type cacheShare struct {
+	Group     string       `json:"group"`
+	Token     int64        `json:"kv_bytes_per_token"`
+	State     int64        `json:"state_bytes"`
+	RankToken int64        `json:"rank_kv_bytes_per_token"`
+	RankState int64        `json:"rank_state_bytes"`
+	Cache     *int64       `json:"cache_bytes"`
+	Groups    []cacheShare `json:"groups"`
+}
+
+func cacheShareOf(t *testing.T, p *process) cacheShare {
+	t.Helper()
+	var all []cacheShare
+	must(t, json.Unmarshal([]byte(p.stdout.String()), &all))
+	if len(all) != 1 {
+		t.Fatalf("got %d results", len(all))
+	}
+	return all[0]
+}
+
+func TestGroupsViewNeedsOnlyAModel(t *testing.T) {
+	got := cacheShareOf(t, ctperf(t, "kvcache", "--model", "minimax-m3", "--tp", "4", "--groups", "--format", "json").exits(0))
+	want := cacheShare{Token: 137_472, RankToken: 45_312, Groups: []cacheShare{
+		{Group: "attention", Token: 122_880, RankToken: 30_720}, {Group: "sparse index", Token: 14_592, RankToken: 14_592},
+	}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestGroupsOfAModelFileReachEverySizingCommand(t *testing.T) {
+	args := []string{"--tp", "4", "--mtp-layers", "1", "--isl", "64", "--page-size", "16", "--access-pattern", "layer", "--model", config(t, `
+model_name: toy
+num_layers: 4
+num_query_heads: 8
+num_mtp_layers: 1
+groups:
+  - {name: full, layers: 3-4, heads: 2, key_dim: 64, value_dim: 64}
+  - {name: near, layers: [2], heads: 4, key_dim: 64, value_dim: 64, window: 8}
+  - {name: linear, layers: 0-1, heads: 8, state_bytes: 1024}
+`)}
+	with := func(more ...string) *process { return ctperf(t, append(more, args...)...) }
+	const table = `toy: 2048 bytes a token (1024 in a long request) and 16 KiB of state a request, with 16-bit elements
+
+Group     Layers  Heads   Keeps  Bytes/Token  TP4 Rank   State  TP4 Rank   Cache   Share   Page
+full           1      2     all          512       256     0 B       0 B  32 KiB   36.4%  4 KiB
+near           1      4  last 8         1024       256     0 B       0 B   8 KiB    9.1%  4 KiB
+linear         2      8   state            0         0  16 KiB     4 KiB  16 KiB   18.2%  2 KiB
+MTP full       1      2     all          512       256     0 B       0 B  32 KiB   36.4%  4 KiB
+Total                                   2048       768  16 KiB     4 KiB  88 KiB  100.0%
+`
+	if got := with("kvcache", "--groups").exits(0, "--access-pattern does not change").stdout.String(); got != table {
+		t.Errorf("got\n%s", got)
+	}
+	for _, c := range []struct{ command, column, want string }{
+		{"kvcache --groups", "rank_state_bytes", "0 0 4096 0"},
+		{"kvcache", "state_bytes", "16384"},
+		{"io-size", "long_kv_bytes_per_token", "1024"},
+		{"plan", "max_batch_size", "22"},
+	} {
+		if got := sizingColumn(t, with(append(strings.Fields(c.command), "--format", "csv")...), c.column); !slices.Equal(got, strings.Fields(c.want)) {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+	with("profile", "--backend", "POSIX", "--filepath", t.TempDir(), "--iters", "1", "--warmup-iters", "0").exits(0, "22 blocks of 4 KiB", "groups differ in their pages")
+	ctperf(t, "kvcache", "--groups", "--model", "deepseek-r1", "--mtp-layers", "3").exits(2, "--mtp-layers", "not the draft tokens")
+}
+
+func TestGroupsOfUncheckedModelsComeWithANotice(t *testing.T) {
+	folder := sampleData(t, "../cases/models")
+	for name, want := range map[string][2]int64{
+		"all-full": {4096}, "scheme-string": {2048}, "sparse-index": {4480}, "latent-index": {2568},
+		"hybrid": {512, 3 * (4*32*32*4 + (4+2*2)*32*3*2)},
+	} {
+		got := cacheShareOf(t, ctperf(t, "io-size", "--model", filepath.Join(folder, name+".json"), "--page-size", "16", "--access-pattern", "block",
+			"--format", "json").exits(0, `model_type "toy"`))
+		if [2]int64{got.Token, got.State} != want {
+			t.Errorf("%s: %+v, want %v", name, got, want)
+		}
+	}
+}
