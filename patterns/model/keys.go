@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"gopkg.in/yaml.v3"
+
 	"github.com/ctperf/ctperf/internal/input/yamldoc"
 )
 
@@ -19,7 +21,7 @@ func countUpTo(file yamldoc.Map, key string, most int) int {
 
 // optionalCount is countUpTo for a key that can also be 0.
 func optionalCount(file yamldoc.Map, key string, most int) int {
-	if file.Has(key) && yamldoc.Target(file.Field(key).Value).Value == "0" {
+	if file.Has(key) && wordOf(file.Field(key).Value) == "0" {
 		return 0
 	}
 	return countUpTo(file, key, most)
@@ -34,9 +36,14 @@ func requiredCount(file yamldoc.Map, key string, most int) int {
 // kinds has a word for each layer, as a file spells it.
 type kinds []string
 
+// wordOf spells 1.0 as 1, since some writers give every number a point.
+func wordOf(n *yaml.Node) string {
+	return strings.TrimSuffix(strings.TrimSpace(yamldoc.Target(n).Value), ".0")
+}
+
 func wordsOf(file yamldoc.Map, key string) (words kinds) {
 	for _, item := range file.Items(key) {
-		words = append(words, strings.TrimSpace(yamldoc.Target(item).Value))
+		words = append(words, wordOf(item))
 	}
 	return words
 }

@@ -43,7 +43,7 @@ const (
 // Each model has 4 layers. Those with an MTP layer have it on.
 var layoutCases = []struct{ modelType, keys, want string }{
 	{"deepseek_v3", latent + oneMTP, "latent attention [0-3] 1x1152; MTP latent attention [4] 1x1152"},
-	{"minimax_m2", gqa + `"attn_type_list": [1, 1, 1, 1], "num_mtp_modules": 3, `, "attention [0-3] 2x256; MTP attention [4] 2x256"},
+	{"minimax_m2", gqa + `"attn_type_list": [1, 1.0, 1, 1], "num_nextn_predict_layers": 0.0, "num_mtp_modules": 3, `, "attention [0-3] 2x256; MTP attention [4] 2x256"},
 	{"llama", gqa + `"sparse_attention_config": {"config_groups": {}}, `, "attention [0-3] 2x256"},
 	{"deepseek_v32", latent + oneMTP + `"index_head_dim": 128, `,
 		"latent attention [0-3] 1x1152; sparse index [0-3] 1x132; MTP latent attention [4] 1x1152; MTP sparse index [4] 1x132"},
