@@ -102,6 +102,10 @@ func (a *app) applyDeployment(f *generateFlags, m model.Model) (err error) {
 				"if its cache is FP8, give --dtype-size 1, or its folder as --model", file.path, m.ElementSize))
 		}
 	}
+	if slices.ContainsFunc(m.Cache(), func(g model.Group) bool { return g.StateBytes > 0 && g.Compression <= 1 }) {
+		a.console.Notice(fmt.Sprintf("the state of %s is sized as `ctperf kvcache --groups` shows; TensorRT-LLM keeps some models' states in 16 bits, "+
+			"which halves them, and a --model file can say so", m.Name))
+	}
 	// A checkpoint with fewer MTP layers than draft tokens runs the same ones again.
 	unlessGiven(f, "mtp-layers", &f.mtpLayers, min(file.Cache.DraftTokens, m.MTPLayers))
 	unused := file.Unused
@@ -155,8 +159,7 @@ func (f *generateFlags) pagingOrFile(d *generate.Deployment) {
 	if transfer.Packed {
 		p.BounceSize = cmp.Or(int64(transfer.BufferTokens)*d.Model.BytesPerToken(), trtllmPackingBuffer)
 	}
-	hasState := slices.ContainsFunc(groups, func(g model.Group) bool { return g.StateBytes > 0 })
-	if transfer.MinPages > 0 && !hasState {
+	if transfer.MinPages > 0 && d.Model.StateBytes() == 0 {
 		transfer.MinDescriptors = transfer.MinPages * descriptorsOfAPage(d)
 	}
 	unlessGiven(f, "bounce-min-blocks", &p.BounceMinBlocks, transfer.MinDescriptors)
@@ -164,7 +167,7 @@ func (f *generateFlags) pagingOrFile(d *generate.Deployment) {
 
 // descriptorsOfAPage counts what a flow has for each of TensorRT-LLM's pages, which span a group's layers.
 func descriptorsOfAPage(d *generate.Deployment) int {
-	g, count := d.Model.Cache()[0], 1
+	g, count := d.Model.MainGroup(), 1
 	if !d.Paging.SpansLayers {
 		count = max(1, len(g.Layers)/max(d.Prefill.PP, d.Decode.PP))
 	}

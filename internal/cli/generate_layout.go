@@ -33,11 +33,10 @@ func (f *generateFlags) describeModel(d *generate.Deployment) string {
 		line += " with " + text.Count(f.mtpLayers, "MTP layer")
 	}
 	line += fmt.Sprintf(", %d bytes a token", m.BytesPerToken())
-	var state int64
-	for _, g := range m.Cache() {
-		state += g.StateBytes * int64(g.Heads) * int64(len(g.Layers))
+	if long := m.LongBytesPerToken(); long < m.BytesPerToken() {
+		line += fmt.Sprintf(" (%d once the windows are full)", long)
 	}
-	if state > 0 {
+	if state := m.StateBytes(); state > 0 {
 		line += " and " + matrix.FormatSize(state) + " of state a request"
 	}
 	return line

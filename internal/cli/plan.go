@@ -39,7 +39,7 @@ func defineNixlbench(flags *pflag.FlagSet, settings nixlbench.Settings) {
 }
 
 func (a *app) plan(f *sizingFlags, settings nixlbench.Settings) error {
-	all, err := a.sizeEach(f, sizing.SizeBatch)
+	all, err := a.sizeEach(f, sizing.ForBatch)
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ Flags take _ or - between words, so KVBench's spellings work.`,
   ctperf profile --model deepseek-r1 --model-config deployment.yaml --backend GDS --source gpu --filepath /mnt/nvme`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			a.noticeUnusedFlags(command, "osl")
-			all, err := a.sizeEach(&f.sizing, sizing.SizeBatch)
+			all, err := a.sizeEach(&f.sizing, sizing.ForBatch)
 			if err != nil {
 				return err
 			}

@@ -6,21 +6,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctperf/ctperf/internal/kvbench/sizing"
-	"github.com/ctperf/ctperf/patterns/model"
 )
 
 // A sizingView is what one of the sizing commands computes and prints.
 type sizingView struct {
-	size        func(model.Model, sizing.Deployment) (sizing.Sizes, error)
+	sizer       sizing.Sizer
 	records     func(s sizing.Sizes, format string) []sizing.Record
 	writeTable  func(io.Writer, []sizing.Sizes)
 	unusedFlags []string
 }
 
 var (
-	batchView  = sizingView{sizing.SizeBatch, oneRecord(sizing.Sizes.BatchRecord), sizing.WriteBatchTable, []string{"osl", "source", "destination"}}
-	ioView     = sizingView{sizing.SizeIO, oneRecord(sizing.Sizes.IORecord), sizing.WriteIOTable, []string{"isl", "osl", "num-requests", "source", "destination"}}
-	groupsView = sizingView{sizing.SizeGroups, groupRecords, sizing.WriteGroups, []string{"pp", "access-pattern", "osl", "source", "destination"}}
+	batchView  = sizingView{sizing.ForBatch, oneRecord(sizing.Sizes.BatchRecord), sizing.WriteBatchTable, []string{"osl", "source", "destination"}}
+	ioView     = sizingView{sizing.ForIO, oneRecord(sizing.Sizes.IORecord), sizing.WriteIOTable, []string{"isl", "osl", "num-requests", "source", "destination"}}
+	groupsView = sizingView{sizing.ForGroups, groupRecords, sizing.WriteGroups, []string{"pp", "access-pattern", "osl", "source", "destination"}}
 )
 
 func oneRecord(record func(sizing.Sizes) sizing.Record) func(sizing.Sizes, string) []sizing.Record {
@@ -91,7 +90,7 @@ func (a *app) ioSizeCommand() *cobra.Command {
 }
 
 func (a *app) printSizes(command *cobra.Command, f *sizingFlags, view sizingView) error {
-	all, err := a.sizeEach(f, view.size)
+	all, err := a.sizeEach(f, view.sizer)
 	if err != nil {
 		return err
 	}

@@ -65,13 +65,20 @@ func (a *app) noticeUnusedFlags(command *cobra.Command, names ...string) {
 }
 
 // sizeEach sizes the model in each deployment, or in none if one is bad.
-func (a *app) sizeEach(f *sizingFlags, size func(model.Model, sizing.Deployment) (sizing.Sizes, error)) ([]sizing.Sizes, error) {
-	if f.model == "" {
-		return nil, errors.New("--model is required: a preset such as llama-3.1-70b, a model file or a config.json")
+func (a *app) sizeEach(f *sizingFlags, sizer sizing.Sizer) ([]sizing.Sizes, error) {
+	var m model.Model
+	modelErr := errors.New("--model is required: a preset such as llama-3.1-70b, a model file or a config.json")
+	if f.model != "" {
+		m, modelErr = model.Load(f.model)
 	}
-	m, modelErr := model.Load(f.model)
 	deployments, err := sizing.Deployments(f.files, f.globs, f.deployment)
-	if err := errors.Join(modelErr, ifUnreadable(err, "check the path, or give the deployment by flags such as --tp and --isl")); err != nil {
+	problems := []error{modelErr, ifUnreadable(err, "check the path, or give the deployment by flags such as --tp and --isl")}
+	if err == nil {
+		for _, d := range deployments {
+			problems = append(problems, sizer.Lacks(d))
+		}
+	}
+	if err := errors.Join(problems...); err != nil {
 		return nil, err
 	}
 	m, err = m.WithMTP(f.mtpLayers)
@@ -81,7 +88,7 @@ func (a *app) sizeEach(f *sizingFlags, size func(model.Model, sizing.Deployment)
 	notices := slices.Clone(m.Notes)
 	all := make([]sizing.Sizes, len(deployments))
 	for i, d := range deployments {
-		all[i], err = size(m, d)
+		all[i], err = sizer.Size(m, d)
 		if err != nil {
 			return nil, d.InFile(err)
 		}

@@ -44,7 +44,7 @@ func (d Deployment) ExpertBackground(e ExpertParallel) (b patterns.Background, e
 	if err := cmp.Or(d.validate(), d.validateExperts(e)); err != nil {
 		return b, err
 	}
-	stages, hidden := d.decodeStages(), d.Model.HiddenSize
+	stages, hidden := d.decodeStages(), cmp.Or(d.Model.Experts.Width, d.Model.HiddenSize)
 	about := expertMetadata{
 		Batch: e.Batch, PerToken: d.Model.Experts.PerToken, HiddenSize: hidden, DispatchBytes: fp8Bytes(hidden), CombineBytes: 2 * hidden,
 		GroupSize: cmp.Or(e.GroupSize, len(stages[0])), Layers: float64(d.Model.Experts.Layers) / float64(len(stages)), StepSec: e.Step.Seconds(),

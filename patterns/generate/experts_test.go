@@ -68,3 +68,13 @@ func TestExpertBackgroundRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestExpertsGetTheNarrowTokenOfALatentMoE(t *testing.T) {
+	d := oneWorkerEach(t, "kimi-k3", 1, 2)
+	d.Model.Experts.PerToken = 1
+	b, err := d.ExpertBackground(ExpertParallel{Batch: 2, Step: time.Second, DispatchBF16: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, "a dispatch and a combine of 3,584 values", b.Matrix.Flows()[0].Bytes, 2*2*3584)
+}

@@ -58,7 +58,7 @@ func (s *server) cacheTokens() (int64, error) {
 	for stage := range s.Decode.PP {
 		var bytes float64
 		for i := range s.groups {
-			if g := &s.groups[i]; keepsEveryToken(g) {
+			if g := &s.groups[i]; g.KeepsAll() {
 				heads := len(s.layersIn(g, part(s.Model.Layers, s.Decode.PP, stage))) * s.Decode.HeadsPerRank(*g)
 				bytes += float64(heads) * float64(g.EntryBytes(s.Model.ElementSize)) / float64(max(1, g.Compression))
 			}

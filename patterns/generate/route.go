@@ -62,7 +62,7 @@ func (p Pool) HeadsPerRank(g model.Group) int {
 	if p.AttentionDP {
 		return g.Heads
 	}
-	return max(1, g.Heads/p.TP)
+	return g.OnRank(p.TP).Heads
 }
 
 // headShares says which prefill TP index sends which of a group's heads to which decode TP index.
@@ -113,15 +113,12 @@ func (d *Deployment) layersIn(g *model.Group, stage span) []int {
 	return g.Layers[first:end]
 }
 
-// keepsEveryToken is whether a group's entries for a prefix outlast the request's growth.
-func keepsEveryToken(g *model.Group) bool { return g.Window == 0 && g.Chunk == 0 }
-
 // A prompt is a request's tokens, of which the decode worker already has the first few.
 type prompt struct{ tokens, cached int }
 
 // firstSent is the first token for which a group sends anything.
 func (p prompt) firstSent(g *model.Group) int {
-	if keepsEveryToken(g) {
+	if g.KeepsAll() {
 		return p.cached
 	}
 	return g.OldestKept(p.tokens)

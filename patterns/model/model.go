@@ -74,6 +74,16 @@ func (m Model) BytesPerToken() (bytes int64) {
 	return bytes
 }
 
+// LongBytesPerToken is what a token adds to a request whose windows and chunks are full.
+func (m Model) LongBytesPerToken() (bytes int64) {
+	for _, g := range m.Cache() {
+		if g.KeepsAll() {
+			bytes += g.TokenBytes(m.ElementSize)
+		}
+	}
+	return bytes
+}
+
 // StateBytes is the size of one request's states, whatever its length.
 func (m Model) StateBytes() (bytes int64) {
 	for _, g := range m.Cache() {

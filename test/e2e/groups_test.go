@@ -90,3 +90,9 @@ func TestGroupsOfUncheckedModelsComeWithANotice(t *testing.T) {
 		}
 	}
 }
+
+func TestSizingAsksForEveryMissingFlagAtOnce(t *testing.T) {
+	for _, command := range []string{"kvcache", "plan", "profile"} {
+		ctperf(t, command).exits(2, "--model is required", "give --page-size", "give --access-pattern", "give --isl")
+	}
+}

@@ -29,7 +29,7 @@ func (s Sizes) BatchRecord() Record {
 
 // groupTotals come last, so that the columns before them keep their places.
 func (s Sizes) groupTotals() Record {
-	return Record{Number("state_bytes", s.Model.StateBytes()), Number("long_kv_bytes_per_token", s.longTokenBytes())}
+	return Record{Number("state_bytes", s.Model.StateBytes()), Number("long_kv_bytes_per_token", s.Model.LongBytesPerToken())}
 }
 
 // Labels are the columns that KVBench's plan CSV has for the model and the deployment.

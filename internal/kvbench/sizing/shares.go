@@ -47,16 +47,6 @@ func (s *Sizes) addShares() error {
 	return nil
 }
 
-// longTokenBytes is what a token adds once every window and chunk is full.
-func (s Sizes) longTokenBytes() (bytes int64) {
-	for _, g := range s.Model.Cache() {
-		if g.KeepsAll() {
-			bytes += g.TokenBytes(s.Model.ElementSize)
-		}
-	}
-	return bytes
-}
-
 // amounts are the bytes of some groups, in all and on one tensor-parallel rank.
 type amounts struct{ token, state, rankToken, rankState, cache int64 }
 

@@ -18,7 +18,7 @@ func (s Sizes) GroupsRecord() Record {
 		groups[i] = s.shareFields(share)
 	}
 	return slices.Concat(s.settingFields(), s.amountFields(s.Shares...),
-		Record{Number("long_kv_bytes_per_token", s.longTokenBytes()), list("groups", groups)})
+		Record{Number("long_kv_bytes_per_token", s.Model.LongBytesPerToken()), list("groups", groups)})
 }
 
 // GroupRows is what kvcache --groups prints as CSV.
@@ -73,7 +73,7 @@ func (s Sizes) summary() string {
 		name += " in " + s.File
 	}
 	summary := fmt.Sprintf("%s: %d bytes a token", text.Printable(name), s.Model.BytesPerToken())
-	if long := s.longTokenBytes(); long != s.Model.BytesPerToken() {
+	if long := s.Model.LongBytesPerToken(); long != s.Model.BytesPerToken() {
 		summary += fmt.Sprintf(" (%d in a long request)", long)
 	}
 	if state := s.Model.StateBytes(); state > 0 {

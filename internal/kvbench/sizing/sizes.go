@@ -49,13 +49,41 @@ func sum(a, b int64) (int64, error) {
 	return a + b, nil
 }
 
+// A Sizer computes the figures of one command.
+type Sizer struct {
+	// Lacks names all that Size needs of a deployment and does not find.
+	Lacks func(Deployment) error
+	Size  func(model.Model, Deployment) (Sizes, error)
+}
+
+// The sizers of one I/O, of a batch of them, and of a cache's groups.
+var (
+	ForIO     = Sizer{lacksForIO, SizeIO}
+	ForBatch  = Sizer{lacksForBatch, SizeBatch}
+	ForGroups = Sizer{func(Deployment) error { return nil }, SizeGroups}
+)
+
+func lacksForIO(d Deployment) error {
+	return errors.Join(
+		d.lacks(d.PageSize == 0, "the page size", "--page-size", "system.page_size"),
+		d.lacks(d.Access == "", "the access pattern", "--access-pattern", "system.access_pattern"))
+}
+
+func lacksForBatch(d Deployment) error {
+	return errors.Join(lacksForIO(d), d.lacks(d.ISL == 0, "the input length", "--isl", "runtime.isl"))
+}
+
+func (d Deployment) lacks(unset bool, what, flag, key string) error {
+	if !unset {
+		return nil
+	}
+	return d.InFile(fmt.Errorf("%s is not set; give %s, or %s in a --model-config", what, flag, key))
+}
+
 // SizeIO finds the I/O size, which does not depend on the requests.
 func SizeIO(m model.Model, d Deployment) (Sizes, error) {
-	switch {
-	case d.PageSize == 0:
-		return Sizes{}, errors.New("the page size is not set; give --page-size, or system.page_size in a --model-config")
-	case d.Access == "":
-		return Sizes{}, errors.New("the access pattern is not set; give --access-pattern, or system.access_pattern in a --model-config")
+	if err := lacksForIO(d); err != nil {
+		return Sizes{}, err
 	}
 	m, err := deployed(m, d)
 	if err != nil {
@@ -117,12 +145,12 @@ func (s Sizes) largestBlock() (int64, error) {
 
 // SizeBatch finds the I/O size, and how many I/Os the requests take.
 func SizeBatch(m model.Model, d Deployment) (Sizes, error) {
+	if err := lacksForBatch(d); err != nil {
+		return Sizes{}, err
+	}
 	s, err := SizeIO(m, d)
 	if err != nil {
 		return Sizes{}, err
-	}
-	if d.ISL == 0 {
-		return Sizes{}, errors.New("the input length is not set; give --isl, or runtime.isl in a --model-config")
 	}
 	if err := s.addShares(); err != nil {
 		return Sizes{}, err
