@@ -4,7 +4,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 # With .git, so that reports name the commit.
 COPY . .
-RUN go build -trimpath -o /out/ctperf ./cmd/ctperf
+RUN go build -buildvcs=true -trimpath -o /out/ctperf ./cmd/ctperf
 
 # Debian's UCX has no CUDA. This one needs the CUDA runtime but does not pull it
 # in, nor does libcufile pull in libnuma. CUDA 12 suits more drivers than 13.

@@ -27,6 +27,9 @@ func Main(args []string, stdout io.Writer, stderr *os.File, wrap rank.Wrapper) i
 	if !isChild {
 		root := a.rootCommand()
 		root.SetArgs(args)
+		if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+			completeValues(root)
+		}
 		// Cobra's error for an unknown command has no type.
 		err = root.Execute()
 		if err != nil && strings.HasPrefix(err.Error(), "unknown command") {

@@ -60,6 +60,9 @@ func (a *app) printVersion(format string) error {
 func (b buildDescription) writeText(w io.Writer) {
 	row := func(name, value string) { fmt.Fprintf(w, "%-10s %s\n", name, value) }
 	commit, cgo := cmp.Or(b.Commit, "not recorded; build in a git checkout with -buildvcs=true"), "without cgo"
+	if b.Commit == "" && b.Version != version.Unknown {
+		commit = "the one tagged " + b.Version
+	}
 	if b.Modified {
 		commit += ", with changes"
 	}

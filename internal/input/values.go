@@ -24,8 +24,13 @@ func ParseCount(text string) (int, error) {
 	return int(value), nil
 }
 
+// A ChoiceError says that a text is none of some names.
+type ChoiceError struct{ Names []string }
+
+func (e *ChoiceError) Error() string { return "not one of " + strings.Join(e.Names, ", ") }
+
 // OneOf makes a parser that takes one of some names in any letter case, and
-// returns it as it is spelled here.
+// returns it as it is spelled here. Its error is a ChoiceError.
 func OneOf[T ~string](names ...T) func(string) (T, error) {
 	return func(text string) (T, error) {
 		var listed []string
@@ -35,7 +40,7 @@ func OneOf[T ~string](names ...T) func(string) (T, error) {
 			}
 			listed = append(listed, string(name))
 		}
-		return "", errors.New("not one of " + strings.Join(listed, ", "))
+		return "", &ChoiceError{listed}
 	}
 }
 

@@ -8,6 +8,9 @@ import (
 
 const module = "github.com/ctperf/ctperf"
 
+// Unknown is the version of a build that the Go tools did not stamp.
+const Unknown = "devel"
+
 // String returns the module's version as the Go tools stamped it, which names
 // the commit when it was built in a checkout.
 var String = sync.OnceValue(func() string {
@@ -18,5 +21,5 @@ var String = sync.OnceValue(func() string {
 			}
 		}
 	}
-	return "devel"
+	return Unknown
 })

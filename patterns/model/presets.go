@@ -22,6 +22,9 @@ func presetFiles() yamldoc.Map {
 	return files
 }
 
+// Presets returns the names that Load knows without a file.
+func Presets() []string { return presetNames(presetFiles()) }
+
 func presetNames(files yamldoc.Map) (names []string) {
 	for _, f := range files.Fields() {
 		names = append(names, f.Name)
@@ -46,6 +49,6 @@ func presetNamed(name string) (Model, bool) {
 }
 
 func unknownModel(name string) error {
-	nearest, _ := input.Nearest(name, presetNames(presetFiles()))
+	nearest, _ := input.Nearest(name, Presets())
 	return fmt.Errorf("the model %.200q is neither a preset nor a file; the nearest presets are %s", name, strings.Join(nearest[:3], ", "))
 }

@@ -68,6 +68,12 @@ func TestPackagesWorkOutsideTheCheckout(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 
 	t.Run("workload", func(t *testing.T) { generateAndRun(t, filepath.Join(bin, "ctperf")) })
+	t.Run("version", func(t *testing.T) {
+		commit := strings.TrimSpace(run(t, checkout, "git", "rev-parse", "HEAD"))
+		_, version, _ := strings.Cut(filepath.Base(archive), "_")
+		version, _, _ = strings.Cut(version, "_")
+		wantPhrases(t, run(t, root, "ctperf", "version"), "ctperf     v"+version+"\n", "commit     "+commit)
+	})
 	t.Run("man", func(t *testing.T) {
 		page := run(t, share, "man", "-M", filepath.Join(share, "man"), "ctperf-sequential")
 		wantPhrases(t, page, "SYNOPSIS", "--transport", "EXAMPLE")
@@ -84,6 +90,7 @@ func TestPackagesWorkOutsideTheCheckout(t *testing.T) {
 		{"bash", "source bash-completion/completions/ctperf && complete -p ctperf", "__start_ctperf"},
 		{"zsh", "fpath=($PWD/zsh/vendor-completions $fpath); autoload compinit; compinit -u -D; autoload +X _ctperf && echo $_comps[ctperf]", "_ctperf"},
 		{"fish", "source fish/vendor_completions.d/ctperf.fish; complete -C 'ctperf seq'", "sequential"},
+		{"fish", "source fish/vendor_completions.d/ctperf.fish; complete -C 'ctperf sequential --transport n'", "nixl"},
 	} {
 		t.Run(c.shell, func(t *testing.T) { wantPhrases(t, run(t, share, c.shell, "-c", c.script), c.want) })
 	}
@@ -105,7 +112,7 @@ func TestInstallFromACloneOutlivesIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	program := filepath.Join(bin, "ctperf")
-	wantPhrases(t, run(t, bin, program, "version"), commit+"\n", "with cgo")
+	wantPhrases(t, run(t, bin, program, "version"), "ctperf     v", commit+"\n", "with cgo")
 	generateAndRun(t, program)
 }
 

@@ -80,14 +80,20 @@ func keyNamed(typed string) (key, error) {
 	if variableName.MatchString(typed) && typed == strings.ToUpper(typed) {
 		return key{}, fmt.Errorf("unknown key %q; for a variable, write %s%s", typed, variablePrefix, typed)
 	}
-	var names []string
 	for _, k := range keys {
 		if k.name == strings.ReplaceAll(typed, "-", "_") {
 			return k, nil
 		}
+	}
+	return key{}, fmt.Errorf("unknown key %q; use %s or env.NAME", typed, strings.Join(KeyNames(), ", "))
+}
+
+// KeyNames lists what a sweep can vary, besides variables.
+func KeyNames() (names []string) {
+	for _, k := range keys {
 		names = append(names, k.name)
 	}
-	return key{}, fmt.Errorf("unknown key %q; use %s or env.NAME", typed, strings.Join(names, ", "))
+	return names
 }
 
 func (k key) isVariable() bool { return strings.HasPrefix(k.name, variablePrefix) }
