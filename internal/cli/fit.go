@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -48,7 +49,7 @@ func (a *app) fitFabric(reportPath, outputPath string, asJSON bool) error {
 		return err
 	}
 	source := sourceName(reportPath)
-	fitted, err := fit.Report(source, measured)
+	fitted, err := fit.Report(context.Background(), source, measured, nil)
 	if err != nil {
 		return fmt.Errorf("%s: %w", text.Printable(source), err)
 	}

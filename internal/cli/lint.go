@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -173,7 +174,7 @@ func (r *lintResult) add(file string, f *lintFlags) {
 const severityNote patterns.Severity = "note"
 
 func (r *lintResult) addPrediction(file string, workload *patterns.Workload, f *lintFlags) *bottleneck.Summary {
-	predicted, err := bottleneck.Analyse(workload, f.model, f.fabricFile)
+	predicted, err := bottleneck.Analyse(context.Background(), workload, f.model, f.fabricFile, nil)
 	if err != nil {
 		r.addAboutFile(file, patterns.Error, "fabric-mismatch", "it cannot be predicted on "+f.fabricFile+": "+firstLine(err))
 		return nil

@@ -42,9 +42,10 @@ type Bottleneck struct {
 	Background float64 `json:"background_busy,omitempty"`
 }
 
-// Analyse predicts one iteration on a fabric, which was read from a file.
-func Analyse(w *patterns.Workload, model *fabric.Fabric, fabricFile string) (*Summary, error) {
-	result, err := predict.Run(context.Background(), w, model, predict.Options{})
+// Analyse predicts one iteration on a fabric, which was read from a file. Progress
+// is that of predict.Options.
+func Analyse(ctx context.Context, w *patterns.Workload, model *fabric.Fabric, fabricFile string, progress func(done, total int)) (*Summary, error) {
+	result, err := predict.Run(ctx, w, model, predict.Options{Progress: progress})
 	if err != nil {
 		return nil, err
 	}

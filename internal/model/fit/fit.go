@@ -5,6 +5,7 @@ package fit
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -29,8 +30,9 @@ type Result struct {
 	Warnings []report.Warning
 }
 
-// Report fits a fabric to a run. The source is its name, for the notes.
-func Report(source string, r *report.Report) (*Result, error) {
+// Report fits a fabric to a run. The source is its name, for the notes. Progress, if
+// set, is told of the steps of its one long search. If ctx ends that, the error is its cause.
+func Report(ctx context.Context, source string, r *report.Report, progress func(done, total int)) (*Result, error) {
 	switch {
 	case r.Transport == report.TransportModel:
 		return nil, errors.New("it is a prediction, not a measurement; fit the report of a real run")
@@ -48,7 +50,7 @@ func Report(source string, r *report.Report) (*Result, error) {
 	if len(observed.interHost) == 0 {
 		return nil, whyNoNIC(r, hosts, observed)
 	}
-	nic, err := result.fitNIC(observed)
+	nic, err := result.fitNIC(ctx, observed, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -67,10 +69,13 @@ func Report(source string, r *report.Report) (*Result, error) {
 	return result, nil
 }
 
-func (r *Result) fitNIC(observed transfers) (*regression, error) {
+func (r *Result) fitNIC(ctx context.Context, observed transfers, progress func(done, total int)) (*regression, error) {
 	fitted := fitCosts(observed.interHost, perByte)
 	if observed.hasFragments {
-		withFragments := fitFragments(observed.interHost)
+		withFragments, err := fitFragments(ctx, observed.interHost, progress)
+		if err != nil {
+			return nil, err
+		}
 		if withFragments.isFarBetterThan(fitted) || withFragments.showsFragments(observed.interHost) && withFragments.rms < fitted.rms {
 			fitted = withFragments
 		}

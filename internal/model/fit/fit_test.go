@@ -66,7 +66,7 @@ func (r *run) sendPages(size, page int64) {
 // fitted returns the file, and what it loads as.
 func (r *run) fitted(t *testing.T) (string, *fabric.Network) {
 	t.Helper()
-	result, err := Report("run.json", &r.Report)
+	result, err := Report(t.Context(), "run.json", &r.Report, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

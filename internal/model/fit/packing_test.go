@@ -104,7 +104,7 @@ func TestSaysWhenPackingCannotBeSeparated(t *testing.T) {
 			t.Errorf("packing was fitted:\n%s", file)
 		}
 	}
-	if _, err := Report("run.json", &newRun(1, 0).bounceAll("cpu", "cpu").Report); err == nil || !strings.Contains(err.Error(), "cannot separate packing from the link") {
+	if _, err := Report(t.Context(), "run.json", &newRun(1, 0).bounceAll("cpu", "cpu").Report, nil); err == nil || !strings.Contains(err.Error(), "cannot separate packing from the link") {
 		t.Errorf("bounced patterns alone gave %v", err)
 	}
 }

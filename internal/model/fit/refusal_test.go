@@ -83,7 +83,7 @@ func TestARefusalGivesItsCauseAndOnlyItsRemedy(t *testing.T) {
 		for seed := range uint64(5) {
 			r := newRun(seed, 0.03)
 			c.prepare(r)
-			_, err := Report("run.json", &r.Report)
+			_, err := Report(t.Context(), "run.json", &r.Report, nil)
 			if err == nil || !strings.Contains(err.Error(), c.cause) || !strings.Contains(err.Error(), c.remedy) ||
 				c.remedy != sizesAdvice && c.remedy != largerAdvice && strings.Contains(err.Error(), "megabytes") {
 				t.Errorf("%s: got %v, want %q and %q", name, err, c.cause, c.remedy)

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -189,12 +190,18 @@ const maxSplits = 256
 // fitFragments fits a fragment cost too. A pattern is limited either by its bytes
 // or, if its fragments are small, by posting them. This tries each fragment size
 // as the boundary between the two.
-func fitFragments(observations []observation) (best *regression) {
+func fitFragments(ctx context.Context, observations []observation, progress func(done, total int)) (best *regression, err error) {
 	fragmentSize := func(o observation) float64 { return o.units[perByte] / o.units[perFragment] }
 	sorted := slices.SortedStableFunc(slices.Values(observations), func(a, b observation) int {
 		return cmp.Compare(fragmentSize(a), fragmentSize(b))
 	})
 	for split := 1; split < len(sorted); split += 1 + len(sorted)/maxSplits {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if progress != nil {
+			progress(split, len(sorted))
+		}
 		assigned := slices.Clone(sorted)
 		for i := range assigned {
 			if i < split {
@@ -213,5 +220,5 @@ func fitFragments(observations []observation) (best *regression) {
 			best = fitted
 		}
 	}
-	return best
+	return best, nil
 }

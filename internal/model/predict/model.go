@@ -27,6 +27,7 @@ type model struct {
 	// achieved is by stream, and averaged by background pattern.
 	achieved []achieved
 	averaged []bool
+	progress *progress
 }
 
 // newModel takes a workload from asModelled.
@@ -46,6 +47,12 @@ func newModel(ctx context.Context, w *patterns.Workload, f *fabric.Fabric, singl
 	m.streams, err = planStreams(ctx, w, m.network)
 	m.achieved = make([]achieved, len(m.streams))
 	return m, err
+}
+
+func (m *model) simulate(streams []stream) *simulation {
+	s := simulate(m.plan, m.network, streams)
+	s.progress = m.progress
+	return s
 }
 
 // An iteration is a simulation that has run the whole list.
@@ -75,6 +82,7 @@ func (m *model) iterate(ctx context.Context, pace *scheduler.Pace, each func(ite
 		keep(smooth)
 		return nil
 	}
+	m.progress.expect(phases)
 	var began, cycle time.Duration
 	ramp := pacer.LeastRamp
 	for i, st := range m.streams {
@@ -99,7 +107,7 @@ func (m *model) iterate(ctx context.Context, pace *scheduler.Pace, each func(ite
 // runOnce has the background begin at one instant, and the workload start at
 // another. The streams that are not in bursts are standing flows.
 func (m *model) runOnce(ctx context.Context, pace *scheduler.Pace, inBursts []bool, began, start time.Duration) (it iteration, err error) {
-	s := simulate(m.plan, m.network, m.streams)
+	s := m.simulate(m.streams)
 	it = iteration{s, start, make([]achieved, len(m.streams))}
 	if err := s.runUntil(ctx, began); err != nil {
 		return it, err

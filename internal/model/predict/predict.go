@@ -20,6 +20,10 @@ import (
 type Options struct {
 	// Single isolates each sender's row of the only pattern, and not each pattern.
 	Single bool
+	// Progress, if set, is told often how many flows and storage jobs are simulated,
+	// of how many. The total grows if bursts call for more iterations. Calls come
+	// from several goroutines, one at a time, and none after Run has returned.
+	Progress func(done, total int)
 }
 
 // Run predicts one isolated run and one iteration, or several under a background
@@ -40,6 +44,7 @@ func Run(ctx context.Context, w *patterns.Workload, f *fabric.Fabric, o Options)
 	if err != nil {
 		return nil, err
 	}
+	m.progress = newProgress(m, o.Progress)
 	r := blankReport(w, f, o)
 	r.Warnings = append(r.Warnings, packingWarnings...)
 	// The two phases are independent, so each can have a core.
@@ -63,6 +68,9 @@ func Run(ctx context.Context, w *patterns.Workload, f *fabric.Fabric, o Options)
 	}
 	r.Warnings = append(r.Warnings, m.recordBackground(recorder)...)
 	recorder.Fill(r, horizon)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	r.Environment.Iters, r.Environment.WorkloadDigest = len(starts), <-digest
 	for i := range r.Patterns {
 		medianBottlenecks(outcomes, i).fill(&r.Patterns[i])

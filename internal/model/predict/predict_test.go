@@ -185,3 +185,14 @@ func TestEndsEarly(t *testing.T) {
 		t.Errorf("a cancelled prediction gave %v", err)
 	}
 }
+
+func TestProgressCountsEveryFlowAndJob(t *testing.T) {
+	w, f := load(t, withStorage, flows("0>1:1MB", "0>2:1MB", "1>2:1MB")+", storage: {read: [1MB, 0, 0]}")
+	for _, single := range []bool{false, true} {
+		var done, total int
+		progress := func(d, all int) { done, total = d, all }
+		if _, err := predict.Run(t.Context(), w, f, predict.Options{Single: single, Progress: progress}); err != nil || done != 8 || total != 8 {
+			t.Errorf("single %t: ended at %d of %d, with %v; want four alone and four in the workload", single, done, total, err)
+		}
+	}
+}

@@ -66,13 +66,13 @@ func medianBottlenecks(iterations [][]outcome, pattern int) bottlenecks {
 // there is a background, the workload without it.
 func (m *model) recordUnloaded(ctx context.Context, recorder *summary.Recorder, single bool) error {
 	if len(m.streams) > 0 {
-		s := simulate(m.plan, m.network, nil)
+		s := m.simulate(nil)
 		if err := s.runTogether(ctx, 0, nil); err != nil {
 			return err
 		}
 		recorder.AddWithoutBackground(s.runs())
 	}
-	return simulate(m.plan, m.network, nil).recordIsolated(ctx, recorder, single)
+	return m.simulate(nil).recordIsolated(ctx, recorder, single)
 }
 
 func (s *simulation) recordIsolated(ctx context.Context, recorder *summary.Recorder, single bool) error {
@@ -90,6 +90,7 @@ func (s *simulation) recordIsolated(ctx context.Context, recorder *summary.Recor
 			}
 		}
 	}
+	s.reportProgress()
 	if single {
 		recorder.AddIsolated(0, rows)
 	}

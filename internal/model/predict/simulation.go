@@ -46,6 +46,9 @@ type simulation struct {
 	horizon time.Duration
 	route   []fabric.Link
 	events  int
+	// finished counts the flows and jobs that progress has not been told of.
+	finished int
+	progress *progress
 }
 
 type unit struct {
@@ -110,6 +113,7 @@ func (s *simulation) runTogether(ctx context.Context, start time.Duration, pace 
 	for rank := range everyone {
 		everyone[rank] = rank
 	}
+	defer s.reportProgress()
 	return s.run(ctx, scheduler.Round{Units: s.plan.Workload, At: start, WithSleeps: true, Pace: pace}, everyone)
 }
 
@@ -170,10 +174,13 @@ func (s *simulation) runUntil(ctx context.Context, instant time.Duration) error 
 
 // drain goes from event to event for as long as a condition holds.
 func (s *simulation) drain(ctx context.Context, more func() bool) error {
-	const eventsBetweenChecks = 16
+	const eventsBetweenChecks, finishedBetweenReports = 16, 256
 	for ; ; s.events++ {
 		if s.events%eventsBetweenChecks == 0 && ctx.Err() != nil {
 			return context.Cause(ctx)
+		}
+		if s.finished >= finishedBetweenReports {
+			s.reportProgress()
 		}
 		if !more() {
 			return nil

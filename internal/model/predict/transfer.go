@@ -139,6 +139,7 @@ func (s *simulation) finish(t transfer, end ending, now time.Duration) {
 	}
 	st, u := t.step, &s.units[t.step.Unit]
 	s.underWay--
+	s.finished++
 	s.quietSince = now
 	if t.flow == aJob {
 		u.run.Jobs[st.job] = append(u.run.Jobs[st.job], summary.JobRun{Rank: int(st.rank), Begin: t.began, End: end.at})
