@@ -19,6 +19,7 @@ type sizingFlags struct {
 	files, globs []string
 	deployment   sizing.Deployment
 	mtpLayers    int
+	stateSize    int
 	format       string
 }
 
@@ -48,6 +49,7 @@ func (f *sizingFlags) defineInput(command *cobra.Command) {
 	flags.Var(parsed(&d.Access, "name", "", sizing.ParseAccess), "access-pattern", "block (an I/O has all of a rank's layers) or layer")
 	flags.Var(parsed(&d.Precision, "name", "", sizing.ParsePrecision), "kvcache-quant-mode", "the cache's precision, such as fp8 or bf16")
 	flags.Var(parsed(&d.Precision, "bytes", "", sizing.ParseElementSize), "dtype-size", "the cache's precision as 1 or 2 bytes")
+	flags.Var(parsed(&f.stateSize, "bytes", "", input.ParseCount), "state-dtype-size", "the precision of linear and Mamba layers' matrices as 1, 2 or 4 bytes")
 	flags.IntVar(&f.mtpLayers, "mtp-layers", 0, "the `count` of multi-token-prediction layers that are on; not the draft tokens")
 	flags.Var(parsed(&d.Source, "name", "", sizing.ParseMedium), "source", "for plan and profile, where the cache is: file, memory or gpu")
 	flags.Var(parsed(&d.Destination, "name", "", sizing.ParseMedium), "destination", "for plan and profile, where it goes: file, memory or gpu")
@@ -84,6 +86,11 @@ func (a *app) sizeEach(f *sizingFlags, sizer sizing.Sizer) ([]sizing.Sizes, erro
 	m, err = m.WithMTP(f.mtpLayers)
 	if err != nil {
 		return nil, fmt.Errorf("--mtp-layers: %w", err)
+	}
+	if f.stateSize > 0 {
+		if m, err = m.WithStateSize(f.stateSize); err != nil {
+			return nil, fmt.Errorf("--state-dtype-size: %w", err)
+		}
 	}
 	notices := slices.Clone(m.Notes)
 	all := make([]sizing.Sizes, len(deployments))

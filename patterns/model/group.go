@@ -28,6 +28,9 @@ type Group struct {
 	Window, Chunk int
 	// Compression, if above 1, is the tokens that make one entry.
 	Compression int
+
+	// matrix is the part of StateBytes that WithStateSize changes.
+	matrix stateMatrix
 }
 
 const (

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -47,7 +48,8 @@ func (m *Model) readGroups(file yamldoc.Map) {
 }
 
 func (m Model) readGroup(entry yamldoc.Map) Group {
-	entry.Only("name", "layers", "heads", "key_dim", "value_dim", "fixed_bytes", "state_bytes", "window", "chunk", "compression")
+	entry.Only("name", "layers", "heads", "key_dim", "value_dim", "fixed_bytes", "state_bytes",
+		"matrix_elements", "matrix_element_size", "window", "chunk", "compression")
 	entry.Require("name", "layers")
 	return Group{
 		Name:        entry.Text("name"),
@@ -60,7 +62,20 @@ func (m Model) readGroup(entry yamldoc.Map) Group {
 		Window:      optionalCount(entry, "window", math.MaxInt32),
 		Chunk:       optionalCount(entry, "chunk", math.MaxInt32),
 		Compression: optionalCount(entry, "compression", math.MaxInt32),
+		matrix:      readMatrix(entry),
 	}
+}
+
+func readMatrix(entry yamldoc.Map) stateMatrix {
+	const sizeKey = "matrix_element_size"
+	if !entry.Has("matrix_elements") && !entry.Has(sizeKey) {
+		return stateMatrix{}
+	}
+	x := stateMatrix{requiredCount(entry, "matrix_elements", maxStateBytes), cmp.Or(entry.Count(sizeKey), float32Bytes)}
+	if err := checkStateSize(x.elementSize); err != nil {
+		entry.Failf(sizeKey, "%v", err)
+	}
+	return x
 }
 
 // layerSet reads "all", which is the model's own layers, or spans of the layers below limit.

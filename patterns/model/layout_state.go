@@ -25,8 +25,9 @@ type recurrence struct {
 // groups gives the keys a group of their own if TP splits them differently.
 func (r recurrence) groups(layers []int) []Group {
 	channelBytes := int64(r.kernel-1) * float16Bytes
+	matrix := stateMatrix{r.valueDim * r.keyDim, r.matrixElementSize}
 	values := Group{Name: r.name + " state", Layers: layers, Heads: r.valueHeads,
-		StateBytes: int64(r.valueDim) * (int64(r.keyDim)*int64(r.matrixElementSize) + channelBytes)}
+		StateBytes: matrix.bytes() + int64(r.valueDim)*channelBytes, matrix: matrix}
 	keys := Group{Name: r.name + " shared state", Layers: layers, Heads: r.keyHeads, StateBytes: 2 * int64(r.keyDim) * channelBytes}
 	if keys.Heads == values.Heads || keys.StateBytes == 0 {
 		values.StateBytes += keys.StateBytes

@@ -103,7 +103,7 @@ kimi-k3:
   expert_width: 3584
   groups:
     - {name: latent attention, layers: [3-91/4, 92], heads: 1, key_dim: 576}
-    - {name: linear state, layers: [0-88/4, 1-89/4, 2-90/4], heads: 96, state_bytes: 67840}
+    - {name: linear state, layers: [0-88/4, 1-89/4, 2-90/4], heads: 96, state_bytes: 67840, matrix_elements: 16384}
 
 qwen3-0.6b: {num_layers: 28, hidden_size: 1024, num_query_heads: 16, num_kv_heads: 8, query_head_dimension: 128}
 qwen3-8b: {num_layers: 36, hidden_size: 4096, num_query_heads: 32, num_kv_heads: 8, query_head_dimension: 128}
@@ -124,7 +124,7 @@ qwen3.5-27b:
   num_mtp_layers: 1
   groups:
     - {name: attention, layers: [3-63/4, 64], heads: 4, key_dim: 256, value_dim: 256}
-    - {name: linear state, layers: [0-60/4, 1-61/4, 2-62/4], heads: 48, state_bytes: 66304}
+    - {name: linear state, layers: [0-60/4, 1-61/4, 2-62/4], heads: 48, state_bytes: 66304, matrix_elements: 16384}
     - {name: linear shared state, layers: [0-60/4, 1-61/4, 2-62/4], heads: 16, state_bytes: 1536}
 
 qwen3.5-35b: &qwen35-35b
@@ -136,7 +136,7 @@ qwen3.5-35b: &qwen35-35b
   num_mtp_layers: 1
   groups:
     - {name: attention, layers: [3-39/4, 40], heads: 2, key_dim: 256, value_dim: 256}
-    - {name: linear state, layers: [0-36/4, 1-37/4, 2-38/4], heads: 32, state_bytes: 66304}
+    - {name: linear state, layers: [0-36/4, 1-37/4, 2-38/4], heads: 32, state_bytes: 66304, matrix_elements: 16384}
     - {name: linear shared state, layers: [0-36/4, 1-37/4, 2-38/4], heads: 16, state_bytes: 1536}
 qwen3.5-35b-a3b: *qwen35-35b
 
@@ -149,7 +149,7 @@ qwen3.5-122b: &qwen35-122b
   num_mtp_layers: 1
   groups:
     - {name: attention, layers: [3-47/4, 48], heads: 2, key_dim: 256, value_dim: 256}
-    - {name: linear state, layers: [0-44/4, 1-45/4, 2-46/4], heads: 64, state_bytes: 66304}
+    - {name: linear state, layers: [0-44/4, 1-45/4, 2-46/4], heads: 64, state_bytes: 66304, matrix_elements: 16384}
     - {name: linear shared state, layers: [0-44/4, 1-45/4, 2-46/4], heads: 16, state_bytes: 1536}
 qwen3.5-122b-a10b: *qwen35-122b
 
@@ -162,7 +162,7 @@ qwen3.5-397b: &qwen35-397b
   num_mtp_layers: 1
   groups:
     - {name: attention, layers: [3-59/4, 60], heads: 2, key_dim: 256, value_dim: 256}
-    - {name: linear state, layers: [0-56/4, 1-57/4, 2-58/4], heads: 64, state_bytes: 66304}
+    - {name: linear state, layers: [0-56/4, 1-57/4, 2-58/4], heads: 64, state_bytes: 66304, matrix_elements: 16384}
     - {name: linear shared state, layers: [0-56/4, 1-57/4, 2-58/4], heads: 16, state_bytes: 1536}
 qwen3.5-397b-a17b: *qwen35-397b
 
@@ -249,6 +249,7 @@ nemotron-3-nano:
       layers: &nano [0-4/2, 7-11/2, 14-18/2, 21-25/2, 28-32/2, 35-41/2, 44-50/2]
       heads: 64
       state_bytes: 33152
+      matrix_elements: 8192
     - {name: Mamba shared state, layers: *nano, heads: 8, state_bytes: 1536}
 
 nemotron-3-super:
@@ -265,6 +266,7 @@ nemotron-3-super:
       layers: &super [0-6/2, 9-15/2, 18-24/2, 27-35/2, 38-46/2, 49-57/2, 60-68/2, 71-77/2, 80-86/2]
       heads: 128
       state_bytes: 33152
+      matrix_elements: 8192
     - {name: Mamba shared state, layers: *super, heads: 8, state_bytes: 1536}
 
 nemotron-3-ultra:
@@ -281,4 +283,5 @@ nemotron-3-ultra:
       layers: &ultra [0-6/2, 9-13/2, 16-22/2, 25-31/2, 34-38/2, 41-47/2, 50-56/2, 59-63/2, 66-72/2, 75-81/2, 84-88/2, 91-97/2, 100-106/2]
       heads: 256
       state_bytes: 33152
+      matrix_elements: 8192
     - {name: Mamba shared state, layers: *ultra, heads: 8, state_bytes: 1536}

@@ -92,6 +92,8 @@ func (g Group) validate(layers int) error {
 		return errors.New("a window, a chunk or a compression cannot be negative")
 	case g.Window > 0 && g.Chunk > 0:
 		return errors.New("it has both a window and a chunk; keep one")
+	case g.matrix.bytes() > g.StateBytes:
+		return fmt.Errorf("its matrix takes %d bytes, but state_bytes, which includes the matrix, is %d", g.matrix.bytes(), g.StateBytes)
 	case !g.hasEntries() && g.StateBytes == 0:
 		return errors.New("it keeps nothing; give it key_dim, value_dim, fixed_bytes or state_bytes")
 	case !g.hasEntries() && max(g.Window, g.Chunk, g.Compression) > 0:
