@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -47,7 +48,7 @@ func (a *app) capacityCommand() *cobra.Command {
 		case factor(f.overrides.TimeScale) == 0:
 			return errors.New("--time-scale 0 drops the arrivals that capacity scales; give a factor above 0")
 		case f.fabricFile != "":
-			return a.predictCapacity(configs, f)
+			return a.runOffline(func(ctx context.Context) error { return a.predictCapacity(ctx, configs, f) })
 		}
 		return a.runSeries(&f.studyFlags, func(s *series) error { return a.prepareSearches(s, configs, f) })
 	}

@@ -73,7 +73,7 @@ func (a *app) probeLogger(objective capacity.Objective) func(capacity.Point) {
 	}
 }
 
-func (a *app) predictCapacity(configs []string, f *capacityFlags) error {
+func (a *app) predictCapacity(ctx context.Context, configs []string, f *capacityFlags) error {
 	if err := a.refuseMeasuring(&f.studyFlags); err != nil {
 		return err
 	}
@@ -87,9 +87,9 @@ func (a *app) predictCapacity(configs []string, f *capacityFlags) error {
 		return err
 	}
 	a.noticeUnusedMemory(&f.studyFlags, slices.ContainsFunc(cases, func(c *capacityCase) bool { return predict.AnyBounces(c.workload) }))
-	ctx, stop := watchSignals()
-	defer stop()
+	a.keepPartialResult()
 	for _, c := range cases {
+		c.search.Observe = a.countProbes()
 		err := c.predict(ctx, model)
 		if err != nil && ctx.Err() != nil {
 			return a.publishCapacity(cases, f, runFailure(context.Cause(ctx)))
@@ -102,10 +102,20 @@ func (a *app) predictCapacity(configs []string, f *capacityFlags) error {
 	return a.publishCapacity(cases, f, nil)
 }
 
+// countProbes shows which probe is under way. How many a search needs is not known ahead.
+func (a *app) countProbes() func(capacity.Point) {
+	probe := 1
+	a.console.begin("probe 1")
+	return func(capacity.Point) {
+		probe++
+		a.console.begin(fmt.Sprint("probe ", probe))
+	}
+}
+
 // predict leaves its result in the case, even if the search is cut short.
 func (c *capacityCase) predict(ctx context.Context, model *fabric.Fabric) error {
 	c.search.Caveats = predict.PackingWarnings(c.workload, model)
-	prober, err := predict.NewProber(ctx, c.workload, model)
+	prober, err := untilSignal(ctx, func() (*predict.Prober, error) { return predict.NewProber(ctx, c.workload, model) })
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -55,6 +56,8 @@ type app struct {
 	stdout  io.Writer
 	console *console
 	wrap    rank.Wrapper
+	// hasPartialResult is set by keepPartialResult.
+	hasPartialResult atomic.Bool
 }
 
 // An exitError ends the command with a code. Any other error is bad usage.
@@ -104,8 +107,9 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(withHelpHint)
 	switchFlag(root.PersistentFlags(), &a.console.debugging, "debug", "say what the run is doing, step by step")
 	root.AddCommand(
-		a.sequentialCommand(), a.singleCommand(), a.lintCommand(), a.scheduleCommand(), a.generateCommand(),
-		a.scanCommand(), a.sweepCommand(), a.capacityCommand(), a.compareCommand(), a.reportCommand(), a.fitCommand(), a.predictCommand(),
+		a.sequentialCommand(), a.singleCommand(), a.offline(a.lintCommand()), a.offline(a.scheduleCommand()), a.offline(a.generateCommand()),
+		a.scanCommand(), a.sweepCommand(), a.capacityCommand(),
+		a.offline(a.compareCommand()), a.offline(a.reportCommand()), a.offline(a.fitCommand()), a.offline(a.predictCommand()),
 		a.kvcacheCommand(), a.ioSizeCommand(), a.planCommand(), a.profileCommand(), a.doctorCommand())
 	return a.withVersion(root)
 }

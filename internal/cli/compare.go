@@ -39,7 +39,7 @@ func (a *app) compareCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(_ *cobra.Command, args []string) error {
-			result, err := compareFiles(args[0], args[1], threshold, allowChanges)
+			result, err := a.compareFiles(args[0], args[1], threshold, allowChanges)
 			if err != nil {
 				return err
 			}
@@ -52,7 +52,7 @@ func (a *app) compareCommand() *cobra.Command {
 	return command
 }
 
-func compareFiles(basePath, newPath string, threshold float64, allowChanges bool) (*compare.Result, error) {
+func (a *app) compareFiles(basePath, newPath string, threshold float64, allowChanges bool) (*compare.Result, error) {
 	baselines, err := compare.LoadBaselines(basePath)
 	if err != nil {
 		return nil, fmt.Errorf("%w; BASE is %s, or a folder of them", err, savedResultAdvice)
@@ -61,6 +61,7 @@ func compareFiles(basePath, newPath string, threshold float64, allowChanges bool
 	if err != nil {
 		return nil, fmt.Errorf("%w; NEW is %s", err, savedResultAdvice)
 	}
+	a.console.begin("comparing")
 	if allowChanges {
 		return compare.RunsAllowingChanges(baselines, next, threshold)
 	}

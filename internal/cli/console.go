@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/term"
@@ -14,8 +15,8 @@ import (
 	"github.com/ctperf/ctperf/report"
 )
 
-// A console writes to stderr, with a progress bar if that is a terminal. The
-// bar is drawn only when the run reports progress: a refresh on a timer, as
+// A console writes to stderr, with a progress bar if that is a terminal. A
+// run's bar is drawn only when the run reports progress: a refresh on a timer, as
 // the libraries have, would take a core from a timed window.
 type console struct {
 	file      *os.File
@@ -24,6 +25,9 @@ type console struct {
 	// follower is set in ranks that leave findings to rank 0 to print.
 	follower bool
 
+	// mutex guards the terminal and what follows.
+	mutex        sync.Mutex
+	activity     activity
 	began, drawn time.Time
 	phase        report.Phase
 	showing      bool
@@ -34,7 +38,9 @@ func newConsole(file *os.File) *console {
 }
 
 func (c *console) line(message string) {
-	c.clear()
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.erase()
 	fmt.Fprintln(c.file, text.Printable(message))
 }
 
@@ -70,6 +76,8 @@ func (c *console) Debug(message string) {
 
 func (c *console) Progress(phase report.Phase, done, total int) {
 	const redraw = 100 * time.Millisecond
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	if !c.terminal || c.showing && phase == c.phase && time.Since(c.drawn) < redraw {
 		return
 	}
@@ -77,12 +85,16 @@ func (c *console) Progress(phase report.Phase, done, total int) {
 	if c.began.IsZero() {
 		c.began = c.drawn
 	}
-	c.phase, c.showing = phase, true
+	c.phase = phase
+	c.draw(progressBar(phase, float64(done)/float64(max(total, 1)), time.Since(c.began)))
+}
+
+func (c *console) draw(bar string) {
+	c.showing = true
 	columns, _, err := term.GetSize(int(c.file.Fd()))
 	if err != nil || columns < 2 {
 		columns = 80
 	}
-	bar := progressBar(phase, float64(done)/float64(max(total, 1)), time.Since(c.began))
 	// A line that wrapped could not be drawn over.
 	fmt.Fprint(c.file, eraseLine, bar[:min(len(bar), columns-1)])
 }
@@ -95,6 +107,12 @@ func progressBar(phase report.Phase, share float64, elapsed time.Duration) strin
 }
 
 func (c *console) clear() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.erase()
+}
+
+func (c *console) erase() {
 	if c.showing {
 		fmt.Fprint(c.file, eraseLine)
 		c.showing = false

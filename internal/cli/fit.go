@@ -35,7 +35,7 @@ ends in .json is JSON.`,
 			if !command.Flags().Changed("format") && strings.EqualFold(filepath.Ext(outputPath), ".json") {
 				format = "json"
 			}
-			return a.fitFabric(args[0], outputPath, format == "json")
+			return a.fitFabric(command.Context(), args[0], outputPath, format == "json")
 		},
 	}
 	formatFlag(command.Flags(), &format, "yaml", "json")
@@ -43,13 +43,14 @@ ends in .json is JSON.`,
 	return command
 }
 
-func (a *app) fitFabric(reportPath, outputPath string, asJSON bool) error {
+func (a *app) fitFabric(ctx context.Context, reportPath, outputPath string, asJSON bool) error {
 	measured, output, err := openSaved("report", reportPath, outputPath)
 	if err != nil {
 		return err
 	}
 	source := sourceName(reportPath)
-	fitted, err := fit.Report(context.Background(), source, measured, nil)
+	a.console.begin("fitting")
+	fitted, err := fit.Report(ctx, source, measured, a.console.advance)
 	if err != nil {
 		return fmt.Errorf("%s: %w", text.Printable(source), err)
 	}

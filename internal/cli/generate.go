@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 
@@ -53,6 +52,7 @@ func (a *app) generate(f *generateFlags) error {
 			return err
 		}
 	}
+	a.console.begin("generating")
 	list, background, err := a.generatePatterns(f)
 	if err != nil {
 		return err
@@ -62,14 +62,10 @@ func (a *app) generate(f *generateFlags) error {
 		Patterns: list, Background: background,
 	}
 	ranks := list[0].Matrix.Ranks()
-	// The writing is brief, so a signal waits for it and leaves nothing half done.
-	signalled, stop := watchSignals()
-	defer stop()
+	a.console.begin("writing")
 	path, err := config.Write(cmp.Or(f.folder, fmt.Sprintf("matrices_%dranks", ranks)))
 	if err != nil {
 		return err
-	} else if signalled.Err() != nil {
-		return runFailure(context.Cause(signalled))
 	}
 	for _, b := range background {
 		a.console.Notice(f.experts.notice(&b))

@@ -51,7 +51,7 @@ Errors exit 1. It needs no GPU and no network.`,
 			if len(files) == 0 {
 				return withHelpHint(command, errors.New("lint takes one or more files, and got none"))
 			}
-			return a.lint(files, &f)
+			return a.lint(command.Context(), files, &f)
 		},
 	}
 	flags := command.Flags()
@@ -72,7 +72,7 @@ func isWarning(f patterns.Finding) bool { return f.Severity == patterns.Warning 
 
 func isTooLarge(f patterns.Finding) bool { return f.Code == "too-large" }
 
-func (a *app) lint(files []string, f *lintFlags) (err error) {
+func (a *app) lint(ctx context.Context, files []string, f *lintFlags) (err error) {
 	if err := f.checkBackground(); err != nil {
 		return err
 	}
@@ -91,8 +91,19 @@ func (a *app) lint(files []string, f *lintFlags) (err error) {
 	if f.background != "" {
 		f.loadedBackground = result.take(patterns.LoadBackground(f.background))
 	}
-	for _, file := range files {
-		result.add(file, f)
+	for i, file := range files {
+		a.console.begin("checking")
+		if len(files) > 1 {
+			a.console.advance(i, len(files))
+		}
+		result.add(file, f, func(w *patterns.Workload) (*bottleneck.Summary, error) {
+			a.console.begin("predicting")
+			return bottleneck.Analyse(ctx, w, f.model, f.fabricFile, a.console.advance)
+		})
+	}
+	// A prediction that was cut short is no finding.
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	// Several configs can name one matrix file.
 	seen := make(map[patterns.Finding]bool)
@@ -141,7 +152,10 @@ func (r *lintResult) applyBackground(w *patterns.Workload, f *lintFlags) (*patte
 	return withUnreadBackground(*w), false
 }
 
-func (r *lintResult) add(file string, f *lintFlags) {
+// An analyser predicts a workload on --fabric.
+type analyser func(*patterns.Workload) (*bottleneck.Summary, error)
+
+func (r *lintResult) add(file string, f *lintFlags, analyse analyser) {
 	workload, found := patterns.Inspect(file)
 	r.Findings = append(r.Findings, found...)
 	if workload == nil {
@@ -165,7 +179,7 @@ func (r *lintResult) add(file string, f *lintFlags) {
 	}
 	summary := newLintSummary(file, workload, s)
 	if f.model != nil && !slices.ContainsFunc(checked, isError) {
-		summary.Prediction = r.addPrediction(file, workload, f)
+		summary.Prediction = r.addPrediction(file, workload, f, analyse)
 	}
 	r.Summaries = append(r.Summaries, summary)
 }
@@ -173,8 +187,8 @@ func (r *lintResult) add(file string, f *lintFlags) {
 // severityNote fails nothing, since every workload has a bottleneck.
 const severityNote patterns.Severity = "note"
 
-func (r *lintResult) addPrediction(file string, workload *patterns.Workload, f *lintFlags) *bottleneck.Summary {
-	predicted, err := bottleneck.Analyse(context.Background(), workload, f.model, f.fabricFile, nil)
+func (r *lintResult) addPrediction(file string, workload *patterns.Workload, f *lintFlags, analyse analyser) *bottleneck.Summary {
+	predicted, err := analyse(workload)
 	if err != nil {
 		r.addAboutFile(file, patterns.Error, "fabric-mismatch", "it cannot be predicted on "+f.fabricFile+": "+firstLine(err))
 		return nil

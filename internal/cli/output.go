@@ -86,11 +86,8 @@ func (o *outputFile) write(contents func(io.Writer) error) error {
 		return nil
 	}
 	err = fmt.Errorf("writing the report to %q: %w", o.path, err)
-	if spare, spareErr := os.CreateTemp("", "ctperf-*.json"); spareErr == nil {
-		if errors.Join(contents(spare), spare.Close()) == nil {
-			return fmt.Errorf("%w; it is in %q instead", err, spare.Name())
-		}
-		_ = os.Remove(spare.Name())
+	if spare, spareErr := atomicfile.WriteTemp("ctperf-*.json", contents); spareErr == nil {
+		return fmt.Errorf("%w; it is in %q instead", err, spare)
 	}
 	return err
 }

@@ -55,7 +55,7 @@ func (a *app) predictCommand() *cobra.Command {
 					a.noticeIgnoredByModel(name)
 				}
 			}
-			return a.predict(args[0], &f)
+			return a.predict(command.Context(), args[0], &f)
 		},
 	}
 	flags := command.Flags()
@@ -107,7 +107,7 @@ func (a *app) noticeIgnoredByModel(flag string) {
 	a.console.Notice("--" + flag + " changes no predicted figure")
 }
 
-func (a *app) predict(config string, f *predictFlags) error {
+func (a *app) predict(ctx context.Context, config string, f *predictFlags) error {
 	model, err := a.loadFabric(f.fabric)
 	if err != nil {
 		return err
@@ -122,13 +122,12 @@ func (a *app) predict(config string, f *predictFlags) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := watchSignals()
-	defer stop()
+	surviveClosedPipes()
 	a.noticeModelledMemory(workload, f)
+	a.console.begin("predicting")
+	f.options.Progress = a.console.advance
 	result, err := predict.Run(ctx, workload, model, f.options)
-	if ctx.Err() != nil {
-		return runFailure(context.Cause(ctx))
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	result.Fabric.File = f.fabric

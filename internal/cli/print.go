@@ -24,6 +24,7 @@ func formatFlag(flags *pflag.FlagSet, target *string, formats ...string) {
 // print sends a result to stdout. The writer keeps its first error, so write
 // need not check each call.
 func (a *app) print(write func(io.Writer) error) error {
+	a.console.begin("writing")
 	buffered := bufio.NewWriter(a.stdout)
 	if err := errors.Join(write(buffered), buffered.Flush()); err != nil {
 		return &exitError{control.ExitRunFailed, fmt.Errorf("writing the result: %w", err)}
@@ -50,6 +51,7 @@ func (a *app) printReport(output *outputFile, asJSON, asText func(io.Writer) err
 	}
 	// The file comes first, since a closed stdout may end the process.
 	if output != nil {
+		a.console.begin("writing")
 		err = output.write(asJSON)
 	}
 	if asText != nil {

@@ -123,7 +123,10 @@ func (a *app) openResults(files []resultFile, format reportFormat, oneArgument b
 		a.console.Notice(text.Printable(sentence))
 		set.Note(sentence)
 	}
-	for _, file := range files {
+	for i, file := range files {
+		if len(files) > 1 {
+			a.console.advance(i, len(files))
+		}
 		switch result, err := file.read(); {
 		case err == nil:
 			set.Add(result)

@@ -69,6 +69,7 @@ func (a *app) printOrSave(output *outputFile, write func(io.Writer) error) error
 	if output.isStdout() {
 		return a.print(write)
 	}
+	a.console.begin("writing")
 	if err := output.replace(write); err != nil {
 		return &exitError{control.ExitRunFailed, fmt.Errorf("writing %q: %w", output.path, err)}
 	}

@@ -25,6 +25,7 @@ func (a *app) scheduleCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.console.begin("planning")
 			// To the engine zero means the default, and one byte holds no flow either.
 			schedule, err := engine.Compile(workload, engine.Options{BufferBudget: max(f.budget, 1)})
 			if err != nil {

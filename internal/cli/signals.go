@@ -20,9 +20,19 @@ func (e signalError) Error() string {
 // a launcher or sent to the whole group.
 const repeatWindow = 2 * time.Second
 
-// watchSignals returns a context that the first signal cancels. A later signal
-// kills the process.
+// watchSignals is watchStopSignals for a command with a report to write.
 func watchSignals() (ctx context.Context, stop func()) {
+	surviveClosedPipes()
+	return watchStopSignals()
+}
+
+// surviveClosedPipes makes a write to one fail, and not end the process. Ctrl-C
+// also ends a tee behind us, which must not cost the report.
+func surviveClosedPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+
+// watchStopSignals returns a context that the first signal cancels. A later signal
+// kills the process.
+func watchStopSignals() (ctx context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
@@ -30,12 +40,11 @@ func watchSignals() (ctx context.Context, stop func()) {
 	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	// Ctrl-C also ends a tee behind us, which must not cost the report.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		defer signal.Stop(signals)
 		select {
 		case s := <-signals:
+			surviveClosedPipes()
 			cancel(signalError{s.(syscall.Signal)})
 			time.Sleep(repeatWindow)
 		case <-ctx.Done():

@@ -59,7 +59,7 @@ to the other, and none turns pages, the bounce buffer or the background off.`,
 		if err := cmp.Or(f.chooseOutputs(flags), f.checkAxes(flags)); err != nil {
 			return err
 		} else if f.fabricFile != "" {
-			return a.predictSweep(configs, f)
+			return a.runOffline(func(ctx context.Context) error { return a.predictSweep(ctx, configs, f) })
 		}
 		return a.runSeries(&f.studyFlags, func(s *series) error { return a.prepareSweep(s, configs, f) })
 	}

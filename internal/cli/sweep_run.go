@@ -62,7 +62,7 @@ func (o *sweepObserver) Notice(message string) {
 func (*sweepObserver) Warning(report.Warning)          {}
 func (*sweepObserver) Progress(report.Phase, int, int) {}
 
-func (a *app) predictSweep(configs []string, f *sweepFlags) error {
+func (a *app) predictSweep(ctx context.Context, configs []string, f *sweepFlags) error {
 	if err := a.refuseMeasuring(&f.studyFlags); err != nil {
 		return err
 	}
@@ -81,14 +81,15 @@ func (a *app) predictSweep(configs []string, f *sweepFlags) error {
 		return err
 	}
 	a.noticeUnusedMemory(&f.studyFlags, bounces)
+	a.keepPartialResult()
 	a.console.Notice("predicting " + text.Count(len(cases), "point"))
-	ctx, stop := watchSignals()
-	defer stop()
+	a.console.begin("sweep")
 	done := 0
 	return a.conductSweep(ctx, cases, f, func(int) {}, func(ctx context.Context, _ sweep.Case, w *patterns.Workload) (*report.Report, error) {
-		a.console.Progress("sweep", done, len(cases))
+		before := done
 		done++
-		result, err := predict.Run(ctx, w, model, predict.Options{})
+		options := predict.Options{Progress: func(part, whole int) { a.console.advance(before*whole+part, len(cases)*whole) }}
+		result, err := untilSignal(ctx, func() (*report.Report, error) { return predict.Run(ctx, w, model, options) })
 		if err == nil {
 			warnOfScaledBudgets(result, w)
 		}

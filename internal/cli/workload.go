@@ -93,6 +93,7 @@ func (a *app) loadFrom(read func() (*patterns.Workload, []patterns.Finding, erro
 	if err := f.checkBackground(); err != nil {
 		return nil, err
 	}
+	a.console.begin("loading")
 	workload, warnings, err := read()
 	if err == nil && f.background != "" {
 		workload, warnings, err = addBackground(workload, warnings, f.background)
@@ -101,6 +102,7 @@ func (a *app) loadFrom(read func() (*patterns.Workload, []patterns.Finding, erro
 		workload, err = workload.With(f.overrides)
 	}
 	if err == nil {
+		a.console.begin("checking")
 		_, found := lint.Check(workload, lint.Options{BufferBudget: &f.budget, Single: single})
 		faults := slices.DeleteFunc(slices.Clone(found), func(f patterns.Finding) bool { return !isError(f) })
 		if len(faults) > 0 {

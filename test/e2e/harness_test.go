@@ -84,19 +84,28 @@ type process struct {
 // startProgram starts a program in whose children the test binary is ctperf.
 func startProgram(t *testing.T, env []string, argv ...string) *process {
 	t.Helper()
+	return newProcess(t, env, argv...).start()
+}
+
+func newProcess(t *testing.T, env []string, argv ...string) *process {
 	ctx, cancel := context.WithTimeout(t.Context(), waitLimit)
+	t.Cleanup(cancel)
 	p := &process{t: t, command: exec.CommandContext(ctx, argv[0], argv[1:]...), done: make(chan struct{})}
 	// A program built for the race detector otherwise sleeps a second at exit.
 	p.command.Env = append(append(os.Environ(), asCommand+"=1", "GORACE=atexit_sleep_ms=0"), env...)
 	p.command.Stdout, p.command.Stderr, p.command.WaitDelay = &p.stdout, &p.stderr, 5*time.Second
-	must(t, p.command.Start())
+	return p
+}
+
+func (p *process) start() *process {
+	p.t.Helper()
+	must(p.t, p.command.Start())
 	go func() {
-		defer cancel()
 		_ = p.command.Wait()
 		p.ended = time.Now()
 		close(p.done)
 	}()
-	t.Cleanup(func() { <-p.done })
+	p.t.Cleanup(func() { <-p.done })
 	return p
 }
 

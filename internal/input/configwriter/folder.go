@@ -1,9 +1,7 @@
 package configwriter
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,29 +30,13 @@ func writeFolder(folder string, files []atomicfile.File) error {
 		}
 		stale = slices.DeleteFunc(stale, func(name string) bool { return name == file.Path })
 	}
-	made := missingFolders(folder)
-	err := os.MkdirAll(folder, 0o777)
-	if err == nil {
-		err = atomicfile.Write(files...)
+	for i, name := range stale {
+		stale[i] = filepath.Join(folder, name)
 	}
-	if err != nil {
-		for _, path := range slices.Backward(made) {
-			_ = os.Remove(path) // the first failure is the one to report
-		}
+	if err := atomicfile.WriteFolder(folder, files, stale); err != nil {
 		return fmt.Errorf("writing to %s: %w", folder, err)
 	}
-	for _, name := range stale {
-		_ = os.Remove(filepath.Join(folder, name)) // nothing names it any more, so it does no harm
-	}
 	return nil
-}
-
-// missingFolders lists, outermost first, what MkdirAll would make.
-func missingFolders(folder string) []string {
-	if _, err := os.Lstat(folder); !errors.Is(err, fs.ErrNotExist) || folder == filepath.Dir(folder) {
-		return nil
-	}
-	return append(missingFolders(filepath.Dir(folder)), folder)
 }
 
 // writtenEarlier names what an earlier run left in a folder: a config with

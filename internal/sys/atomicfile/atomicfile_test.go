@@ -38,3 +38,42 @@ func TestFilesAreReplacedTogetherOrNotAtAll(t *testing.T) {
 		t.Errorf("a missing folder gave %v", err)
 	}
 }
+
+func TestAbandonLeavesNothingOfAWriteUnderWay(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("TMPDIR", folder)
+	old := filepath.Join(folder, "old")
+	if err := os.WriteFile(old, []byte("old"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	expectOnlyOld := func() {
+		t.Helper()
+		got, _ := os.ReadFile(old)
+		if entries, _ := os.ReadDir(folder); string(got) != "old" || len(entries) != 1 {
+			t.Errorf("old holds %q among %v", got, entries)
+		}
+	}
+	whole := func(io.Writer) error { return nil }
+	interrupted := func(io.Writer) error {
+		Abandon()
+		expectOnlyOld()
+		return nil
+	}
+	inner := filepath.Join(folder, "a", "b")
+	for name, write := range map[string]func() error{
+		"Write": func() error { return Write(File{old, interrupted}) },
+		"WriteFolder": func() error {
+			return WriteFolder(inner, []File{{filepath.Join(inner, "c"), whole}, {filepath.Join(inner, "d"), interrupted}}, []string{old})
+		},
+		"WriteTemp": func() error {
+			_, err := WriteTemp("spare", interrupted)
+			return err
+		},
+	} {
+		if first, later := write(), Write(File{old, whole}); !errors.Is(first, errAbandoned) || !errors.Is(later, errAbandoned) {
+			t.Errorf("%s gave %v, and a later Write %v", name, first, later)
+		}
+		expectOnlyOld()
+		drafts.abandoned = false
+	}
+}
