@@ -11,7 +11,6 @@ import (
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
-	"github.com/ctperf/ctperf/patterns/shape"
 )
 
 func (a *app) generateCommand() *cobra.Command {
@@ -104,8 +103,8 @@ func (a *app) generatePatterns(f *generateFlags) ([]patterns.Pattern, []patterns
 		return list, nil, err
 	}
 	if f.mode() == shapeMode {
-		m, err := shape.New(f.shape, f.ranks, f.size, f.prompts.Seed)
-		return []patterns.Pattern{{Name: f.shape, Matrix: m}}, nil, err
+		list, err := shapePatterns(f)
+		return list, nil, err
 	}
 	return a.servingPatterns(f)
 }

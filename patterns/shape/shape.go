@@ -47,15 +47,36 @@ func Names() []string {
 // flow, except that for "expert" it is what each rank sends in all. No rank
 // sends to itself. The same seed gives the same matrix on every platform.
 func New(name string, ranks int, size int64, seed uint64) (matrix.Matrix, error) {
+	s, err := named(name)
+	if err == nil {
+		err = s.check(ranks, size)
+	}
+	if err != nil {
+		return matrix.Matrix{}, err
+	}
+	return matrix.New(ranks, s.build(ranks, size, seed))
+}
+
+// Counter returns a function that gives the most flows that the named shape has
+// on some ranks, without building it.
+func Counter(name string) (func(ranks int) int64, error) {
+	s, err := named(name)
+	if err != nil {
+		return nil, err
+	}
+	return func(ranks int) int64 {
+		flows, _ := s.count(int64(ranks))
+		return flows
+	}, nil
+}
+
+func named(name string) (shape, error) {
 	folded := input.Fold(name)
 	i := slices.IndexFunc(shapes, func(s shape) bool { return input.Fold(s.name) == folded || slices.Contains(s.aliases, folded) })
 	if i < 0 {
-		return matrix.Matrix{}, fmt.Errorf("unknown shape %q; the shapes are %s", name, strings.Join(Names(), ", "))
+		return shape{}, fmt.Errorf("unknown shape %q; the shapes are %s", name, strings.Join(Names(), ", "))
 	}
-	if err := shapes[i].check(ranks, size); err != nil {
-		return matrix.Matrix{}, err
-	}
-	return matrix.New(ranks, shapes[i].build(ranks, size, seed))
+	return shapes[i], nil
 }
 
 func (s shape) check(ranks int, size int64) error {

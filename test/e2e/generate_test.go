@@ -173,7 +173,6 @@ func TestGenerateRefusesAndWritesNothing(t *testing.T) {
 		"--hidden-size 8 --num-layers 1":       "needs --num-heads and --num-kv-heads and --prefill-workers",
 		"--shape ring --ranks 4":               "--shape needs --size",
 		"--shape ring --ranks 4 --size 1 --no-rail-optimized": "does not apply with --shape",
-		"--shape ring --ranks 300000 --size 1":                "use fewer ranks",
 	} {
 		parent := t.TempDir()
 		startGenerate(t, filepath.Join(parent, "out"), flags).exits(2, cause)

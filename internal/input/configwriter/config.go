@@ -46,6 +46,11 @@ type Config struct {
 	Background    []patterns.Background
 }
 
+// HoldsPattern reports whether a config can have this pattern as its only one.
+func HoldsPattern(ranks int, flows int64) bool {
+	return flows <= maxLineFlows || ranks <= maxMatrixRanks
+}
+
 func (c *Config) ranks() int { return c.Patterns[0].Matrix.Ranks() }
 
 // files has paths within the folder. The config comes last.
