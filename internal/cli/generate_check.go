@@ -49,7 +49,7 @@ func (f *generateFlags) checkServing() error {
 	switch first := slices.IndexFunc(geometryFlags, f.has); {
 	case first >= 0 && f.has("model"):
 		return fmt.Errorf("--%s does not apply with --model, which gives the geometry", geometryFlags[first])
-	case f.has("ppn") && !f.has(f.prefill.nodesFlag()) && !f.has(f.decode.nodesFlag()) && (f.has("deployment") || f.has(f.prefill.workersFlag())):
+	case f.has("ppn") && !f.has(f.prefill.nodesFlag()) && !f.has(f.decode.nodesFlag()) && (f.has("deployment") || f.has("trace") || f.has(f.prefill.workersFlag())):
 		return errors.New("--ppn counts the GPUs of --num-prefill-nodes and --num-decode-nodes, so it has no effect on workers; drop it")
 	case f.has("deployment"):
 		return nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ctperf/ctperf/internal/input"
 	"github.com/ctperf/ctperf/internal/input/trtllm"
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/patterns/generate"
@@ -17,6 +18,8 @@ import (
 type deploymentFile struct {
 	path string
 	trtllm.Deployment
+	// bounceRule says which flows TensorRT-LLM bounces, if not all.
+	bounceRule string
 }
 
 // unlessGiven sets the value of a flag that the user left out. A zero value changes nothing.
@@ -64,58 +67,100 @@ func (file *deploymentFile) model() (m model.Model, err error) {
 	if exists(file.ModelPath) {
 		return model.Load(file.ModelPath)
 	}
-	for _, name := range file.PresetNames() {
-		if m, err := model.Load(name); err == nil {
-			return m, nil
-		}
-	}
 	const remedy = "give --model, with a preset or the model's config.json"
 	if len(file.ModelNames) == 0 {
 		return m, fmt.Errorf("%s does not name its model; %s", text.Printable(file.path), remedy)
 	}
-	return m, fmt.Errorf("%s: the model %.200q is no preset, and is not on this host; %s", text.Printable(file.path), file.ModelNames[0], remedy)
+	for i, name := range file.ModelNames {
+		candidates := trtllm.PresetNames(name)
+		at := slices.IndexFunc(candidates, isPreset)
+		if at < 0 {
+			continue
+		}
+		m, err = model.Load(candidates[at])
+		if i > 0 && file.ModelPath != "" {
+			m.Notes = append(m.Notes, fmt.Sprintf("%s: model_path %.200q is not on this host, so the model is the metadata's, %s", file.path, file.ModelPath, m.Name))
+		}
+		return m, err
+	}
+	// The last name is the plainest.
+	plain := trtllm.PresetNames(file.ModelNames[len(file.ModelNames)-1])
+	nearest, _ := input.Nearest(plain[len(plain)-1], model.Presets())
+	return m, fmt.Errorf("%s: the model %.200q is no preset, and is not on this host; %s; the nearest presets are %s",
+		text.Printable(file.path), file.ModelNames[0], remedy, strings.Join(nearest[:3], ", "))
 }
 
-// elementSize returns 0 if the cache has the checkpoint's own type.
-func (file *deploymentFile) elementSize() (int, error) {
-	switch file.Cache.Type {
-	case "auto":
-		return 0, nil
-	case "fp8", "fp8_e4m3", "float8_e4m3fn", "int8":
-		return 1, nil
-	case "bf16", "bfloat16", "fp16", "float16", "half":
-		return 2, nil
+func isPreset(name string) bool {
+	return slices.ContainsFunc(model.Presets(), func(preset string) bool { return input.Fold(preset) == input.Fold(name) })
+}
+
+// typeSizes has 0 for the checkpoint's own type.
+var typeSizes = map[string]int{
+	"auto": 0, "fp8": 1, "fp8_e4m3": 1, "float8_e4m3fn": 1, "int8": 1, "bf16": 2, "bfloat16": 2, "fp16": 2, "float16": 2, "half": 2, "fp32": 4, "float32": 4,
+}
+
+// sizeOrFile takes the size of a type that the file names, unless the flag was given.
+func (f *generateFlags) sizeOrFile(flag string, target *int, key, typeName string) error {
+	size, known := typeSizes[typeName]
+	if !known && !f.has(flag) {
+		return fmt.Errorf("%s: cannot size a cache whose %s is %.64q; give --%s, with a --model file that states the cache's groups if no whole size fits",
+			text.Printable(f.file.path), key, typeName, flag)
 	}
-	return 0, fmt.Errorf("%s: cannot size a cache whose dtype is %.64q; give --dtype-size, with a --model file that states the cache's groups if no whole size fits",
-		text.Printable(file.path), file.Cache.Type)
+	unlessGiven(f, flag, target, size)
+	return nil
 }
 
 // applyDeployment takes from the file what depends on the model.
-func (a *app) applyDeployment(f *generateFlags, m model.Model) (err error) {
+func (a *app) applyDeployment(f *generateFlags, m model.Model) error {
 	file := &f.file
-	if !f.has("dtype-size") {
-		if f.custom.ElementSize, err = file.elementSize(); err != nil {
-			return err
-		}
-		if f.custom.ElementSize == 0 && !exists(cmp.Or(f.model, file.ModelPath)) {
-			a.console.Notice(fmt.Sprintf("%s: the cache's dtype is the checkpoint's own, and %d bytes an element are assumed; "+
-				"if its cache is FP8, give --dtype-size 1, or its folder as --model", file.path, m.ElementSize))
-		}
+	if err := f.sizeOrFile("dtype-size", &f.custom.ElementSize, "dtype", file.Cache.Type); err != nil {
+		return err
+	}
+	if source := cmp.Or(f.model, file.ModelPath); f.custom.ElementSize == 0 && (isPreset(source) || !exists(source)) {
+		a.console.Notice(fmt.Sprintf("%s: the cache's dtype is the checkpoint's own, and %d bytes an element are assumed; "+
+			"if its cache is FP8, give --dtype-size 1, or its folder as --model", file.path, m.ElementSize))
 	}
 	if slices.ContainsFunc(m.Cache(), func(g model.Group) bool { return g.StateBytes > 0 && g.Compression <= 1 }) {
-		a.console.Notice(fmt.Sprintf("the state of %s is sized as `ctperf kvcache --groups` shows; TensorRT-LLM keeps some models' states in 16 bits, "+
-			"which halves them, and a --model file can say so", m.Name))
+		if err := f.sizeOrFile("state-dtype-size", &f.stateSize, "mamba_ssm_cache_dtype", file.Cache.StateType); err != nil {
+			return err
+		} else if f.stateSize == 0 {
+			a.console.Notice(file.path + " does not give mamba_ssm_cache_dtype, so the state has the model's own precision; " +
+				"TensorRT-LLM keeps some in 16 bits, as --state-dtype-size 2 does")
+		}
 	}
 	// A checkpoint with fewer MTP layers than draft tokens runs the same ones again.
 	unlessGiven(f, "mtp-layers", &f.mtpLayers, min(file.Cache.DraftTokens, m.MTPLayers))
-	unused := file.Unused
-	if file.Cache.DraftTokens > 0 && m.MTPLayers == 0 && !f.has("mtp-layers") {
-		unused = append(unused, trtllm.Unused{Keys: []string{"speculative_config"}, Instead: "ctperf knows of no MTP layers in " + m.Name})
+	a.noticeUnused(f, m)
+	return f.expertsOrFile()
+}
+
+// expertsOrFile keeps each expert-parallel group within a decode worker, as TensorRT-LLM does.
+func (f *generateFlags) expertsOrFile() error {
+	if !f.experts.on || f.has("decode-ep") {
+		return nil
+	} else if f.file.DecodeEP == 1 {
+		return fmt.Errorf("%s has a moe_expert_parallel_size of 1 at gen, so its decode ranks have no all-to-all; drop --expert-background, or give --decode-ep",
+			text.Printable(f.file.path))
 	}
-	if f.experts.on {
-		unlessGiven(f, "decode-ep", &f.experts.parallel.GroupSize, file.DecodeEP)
-	} else if file.DecodeEP > 0 {
-		unused = append(unused, trtllm.Unused{Keys: []string{"moe_expert_parallel_size"}, Instead: "--expert-background adds the decode ranks' all-to-all"})
+	pool := f.deployment.Decode
+	f.experts.parallel.GroupSize = cmp.Or(f.file.DecodeEP, pool.TP*pool.CP)
+	return nil
+}
+
+func (a *app) noticeUnused(f *generateFlags, m model.Model) {
+	file := &f.file
+	unused := file.Unused
+	add := func(key, instead string) {
+		unused = append(unused, trtllm.Unused{Keys: []string{key}, Instead: instead})
+	}
+	if file.Cache.DraftTokens > 0 && m.MTPLayers == 0 && !f.has("mtp-layers") {
+		add("speculative_config", "ctperf knows of no MTP layers in "+m.Name)
+	}
+	if file.DecodeEP > 1 && !f.experts.on {
+		add("moe_expert_parallel_size", "--expert-background adds the decode ranks' all-to-all")
+	}
+	if file.DecodeReuseIsOff && f.has("decode-cache") {
+		add("enable_block_reuse", "the file turns it off at gen, and --decode-cache turns it on")
 	}
 	if len(unused) > 0 {
 		a.console.Notice(file.path + " has settings that bear on the traffic and are not used:")
@@ -123,58 +168,11 @@ func (a *app) applyDeployment(f *generateFlags, m model.Model) (err error) {
 	for _, settings := range unused {
 		a.console.Notice("  " + settings.String())
 	}
-	return nil
 }
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-// These are TensorRT-LLM's defaults.
-const (
-	trtllmPageTokens           = 32
-	trtllmCompressedPageTokens = 128
-	trtllmPackingBuffer        = 512 << 20
-)
-
-// pagingOrFile lays the pages out as TensorRT-LLM's transceivers send them. Between
-// ranks of equal heads a descriptor is a page of all layers. Otherwise it is one layer's keys or values.
-func (f *generateFlags) pagingOrFile(d *generate.Deployment) {
-	p, groups, transfer := &d.Paging, d.Model.Cache(), f.file.Transfer
-	page := trtllmPageTokens
-	if slices.ContainsFunc(groups, func(g model.Group) bool { return g.Compression > 1 }) {
-		page = trtllmCompressedPageTokens
-	}
-	unlessGiven(f, "page-size", &p.Tokens, cmp.Or(f.file.Cache.PageTokens, page))
-	sliced := slices.ContainsFunc(groups, func(g model.Group) bool {
-		return g.StateBytes == 0 && d.Prefill.HeadsPerRank(g) != d.Decode.HeadsPerRank(g)
-	})
-	unlessGiven(f, "access-pattern", &p.SpansLayers, !sliced)
-	unlessGiven(f, "split-kv", &p.SplitKV, sliced && !f.has("no-split-kv"))
-	if f.has("bounce-size") {
-		return
-	}
-	p.BounceSize = transfer.BounceSize
-	if transfer.Packed {
-		p.BounceSize = cmp.Or(int64(transfer.BufferTokens)*d.Model.BytesPerToken(), trtllmPackingBuffer)
-	}
-	if transfer.MinPages > 0 && d.Model.StateBytes() == 0 {
-		transfer.MinDescriptors = transfer.MinPages * descriptorsOfAPage(d)
-	}
-	unlessGiven(f, "bounce-min-blocks", &p.BounceMinBlocks, transfer.MinDescriptors)
-}
-
-// descriptorsOfAPage counts what a flow has for each of TensorRT-LLM's pages, which span a group's layers.
-func descriptorsOfAPage(d *generate.Deployment) int {
-	g, count := d.Model.MainGroup(), 1
-	if !d.Paging.SpansLayers {
-		count = max(1, len(g.Layers)/max(d.Prefill.PP, d.Decode.PP))
-	}
-	if d.Paging.SplitKV && g.ValueDim > 0 {
-		count *= 2
-	}
-	return count
 }
 
 func withFile(path string, err error) error {

@@ -26,6 +26,7 @@ type generateFlags struct {
 	model           string
 	custom          model.Model
 	mtpLayers       int
+	stateSize       int
 	deployment      generate.Deployment
 	storage         generate.Storage
 	prefill, decode endFlags
@@ -91,6 +92,7 @@ func (f *generateFlags) defineModel(flags *pflag.FlagSet) {
 	positiveFlag(flags, &f.custom.Heads, "num-heads", 0, "the attention heads, in place of --model")
 	positiveFlag(flags, &f.custom.KVHeads, "num-kv-heads", 0, "the KV heads, in place of --model")
 	positiveFlag(flags, &f.custom.ElementSize, "dtype-size", 0, "bytes an element of the cache; 1 for fp8 (default: the model's, else 2)")
+	positiveFlag(flags, &f.stateSize, "state-dtype-size", 0, "bytes an element of a linear or Mamba layer's state (default: the model's)")
 	boundedFlag(flags, &f.mtpLayers, "mtp-layers", 0, 0, "multi-token-prediction layers whose cache is sent too")
 }
 
@@ -148,7 +150,7 @@ func (f *generateFlags) definePaging(flags *pflag.FlagSet) {
 	flags.Var(parsed(&p.Adjacent, "share", "1", func(text string) (float64, error) {
 		fragmentation, err := numberFrom(0, 1, "from 0 to 1")(text)
 		return 1 - fragmentation, err
-	}), "fragmentation", "the share of pages that do not follow the previous one in memory; with 0 they all merge")
+	}), "fragmentation", "the share of pages that do not follow the previous one in memory; the others merge, between ranks of equally many heads")
 	flags.Var(parsed(&p.BounceSize, "size", "", parseSizeOrNone), "bounce-size", "gather the pages in a buffer of this size, or none")
 	boundedFlag(flags, &p.BounceMinBlocks, "bounce-min-blocks", 0, 1, "gather only flows of at least this many pages")
 }

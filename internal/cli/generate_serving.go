@@ -40,7 +40,7 @@ func (a *app) servingPatterns(f *generateFlags) ([]patterns.Pattern, []patterns.
 	if err != nil {
 		return nil, nil, withFile(f.file.path, err)
 	}
-	for _, line := range slices.Concat(notes, f.layout(&d, served, totals)) {
+	for _, line := range slices.Concat(notes, f.layout(&d, requests.Requests, served, totals)) {
 		a.console.Notice(line)
 	}
 	return served, background, nil
@@ -67,6 +67,11 @@ func (a *app) chosenModel(f *generateFlags) (m model.Model, err error) {
 		}
 	}
 	m.ElementSize = cmp.Or(f.custom.ElementSize, m.ElementSize)
+	if f.stateSize > 0 {
+		if m, err = m.WithStateSize(f.stateSize); err != nil {
+			return m, fmt.Errorf("--state-dtype-size: %w", err)
+		}
+	}
 	if f.mtpLayers > 0 {
 		return m.WithMTP(f.mtpLayers)
 	}
@@ -98,7 +103,7 @@ func (a *app) requests(f *generateFlags) (trace.Trace, error) {
 	}
 	requests, err := p.Draw()
 	if err == nil && (p.Mean < p.Min || p.Mean > p.Max) {
-		a.console.Notice(fmt.Sprintf("--isl-mean %d is outside --min-isl %d to --max-isl %d, to which the lengths are clipped", p.Mean, p.Min, p.Max))
+		a.console.Notice(fmt.Sprintf("--isl-mean %d is outside --min-isl %d to --max-isl %d, to which the lengths are clipped; for a fixed length, give --isl-scale 0", p.Mean, p.Min, p.Max))
 	}
 	return trace.Trace{Requests: requests}, err
 }
@@ -144,21 +149,6 @@ func (f *generateFlags) chosenDeployment(m model.Model, t trace.Trace) (d genera
 		return d, err
 	}
 	return d, f.checkPaging(&d)
-}
-
-// checkPaging refuses a layout of pages that would change nothing for this model.
-func (f *generateFlags) checkPaging(d *generate.Deployment) error {
-	groups := d.Model.Cache()
-	merges := func(g model.Group) bool {
-		return g.EntryBytes(1) > 0 && d.Prefill.HeadsPerRank(g) == d.Decode.HeadsPerRank(g)
-	}
-	switch {
-	case f.has("split-kv") && d.Paging.SplitKV && !slices.ContainsFunc(groups, func(g model.Group) bool { return g.ValueDim > 0 }):
-		return fmt.Errorf("--split-kv has no effect on %.64q, whose latent cache has no separate values; drop it", d.Model.Name)
-	case d.Paging.Adjacent > 0 && !slices.ContainsFunc(groups, merges):
-		return errors.New("--fragmentation has no effect here: prefill and decode ranks hold different numbers of heads, so no two pages are adjacent at both ends; drop it")
-	}
-	return nil
 }
 
 // fitRouting adapts a trace's routing to the workers, and says where they differ.

@@ -38,6 +38,8 @@ type Deployment struct {
 	// DecodeCompute is the sleep after each batch's transfers.
 	DecodeCompute time.Duration
 	Paging        Paging
+	// Bounces, if not nil, chooses the batches that go through the bounce buffer.
+	Bounces func(PagedFlow) bool
 	// Storage is nil for a deployment without any.
 	Storage *Storage
 	// DecodeCache, if not 0, is the bytes in which each decode GPU keeps the prefixes

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/patterns/model"
 )
 
@@ -22,6 +24,14 @@ type Paging struct {
 	// Adjacent, from 0 to 1, is the share of pages that follow the previous one in
 	// memory at both ends, and so join its descriptor.
 	Adjacent float64
+}
+
+// A PagedFlow is the mean flow of a batch, before adjacent pages merge.
+type PagedFlow struct {
+	Bytes       int64
+	Descriptors int
+	// Pages is the most that one request sends, each counted once for all its layers and ranks.
+	Pages int
 }
 
 func (d *Deployment) validatePaging() error {
@@ -54,7 +64,7 @@ func (d *Deployment) largestPage() (largest int64, uniform bool) {
 	uniform = true
 	if d.Paging.SpansLayers {
 		stages := max(d.Prefill.PP, d.Decode.PP)
-		layers, uniform = (d.Model.Layers+stages-1)/stages, len(d.Model.Groups) == 0
+		layers, uniform = (d.Model.Layers+stages-1)/stages, len(d.Model.Groups) == 0 && len(groups) == 1
 	}
 	for i := range groups {
 		g := &groups[i]
@@ -89,29 +99,56 @@ func (d *Deployment) merges(g *model.Group) bool {
 	return d.Paging.Adjacent > 0 && d.Prefill.HeadsPerRank(*g) == d.Decode.HeadsPerRank(*g)
 }
 
-// descriptors is the mean number that an engine would post for a segment.
-func (d *Deployment) descriptors(s segment) float64 {
+// descriptors counts a segment's before adjacent pages merge, and on average after.
+func (d *Deployment) descriptors(s segment) (unmerged, merged float64) {
 	regions := float64(s.heads.len() / d.commonHeads(s.group))
 	if !d.Paging.SpansLayers {
 		regions *= float64(len(s.layers))
 	}
 	if s.tokens.len() == 0 {
-		return regions
+		return regions, regions
 	}
-	pages := float64(min((s.tokens.len()-1)/d.Paging.Tokens+1, s.group.Entries(s.tokens.first, s.tokens.end)))
+	regions *= float64(d.parts(s.group))
+	pages := float64(min(d.pagesOf(s.tokens.len()), s.group.Entries(s.tokens.first, s.tokens.end)))
+	runs := pages
 	if d.merges(s.group) {
-		pages -= float64((pages - 1) * d.Paging.Adjacent)
+		// The conversions forbid a fused multiply-add, which only some processors have.
+		runs -= float64((pages - 1) * d.Paging.Adjacent)
 	}
-	return float64(regions * float64(d.parts(s.group)) * pages)
+	return float64(regions * pages), float64(regions * runs)
 }
 
-// meanBlock is the one block size that cuts a pattern's bytes into about that many descriptors.
-func (d *Deployment) meanBlock(bytes int64, descriptors float64) int64 {
+func (d *Deployment) pagesOf(tokens int) int { return (tokens + d.Paging.Tokens - 1) / d.Paging.Tokens }
+
+// pages counts a request's entries in an engine's page tables. Groups that keep
+// the same tokens share a table.
+func (s *server) pages(p prompt) (pages int) {
+	for i := range s.groups {
+		g := &s.groups[i]
+		sameTable := func(other model.Group) bool { return other.Window == g.Window && other.Chunk == g.Chunk }
+		if slices.IndexFunc(s.groups, sameTable) == i {
+			pages += s.pagesOf(p.tokens - p.firstSent(g))
+		}
+	}
+	return pages
+}
+
+// cut sets how a pattern's flows are divided and packed.
+func (s *server) cut(p *patterns.Pattern, t traffic) {
+	if t.descriptors == 0 {
+		return
+	}
+	bytes, flows := p.Matrix.Bytes(), len(t.flows)
+	if s.Bounces != nil && !s.Bounces(PagedFlow{bytes / int64(flows), int(t.unmerged) / flows, t.pages}) {
+		p.BounceSize, p.BounceMinBlocks = 0, 0
+	}
+	if !s.totals.MeanBlocks {
+		return
+	}
 	// Engines' descriptors are aligned, and an odd size would be copied more slowly.
 	const alignment = 16
-	block := max(1, int64(math.Ceil(float64(bytes)/descriptors/alignment))) * alignment
-	if d.Paging.BounceSize > 0 {
-		return min(block, d.Paging.BounceSize)
+	p.BlockSize = int64(math.Ceil(float64(bytes)/t.descriptors/alignment)) * alignment
+	if p.BounceSize > 0 {
+		p.BlockSize = min(p.BlockSize, p.BounceSize)
 	}
-	return block
 }

@@ -66,3 +66,22 @@ func TestAPageSpansTheMTPLayerToo(t *testing.T) {
 	d.Paging = Paging{Tokens: 32, SpansLayers: true}
 	expect(t, "bytes and descriptors", posted(serve(t, d, 320)[0]), [2]int64{320 * 62 * 1152, 10})
 }
+
+func TestAWindowedLayerHasPagesOfItsOwn(t *testing.T) {
+	d := oneWorkerEach(t, "gpt-oss-120b", 1, 1)
+	d.Paging = Paging{Tokens: 32, SpansLayers: true}
+	expect(t, "descriptors of 100 full pages and 4 in the window", posted(serve(t, d, 3200)[0])[1], 104)
+}
+
+func TestAnEngineChoosesWhatBouncesBeforePagesMerge(t *testing.T) {
+	for preset, want := range map[string]PagedFlow{
+		"deepseek-v3.2": {Bytes: 1600 * 78_324, Descriptors: 2 * 50, Pages: 50},
+		"gpt-oss-120b":  {Bytes: (1600 + 128) * 73_728 / 2, Descriptors: 50 + 4, Pages: 50 + 4},
+	} {
+		d := oneWorkerEach(t, preset, 1, 1)
+		d.Paging = Paging{Tokens: 32, SpansLayers: true, Adjacent: 1, BounceSize: 1 << 30}
+		d.Bounces = func(f PagedFlow) bool { return f == want }
+		served := serve(t, d, 1600, 3200)
+		expect(t, preset, [2]int64{served[0].BounceSize, served[1].BounceSize}, [2]int64{1 << 30, 0})
+	}
+}

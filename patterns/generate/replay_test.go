@@ -118,3 +118,13 @@ func TestImpossibleReplays(t *testing.T) {
 		}
 	}
 }
+
+func TestAHitInStorageShortensARecordedPrefill(t *testing.T) {
+	d := oneWorkerEach(t, "llama-3.1-8b", 1, 1)
+	d.Storage = &Storage{HitRate: 0.8}
+	served, _, err := d.Replay(recorded())
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, "prefill time", served[0].SleepBefore, 9*time.Millisecond)
+}

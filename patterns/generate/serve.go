@@ -31,6 +31,8 @@ type Totals struct {
 	// MeanBlocks says that descriptors differ in size, so that each pattern's
 	// BlockSize is their mean.
 	MeanBlocks bool
+	// StartsIncludeQueue says that a pattern starts only when its prefill worker is free.
+	StartsIncludeQueue bool
 }
 
 // Replay is Serve for a trace. A request goes to the workers that the trace
@@ -121,6 +123,7 @@ func (s *server) pattern(index int, batch span) (p patterns.Pattern, err error) 
 		}
 		s.busyUntil[worker] = p.Start + p.SleepBefore
 		about.StartIncludesQueue = p.SleepBefore > 0
+		s.totals.StartsIncludeQueue = s.totals.StartsIncludeQueue || about.StartIncludesQueue
 	}
 	if s.Storage != nil {
 		p.StorageRead, p.StorageWrite = s.storageSizes(requests, assignments)
@@ -132,9 +135,7 @@ func (s *server) pattern(index int, batch span) (p patterns.Pattern, err error) 
 	if p.Matrix, err = matrix.New(s.ranks(), sent.flows); err != nil {
 		return p, err
 	}
-	if s.totals.MeanBlocks && sent.descriptors > 0 {
-		p.BlockSize = s.meanBlock(p.Matrix.Bytes(), sent.descriptors)
-	}
+	s.cut(&p, sent)
 	p.Metadata, err = json.Marshal(about)
 	return p, err
 }
@@ -149,7 +150,7 @@ func (s *server) prefillTime(batch span) (time.Duration, error) {
 			flops += s.Model.PrefillFLOPs(s.Requests[i].InputTokens)
 		}
 	}
-	seconds := recorded + flops*s.computedShare()/(s.FLOPsPerGPU*float64(s.Prefill.workerSize()))
+	seconds := recorded*s.computedShare() + flops*s.computedShare()/(s.FLOPsPerGPU*float64(s.Prefill.workerSize()))
 	if seconds > input.MaxTime.Seconds() {
 		return 0, fmt.Errorf("prefill would take %.3g s, which is over 365 days; a GPU does about 1e15 FLOPs a second, and %g was given", seconds, s.FLOPsPerGPU)
 	}
@@ -168,8 +169,9 @@ func (s *server) sendersVary() bool {
 type traffic struct {
 	flows        []matrix.Flow
 	cachedTokens int
-	// descriptors are counted only where they differ in size.
-	descriptors float64
+	// These are 0 unless there are pages. The descriptors are those of all flows.
+	pages                 int
+	unmerged, descriptors float64
 }
 
 func (s *server) traffic(index int, batch span, assignments []assignment) (t traffic) {
@@ -183,9 +185,13 @@ func (s *server) traffic(index int, batch span, assignments []assignment) (t tra
 		t.cachedTokens += p.cached
 		for segment := range s.segments(p, from, to) {
 			s.cells[pair{segment.src, segment.dst}] += segment.bytes
-			if s.totals.MeanBlocks {
-				t.descriptors += s.descriptors(segment)
+			if s.Paging.Tokens > 0 {
+				unmerged, merged := s.descriptors(segment)
+				t.unmerged, t.descriptors = t.unmerged+unmerged, t.descriptors+merged
 			}
+		}
+		if s.Paging.Tokens > 0 {
+			t.pages = max(t.pages, s.pages(p))
 		}
 	}
 	t.flows = make([]matrix.Flow, 0, len(s.cells))

@@ -15,7 +15,10 @@ import (
 type Deployment struct {
 	Prefill, Decode Workers
 	GPUsPerNode     int
-	InputTokens     int
+	// InputTokens is the benchmark's prompt, and MaxTokens the longest that prefill accepts.
+	InputTokens, MaxTokens int
+	// DecodeReuseIsOff says that decode workers are told to keep no prefixes.
+	DecodeReuseIsOff bool
 	// DecodeEP is the ranks of a decode worker that share one copy of the experts.
 	DecodeEP int
 	// ModelPath is the checkpoint's folder, and ModelNames are what the file calls the model.
@@ -35,22 +38,11 @@ type Workers struct {
 
 // Cache is what both ends must agree on.
 type Cache struct {
-	// Type is in lower case. "auto" is the checkpoint's own.
-	Type       string
-	PageTokens int
+	// The types are in lower case. "auto" is the checkpoint's own.
+	Type, StateType string
+	PageTokens      int
 	// DraftTokens is how many tokens both ends predict ahead, with MTP layers.
 	DraftTokens int
-}
-
-// Transfer is how the cache transceiver sends a request.
-type Transfer struct {
-	// Packed is the C++ transceiver, which sends through a buffer of BufferTokens.
-	Packed       bool
-	BufferTokens int
-	// BounceSize is the Python transceiver's buffer. It takes requests of at least
-	// MinPages pages, or of at least MinDescriptors if it is the NIXL agent's.
-	BounceSize               int64
-	MinPages, MinDescriptors int
 }
 
 var fileFormat = yamldoc.Format{MaxBytes: 1 << 20, Advice: "name a TensorRT-LLM disaggregated benchmark YAML", PlainSpaces: true}
@@ -78,7 +70,9 @@ func read(file yamldoc.Map) (d Deployment) {
 	ctx, gen := workers.Map("ctx"), workers.Map("gen")
 	d.Prefill, d.Decode = readWorkers(ctx, hardware.Count("num_ctx_servers")), readWorkers(gen, hardware.Count("num_gen_servers"))
 	d.GPUsPerNode, d.InputTokens = hardware.Count("gpus_per_node"), benchmark.Count("input_length")
-	d.DecodeEP = above(gen, "moe_expert_parallel_size", 1)
+	d.DecodeEP = above(gen, "moe_expert_parallel_size", 0)
+	d.MaxTokens = above(ctx, "max_seq_len", 0)
+	d.DecodeReuseIsOff = gen.Map(cacheKey).Has("enable_block_reuse") && !gen.Map(cacheKey).IsOn("enable_block_reuse")
 	d.readModel(file)
 	d.Cache = readCache(ctx, gen)
 	d.Transfer = readTransfer(ctx.Map(transceiverKey), gen.Map(transceiverKey))
@@ -107,12 +101,15 @@ const (
 func readCache(ctx, gen yamldoc.Map) Cache {
 	sender, receiver := ctx.Map(cacheKey), gen.Map(cacheKey)
 	return Cache{
-		Type:       agreed(sender, receiver, "dtype", func(m yamldoc.Map, key string) string { return cmp.Or(strings.ToLower(m.Text(key)), "auto") }, "auto"),
+		Type:       agreed(sender, receiver, "dtype", typeName, "auto"),
+		StateType:  agreed(sender, receiver, "mamba_ssm_cache_dtype", typeName, "auto"),
 		PageTokens: agreed(sender, receiver, "tokens_per_block", yamldoc.Map.Count, 0),
 		// Only the layers that both ends have are sent.
 		DraftTokens: min(draftTokens(ctx.Map(speculativeKey)), draftTokens(gen.Map(speculativeKey))),
 	}
 }
+
+func typeName(m yamldoc.Map, key string) string { return cmp.Or(strings.ToLower(m.Text(key)), "auto") }
 
 // agreed reads a key that the ends cannot differ in. One end may leave it unset.
 func agreed[T comparable](ctx, gen yamldoc.Map, key string, read func(yamldoc.Map, string) T, unset T) T {
@@ -151,35 +148,4 @@ func parseCountOrZero(text string) (int, error) {
 		return 0, errors.New("not 0, and " + err.Error())
 	}
 	return count, nil
-}
-
-// These are TensorRT-LLM's defaults.
-const (
-	bounceMinPages       = 96
-	bounceMinDescriptors = 1024
-)
-
-func readTransfer(ctx, gen yamldoc.Map) (t Transfer) {
-	if isPacked(ctx) {
-		// The smaller buffer decides how much goes at a time.
-		a, b := ctx.Count("max_tokens_in_buffer"), gen.Count("max_tokens_in_buffer")
-		return Transfer{Packed: true, BufferTokens: min(cmp.Or(a, b), cmp.Or(b, a))}
-	}
-	const sizeKey = "kv_cache_bounce_size_mb"
-	t.BounceSize = int64(min(yamldoc.Parsed(ctx, sizeKey, parseCountOrZero), yamldoc.Parsed(gen, sizeKey, parseCountOrZero))) << 20
-	switch {
-	case t.BounceSize == 0:
-	case yamldoc.Parsed(ctx, "agent_bounce_buffer_enable", input.ParseBool):
-		t.MinDescriptors = cmp.Or(ctx.Map("agent_bounce_params").Count("min_descriptor_count"), bounceMinDescriptors)
-	default:
-		t.MinPages = bounceMinPages
-	}
-	return t
-}
-
-// isPacked takes the Python transceiver for the default, as recent versions do. It needs NIXL.
-func isPacked(transceiver yamldoc.Map) bool {
-	backend := yamldoc.Parsed(transceiver, "backend", input.OneOf("DEFAULT", "NIXL", "UCX", "MOONCAKE", "MPI"))
-	runtime := yamldoc.Parsed(transceiver, "transceiver_runtime", input.OneOf("CPP", "PYTHON", "auto"))
-	return runtime == "CPP" || runtime != "PYTHON" && backend != "" && backend != "DEFAULT" && backend != "NIXL"
 }

@@ -2,7 +2,6 @@ package trtllm
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 	"testing"
 
@@ -56,7 +55,7 @@ func TestReadsADeploymentHoweverItIsSaved(t *testing.T) {
 	want := Deployment{
 		Prefill: Workers{Count: 3, TP: 1, PP: 8, CP: 1}, Decode: Workers{Count: 1, TP: 16, PP: 1, CP: 1, AttentionDP: true},
 		GPUsPerNode: 4, InputTokens: 131_072, DecodeEP: 16, ModelNames: []string{"DeepSeek-R1-0528-FP4-v2", "r1_fp4"},
-		Cache: Cache{Type: "fp8", PageTokens: 64, DraftTokens: 2}, Transfer: Transfer{BounceSize: 384 << 20, MinPages: 96},
+		Cache: Cache{Type: "fp8", StateType: "auto", PageTokens: 64, DraftTokens: 2}, Transfer: Transfer{BounceSize: 384 << 20},
 	}
 	for _, keys := range []string{"concurrency_list", "a_new_setting", "backend", "TRTLLM_KV_TRANSFER_NUM_THREADS UCX_TLS", "gpus_per_node"} {
 		want.Unused = append(want.Unused, Unused{Keys: strings.Fields(keys)})
@@ -71,11 +70,13 @@ func TestReadsADeploymentHoweverItIsSaved(t *testing.T) {
 
 func TestTransceivers(t *testing.T) {
 	for settings, want := range map[string]Transfer{
-		"backend: UCX, max_tokens_in_buffer: 100":                                                                        {Packed: true, BufferTokens: 100},
-		"backend: NIXL, transceiver_runtime: CPP":                                                                        {Packed: true},
-		"backend: DEFAULT, kv_cache_bounce_size_mb: 0":                                                                   {},
-		"kv_cache_bounce_size_mb: 2, agent_bounce_buffer_enable: true":                                                   {BounceSize: 2 << 20, MinDescriptors: 1024},
-		`kv_cache_bounce_size_mb: 2, agent_bounce_buffer_enable: true, agent_bounce_params: {min_descriptor_count: "1"}`: {BounceSize: 2 << 20, MinDescriptors: 1},
+		"backend: UCX, max_tokens_in_buffer: 100":                      {Packed: true, BufferTokens: 100},
+		"backend: NIXL, transceiver_runtime: CPP":                      {Packed: true},
+		"backend: DEFAULT, kv_cache_bounce_size_mb: 0":                 {},
+		"kv_cache_bounce_size_mb: 2, agent_bounce_buffer_enable: true": {BounceSize: 2 << 20, MinDescriptors: 1024, MaxMeanBytes: 16 << 10},
+		`kv_cache_bounce_size_mb: 2, agent_bounce_buffer_enable: true, agent_bounce_params: {min_descriptor_count: "1", max_average_descriptor_size: 1M}`: {
+			BounceSize: 2 << 20, MinDescriptors: 1, MaxMeanBytes: 1 << 20,
+		},
 	} {
 		got, err := parse([]byte("worker_config: {ctx: &w {cache_transceiver_config: {" + settings + "}}, gen: *w}"))
 		if err != nil || got.Transfer != want {
@@ -89,7 +90,7 @@ func TestPresetNamesDropOnlyWhatLeavesTheCacheAlone(t *testing.T) {
 		"DeepSeek-R1-0528-FP4-v2": "DeepSeek-R1", "DeepSeek-V3.2-FP4-v2": "DeepSeek-V3.2", "Kimi-K2-Thinking-NVFP4": "Kimi-K2",
 		"Qwen3-235B-A22B-Instruct-2507": "Qwen3-235B", "DeepSeek-V3-Lite-FP8": "DeepSeek-V3-Lite", "GLM-5.3": "GLM-5.3",
 	} {
-		names := (&Deployment{ModelNames: []string{name}}).PresetNames()
+		names := PresetNames(name)
 		if got := names[len(names)-1]; got != want {
 			t.Errorf("%s becomes %s, want %s", name, got, want)
 		}
@@ -103,7 +104,8 @@ func TestRefusalsNameThePlace(t *testing.T) {
 		`d.yaml:3:47: num_ctx_servers is "0"`:           changed("num_ctx_servers: 3", "num_ctx_servers: 0"),
 		`d.yaml:19:27: tensor_parallel_size is "many"`:  changed("tensor_parallel_size: 16", "tensor_parallel_size: many"),
 		`d.yaml:22:23: dtype is "fp8" at gen and "bf16`: changed("FP8", "bf16"),
-		"gen is missing": changed("  gen:", "  generation:"),
+		"one end has the C++ transceiver":               changed("config: *transceiver", "config: {transceiver_runtime: CPP}"),
+		"gen is missing":                                changed("  gen:", "  generation:"),
 	} {
 		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
@@ -117,9 +119,6 @@ func FuzzRead(f *testing.F) {
 		d, err := parse(text)
 		if err == nil && (min(d.Prefill.TP, d.Prefill.PP, d.Decode.TP, d.Decode.CP) < 1 || d.Transfer.BounceSize < 0) {
 			t.Errorf("accepted %+v", d)
-		}
-		if names := d.PresetNames(); len(slices.Compact(slices.Clone(names))) != len(names) {
-			t.Errorf("names repeat: %q", names)
 		}
 	})
 }

@@ -31,13 +31,11 @@ var (
 	variant = regexp.MustCompile(`(?i)[-_](\d{4}|instruct|it|chat|thinking|base|a\d+b|\d+e)$`)
 )
 
-// PresetNames returns the model's names, each also without the endings that do not
-// change its cache. Other endings stay, since DeepSeek-V3-Lite is not DeepSeek-V3.
-func (d *Deployment) PresetNames() (names []string) {
-	for _, name := range d.ModelNames {
-		for name = precision.ReplaceAllString(name, ""); !slices.Contains(names, name); name = variant.ReplaceAllString(name, "") {
-			names = append(names, name)
-		}
+// PresetNames returns a model's name without its precision, and then without each
+// ending that leaves its cache alone. Others stay, since DeepSeek-V3-Lite is not DeepSeek-V3.
+func PresetNames(name string) (names []string) {
+	for name = precision.ReplaceAllString(name, ""); !slices.Contains(names, name); name = variant.ReplaceAllString(name, "") {
+		names = append(names, name)
 	}
 	return names
 }

@@ -40,19 +40,16 @@ func (d *Deployment) unused(file yamldoc.Map) []Unused {
 	within := func(key string) []yamldoc.Map { return []yamldoc.Map{ctx.Map(key), gen.Map(key)} }
 	all := []Unused{
 		{on(benchmark, "concurrency_list", "multi_round"), "--num-user-requests and --rate, or a --trace, say how many requests arrive and when"},
-		{on(benchmark, "dataset_file", "benchmark_ratio", "benchmark_client"), "--isl-scale or a --trace makes the lengths vary"},
+		{on(benchmark, "dataset_file", "benchmark_ratio", "benchmark_client"), "the lengths are input_length, or those of --isl-scale or a --trace"},
 		{prefillBatching(ctx), "a prefill worker takes one request at a time, unless you give --batch-size"},
-		{on([]yamldoc.Map{gen.Map(cacheKey)}, "enable_block_reuse"), "decode workers keep no prefixes, unless you give --decode-cache and a --trace"},
+		{on([]yamldoc.Map{gen.Map(cacheKey)}, "enable_block_reuse"), "only --decode-cache, with a --trace, makes decode workers keep prefixes"},
 		{on([]yamldoc.Map{ctx.Map(cacheKey)}, "enable_block_reuse"), "the estimate of the prefill time counts every token"},
 		{on(ends, "pp_partition", "cp_config"), "layers and tokens are split into nearly equal runs"},
-		{slices.Concat(on(within(cacheKey), "max_attention_window", "mamba_ssm_cache_dtype"), on(ends, "sparse_attention_config", "num_hidden_layers"), otherDrafts(ends)),
-			"the cache has the model's usual layout; a --model file can state another"},
+		{slices.Concat(on(within(cacheKey), "max_attention_window"), on(ends, "sparse_attention_config", "num_hidden_layers"), otherDrafts(ends)),
+			"the cache may have another size than the one below; a --model file can state its groups"},
 		{d.unusedOfTransceiver(within(transceiverKey)), "ctperf does not imitate this part of the cache transceiver"},
 		{on(within(transceiverKey), "backend"), "choose it with --transport when you run"},
 		{variables(file.Map("environment")), "UCX's, NIXL's and libfabric's variables count if you set them when you run; TensorRT-LLM's own do not"},
-	}
-	if d.Transfer.MinDescriptors > 0 {
-		all = append(all, Unused{[]string{"max_average_descriptor_size"}, "TensorRT-LLM does not bounce descriptors above it, 16 KiB by default, and ctperf does; --bounce-size none turns that off"})
 	}
 	if d.GPUsPerNode > 0 {
 		all = append(all, Unused{[]string{"gpus_per_node"}, fmt.Sprintf("your launcher places the ranks; TensorRT-LLM gives each worker its own nodes of %d GPUs", d.GPUsPerNode)})
