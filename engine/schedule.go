@@ -5,6 +5,7 @@ import (
 
 	"github.com/ctperf/ctperf/internal/run/plan"
 	"github.com/ctperf/ctperf/internal/run/scheduler"
+	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/internal/sys/memory"
 	"github.com/ctperf/ctperf/internal/transport"
 	"github.com/ctperf/ctperf/matrix"
@@ -85,7 +86,7 @@ func Compile(w *patterns.Workload, options Options) (*Schedule, error) {
 		own.HostBytes, own.GPUBytes = buffers[memory.Host], buffers[memory.GPU]
 		first, end := share.StepsIn(p.Workload)
 		for _, step := range share.Steps[first:end] {
-			described := describe(rank, step, &w.Patterns[step.Unit])
+			described := describe(step, &w.Patterns[step.Unit])
 			sends := step.Readers > 0 || step.Op == transport.Write && len(step.Flows) > 0
 			described.LeavesAtStart = share.Depth.Patterns > 1 && sends && described.StorageWrite == 0
 			own.Steps = append(own.Steps, described)
@@ -118,13 +119,10 @@ func (s *Schedule) addBackground(w *patterns.Workload) error {
 	return nil
 }
 
-func describe(rank int, step plan.Step, pattern *patterns.Pattern) Step {
+func describe(step plan.Step, pattern *patterns.Pattern) Step {
 	described := Step{Pattern: step.Unit, Owner: step.Owner, Transfers: transfers(step.Flows, pattern)}
-	if len(pattern.StorageRead) > 0 {
-		described.StorageRead = pattern.StorageRead[rank]
-	}
-	if len(pattern.StorageWrite) > 0 {
-		described.StorageWrite = pattern.StorageWrite[rank]
+	if step.Storage != nil {
+		described.StorageRead, described.StorageWrite = step.Storage.Jobs[storage.Read].Bytes, step.Storage.Jobs[storage.Write].Bytes
 	}
 	return described
 }

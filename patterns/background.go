@@ -148,7 +148,7 @@ func (w *Workload) checkBackground(found *findings) {
 // check returns an error that follows the pattern's name.
 func (b *Background) check() error {
 	switch {
-	case len(b.StorageRead)+len(b.StorageWrite) > 0:
+	case b.hasStorage():
 		return errors.New("has storage work, which cannot run as background; describe a checkpoint as flows to a rank on the storage's side")
 	case b.Matrix.Ranks() > 0 && len(b.Matrix.Flows()) == 0:
 		return errors.New("has no traffic; give it a flow, or remove it")

@@ -27,7 +27,7 @@ type Budget struct {
 // own and, if it has flows or storage work, the workload's where it sets none.
 func (w *Workload) BudgetOf(pattern int) Budget {
 	p := &w.Patterns[pattern]
-	if len(p.Matrix.Flows()) == 0 && len(p.StorageRead)+len(p.StorageWrite) == 0 {
+	if len(p.Matrix.Flows()) == 0 && !p.hasStorage() {
 		return p.Budget
 	}
 	own, general := p.Budget, w.Budget.limits()

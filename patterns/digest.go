@@ -31,10 +31,8 @@ func (w *Workload) Digest() string {
 			fmt.Fprintf(hash, "pages %d %d %d\n", p.BlockSize, p.BounceSize, p.BounceMinBlocks)
 		}
 		for direction, sizes := range p.storage() {
-			for rank, bytes := range *sizes {
-				if bytes != 0 {
-					fmt.Fprintf(hash, "%s %d %d\n", storageKeys[direction], rank, bytes)
-				}
+			for _, r := range sizes {
+				fmt.Fprintf(hash, "%s %d %d\n", storageKeys[direction], r.Rank, r.Bytes)
 			}
 		}
 	}

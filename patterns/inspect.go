@@ -20,8 +20,16 @@ import (
 // pattern whose matrix is unreadable or of the wrong size has one of no ranks,
 // and WorldSize is 0 if nothing readable gives it. Only a workload with no error
 // is fit to run.
-func Inspect(path string) (*Workload, []Finding) {
+func Inspect(path string) (*Workload, []Finding) { return newDraft(path).inspect(path) }
+
+// InspectSparse is Inspect with storage in the form that LoadSparse gives.
+func InspectSparse(path string) (*Workload, []Finding) {
 	dr := newDraft(path)
+	dr.sparse = true
+	return dr.inspect(path)
+}
+
+func (dr *draft) inspect(path string) (*Workload, []Finding) {
 	dr.withFile(path, "file", startOf(path), func(file *os.File) { dr.readAnyForm(path, "file", file) })
 	w := dr.finish()
 	return w, dr.sorted()
@@ -58,7 +66,7 @@ func (dr *draft) readAnyForm(path, what string, file io.Reader) {
 func (dr *draft) readBareFile(file *trafficFile, r io.Reader) {
 	file.read(r)
 	dr.takeFindings(&file.findings)
-	if file.matrix.Ranks() > 0 || file.storage[0] != nil || file.storage[1] != nil {
+	if file.matrix.Ranks() > 0 || file.hasStorageRow() {
 		at := startOf(file.path)
 		dr.addPattern(Pattern{Op: Write, Shards: 1}, origin{at: at, trafficAt: at, form: file.form, file: file.path})
 		dr.attach(0, file)

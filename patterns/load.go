@@ -22,6 +22,14 @@ const (
 // is wrong; the warnings come with it too, as they may explain it.
 func Load(path string) (*Workload, []Finding, error) { return newDraft(path).load(path) }
 
+// LoadSparse is Load with each pattern's storage in SparseRead and SparseWrite,
+// so that its memory follows the ranks that have work, and not the world.
+func LoadSparse(path string) (*Workload, []Finding, error) {
+	dr := newDraft(path)
+	dr.sparse = true
+	return dr.load(path)
+}
+
 // LoadBackground is Load for a config to give to WithBackground, which may have a
 // background and no other patterns.
 func LoadBackground(path string) (*Workload, []Finding, error) {
@@ -51,6 +59,8 @@ type draft struct {
 	budgetAt        *Position
 	pooledBudgetsAt map[string]Position
 	asBackground    bool
+	// sparse is whether storage stays in SparseRead and SparseWrite, where it is first put.
+	sparse bool
 }
 
 func newDraft(path string) *draft {

@@ -136,12 +136,8 @@ func scaleSizes(list iter.Seq[*Pattern], factor float64) error {
 			scaled[id] = m
 		}
 		p.Matrix = scaled[id]
-		for _, sizes := range p.storage() {
-			scaledSizes, err := scaleStorage(*sizes, factor)
-			if err != nil {
-				return fmt.Errorf("in pattern %q, %w", p.Name, err)
-			}
-			*sizes = scaledSizes
+		if err := p.scaleStorage(factor); err != nil {
+			return fmt.Errorf("in pattern %q, %w", p.Name, err)
 		}
 	}
 	return nil

@@ -36,10 +36,10 @@ const (
 // that the pattern lacks.
 type origin struct {
 	at, trafficAt, startAt Position
-	// storageAt is in the order of storageKeys.
-	storageAt *[2]Position
-	budgetAt  *Position
-	form      trafficForm
+	// storage is in the order of storageKeys.
+	storage  *[2]storageOrigin
+	budgetAt *Position
+	form     trafficForm
 	// file is the traffic's file as the config spells it, and path is where it was found.
 	file, path string
 }

@@ -112,6 +112,7 @@ func TestSchemaAndLoaderAgreeOnValues(t *testing.T) {
 		"block_size: 1.5 kib, bounce_size: 1e6, bounce_min_blocks: 1": true, "block_size: 0": false, "block_size: 1X": false,
 		"block_size: 1, shards: 2": false, "bounce_size: 1": false, "block_size: 1, bounce_min_blocks: 1": false,
 		"storage: {read: [1MB]}": true, "storage: {read: [-1]}": false, "decode_compute_sec: 1, sleep_after_launch_sec: 1": false,
+		`storage: {read: {"0": 1MB}}`: true, `storage: {read: {"0": -1}}`: false, "storage: {read: {all: 1}}": false,
 		"budget: {max_congestion: 1.5}": true, "budget: {max_congestion: 0}": false, "budget: {}": false, "budget: {p99: 1}": false,
 	} {
 		config := "{world_size: 1, traffic_pattern: {matrix: [[1]], " + keys + "}}"

@@ -1,7 +1,6 @@
 package patterns
 
 import (
-	"fmt"
 	"slices"
 
 	"gopkg.in/yaml.v3"
@@ -10,32 +9,68 @@ import (
 	"github.com/ctperf/ctperf/internal/input/yamldoc"
 )
 
-// storage returns the pattern's lists in the order of storageKeys.
-func (p *Pattern) storage() [2]*[]int64 { return [2]*[]int64{&p.StorageRead, &p.StorageWrite} }
+// A storageOrigin is how a pattern's reads, or its writes, are written.
+type storageOrigin struct {
+	at Position
+	// ranks goes up to the last that is given a size, even one of 0.
+	ranks int
+}
 
-func (d *document) storage(f field, p *Pattern, o *origin) {
+func (d *patternDecoder) storage(f field, p *Pattern, o *origin) {
 	mapping := d.Expect(f.Value, yaml.MappingNode, f.Name, `a mapping such as {"read": ["1M", 0], "write": [0, "1M"]}`)
 	if mapping == nil {
 		return
 	}
-	o.storageAt = &[2]Position{d.at(f.Key), d.at(f.Key)}
+	o.storage = &[2]storageOrigin{{at: d.at(f.Key)}, {at: d.at(f.Key)}}
 	for _, f := range d.Fields(nil, mapping, 0) {
 		direction := slices.Index(storageKeys, f.Name)
 		if direction < 0 {
 			d.unknownKey(f, storageLevel)
 			continue
 		}
-		list := d.Expect(f.Value, yaml.SequenceNode, f.Name, "a list with a size for each rank")
-		if list == nil || !d.Spend(f.Value, len(list.Content)) {
+		kind, decode := yaml.SequenceNode, d.storageList
+		if yamldoc.Target(f.Value).Kind == yaml.MappingNode {
+			kind, decode = yaml.MappingNode, d.storageMapping
+		}
+		n := d.Expect(f.Value, kind, f.Name, "a list with a size for each rank, or a mapping from rank to size")
+		if n != nil && d.Spend(f.Value, len(n.Content)) {
+			sizes, ranks := decode(n)
+			*p.sparseStorage()[direction], o.storage[direction] = sizes, storageOrigin{d.at(f.Value), ranks}
+		}
+	}
+}
+
+func (d *patternDecoder) storageList(list *yaml.Node) (sizes StorageSizes, ranks int) {
+	for rank, item := range list.Content {
+		if bytes, _ := d.size(item, "a rank's storage"); bytes > 0 {
+			sizes = append(sizes, RankBytes{rank, bytes})
+		}
+	}
+	d.warnOfSplitNumber(list.Content)
+	return sizes, len(list.Content)
+}
+
+func (d *patternDecoder) storageMapping(mapping *yaml.Node) (sizes StorageSizes, ranks int) {
+	fields := d.Fields(d.flowFields[:], mapping, 0)
+	sizes = make(StorageSizes, 0, len(fields))
+	for _, f := range fields {
+		rank, err := rankRange.parse("a rank with storage", f.Name)
+		if err != nil {
+			d.Failf(f.Key, "bad-value", "%v", err)
 			continue
 		}
-		sizes := make([]int64, len(list.Content))
-		for rank, item := range list.Content {
-			sizes[rank], _ = d.size(item, "a rank's storage")
-		}
-		d.warnOfSplitNumber(list.Content)
-		*p.storage()[direction], o.storageAt[direction] = sizes, d.at(f.Value)
+		bytes, _ := d.size(f.Value, "a rank's storage")
+		sizes, ranks = append(sizes, RankBytes{rank, bytes}), max(ranks, rank+1)
 	}
+	slices.SortFunc(sizes, func(a, b RankBytes) int { return a.Rank - b.Rank })
+	for i := 1; i < len(sizes); i++ {
+		// Fields finds only keys that are spelled alike.
+		if sizes[i].Rank == sizes[i-1].Rank {
+			d.Failf(mapping, "duplicate-key", "rank %d has two sizes; keep one", sizes[i].Rank)
+			return nil, ranks
+		}
+	}
+	return slices.DeleteFunc(sizes, func(r RankBytes) bool { return r.Bytes <= 0 }), ranks
 }
 
 // warnOfSplitNumber looks for 1,500 or 1,5M, which YAML reads as two items. In a
@@ -53,66 +88,77 @@ func (d *document) warnOfSplitNumber(items []*yaml.Node) {
 }
 
 func (dr *draft) longestStorage() (ranks int) {
-	for i := range dr.Patterns {
-		ranks = max(ranks, len(dr.Patterns[i].StorageRead), len(dr.Patterns[i].StorageWrite))
+	for _, o := range dr.origins {
+		if o.storage != nil {
+			ranks = max(ranks, o.storage[0].ranks, o.storage[1].ranks)
+		}
 	}
 	return ranks
 }
 
-// fitStorage makes each list nil or as long as the world.
+// fitStorage holds the lists to the world and to the limit, and gives them their form.
 func (dr *draft) fitStorage() {
-	var short []*[]int64
 	entries := 0
 	for i := range dr.Patterns {
-		for direction, sizes := range dr.Patterns[i].storage() {
-			if len(*sizes) > dr.WorldSize {
-				dr.errorf(dr.origins[i].storageAt[direction], "world-size-mismatch",
-					"%s has sizes for %d ranks, but the world size is %d; give at most one size a rank", storageKeys[direction], len(*sizes), dr.WorldSize)
-				*sizes = nil
-			}
-			if entries > input.MaxStorageSizes || !slices.ContainsFunc(*sizes, func(bytes int64) bool { return bytes > 0 }) {
-				*sizes = nil
+		for direction, sizes := range dr.Patterns[i].sparseStorage() {
+			if dr.origins[i].storage == nil {
 				continue
 			}
-			short = append(short, sizes)
-			entries += dr.WorldSize
-			if entries > input.MaxStorageSizes {
-				dr.errorf(dr.origins[i].storageAt[direction], "too-large",
-					"the storage lists, at %d ranks each, have more than %d sizes in all; use fewer patterns with storage", dr.WorldSize, input.MaxStorageSizes)
+			written := dr.origins[i].storage[direction]
+			if written.ranks > dr.WorldSize {
+				dr.errorf(written.at, "world-size-mismatch",
+					"%s has sizes for %d ranks, but the world size is %d; give at most one size a rank, from rank 0 up", storageKeys[direction], written.ranks, dr.WorldSize)
+				*sizes = nil
+			}
+			if len(*sizes) == 0 {
+				*sizes = nil
+			} else if entries <= input.MaxStorageSizes {
+				entries = dr.countStorage(entries, *sizes, written.at)
 			}
 		}
 	}
-	for _, sizes := range short {
-		if entries > input.MaxStorageSizes {
-			*sizes = nil
-		} else if len(*sizes) < dr.WorldSize {
-			*sizes = slices.Concat(*sizes, make([]int64, dr.WorldSize-len(*sizes)))
+	switch {
+	case entries > input.MaxStorageSizes:
+		for i := range dr.Patterns {
+			dr.Patterns[i].SparseRead, dr.Patterns[i].SparseWrite = nil, nil
 		}
+	case !dr.sparse:
+		dr.makeStorageDense()
 	}
 }
 
-func checkStorage(name string, sizes []int64, worldSize int) error {
-	if len(sizes) > 0 && len(sizes) != worldSize {
-		return fmt.Errorf("its %s has %d ranks, but WorldSize is %d", name, len(sizes), worldSize)
+// countStorage adds the sizes that one more list will hold to those so far.
+func (dr *draft) countStorage(entries int, sizes StorageSizes, at Position) int {
+	if dr.sparse {
+		entries += len(sizes)
+	} else {
+		entries += dr.WorldSize
 	}
-	if rank := slices.IndexFunc(sizes, func(bytes int64) bool { return bytes < 0 }); rank >= 0 {
-		return fmt.Errorf("its %s is negative for rank %d", name, rank)
+	switch {
+	case entries <= input.MaxStorageSizes:
+	case dr.sparse:
+		dr.errorf(at, "too-large", "the storage lists have more than %d sizes in all; use fewer patterns with storage", input.MaxStorageSizes)
+	default:
+		dr.errorf(at, "too-large", "the storage lists, at %d ranks each, have more than %d sizes in all; read them with patterns.LoadSparse, or use fewer patterns with storage",
+			dr.WorldSize, input.MaxStorageSizes)
 	}
-	return nil
+	return entries
 }
 
-// scaleStorage rounds as Matrix.Scale does.
-func scaleStorage(sizes []int64, factor float64) ([]int64, error) {
-	scaled := slices.Clone(sizes)
-	for rank, bytes := range sizes {
-		product := float64(bytes) * factor
-		switch {
-		case bytes == 0 || factor == 1:
-		case product >= 1<<63:
-			return nil, fmt.Errorf("the storage of rank %d would be 8 EiB or more", rank)
-		default:
-			scaled[rank] = max(1, int64(product))
+func (dr *draft) makeStorageDense() {
+	// Patterns with the same tp file share their lists.
+	made := make(map[*RankBytes][]int64)
+	for i := range dr.Patterns {
+		p := &dr.Patterns[i]
+		for direction, sparse := range p.sparseStorage() {
+			if len(*sparse) == 0 {
+				continue
+			}
+			first := &(*sparse)[0]
+			if made[first] == nil {
+				made[first] = sparse.ByRank(dr.WorldSize)
+			}
+			*p.denseStorage()[direction], *sparse = made[first], nil
 		}
 	}
-	return scaled, nil
 }

@@ -58,7 +58,7 @@ func (f *trafficFile) readSections(r io.Reader) {
 		f.addOutcome(0, warnings, err)
 	case s.preambleAt != Position{}:
 		f.errorf(s.preambleAt, "bad-section", advice)
-	case f.errors == 0 && f.storage[0] == nil && f.storage[1] == nil:
+	case f.errors == 0 && !f.hasStorageRow():
 		f.errorf(startOf(f.path), "empty-file", "every section is empty; write a matrix under [rdma], or a row of sizes under [read] or [write]")
 	}
 }
@@ -126,12 +126,12 @@ func (s *sections) enterSection() {
 
 func (s *sections) readStorageRow() {
 	direction, at := slices.Index(storageKeys, s.current), s.lines.at(0)
-	if first := s.file.storageAt[direction]; first != (Position{}) {
+	if first := s.file.storageOrigins[direction].at; first != (Position{}) {
 		s.file.errorf(at, "bad-section", "[%s] already has its row on line %d; write the sizes of all ranks on one line", s.current, first.Line)
 		s.current = refusedSection
 		return
 	}
 	sizes, warnings, err := matrix.ParseRow(string(s.lines.Text))
-	s.file.storage[direction], s.file.storageAt[direction] = sizes, at
+	s.file.storage[direction], s.file.storageOrigins[direction] = sparseOf(sizes), storageOrigin{at, len(sizes)}
 	s.file.addOutcome(at.Line-1, warnings, err)
 }

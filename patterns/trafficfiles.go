@@ -20,9 +20,13 @@ type trafficFile struct {
 	namedAt Position
 
 	matrix matrix.Matrix
-	// storage and storageAt are in the order of storageKeys.
-	storage   [2][]int64
-	storageAt [2]Position
+	// storage and storageOrigins are in the order of storageKeys.
+	storage        [2]StorageSizes
+	storageOrigins [2]storageOrigin
+}
+
+func (f *trafficFile) hasStorageRow() bool {
+	return f.storageOrigins[0].ranks+f.storageOrigins[1].ranks > 0
 }
 
 // readTrafficFiles reads each file that the patterns name, once.
@@ -99,11 +103,11 @@ func (dr *draft) attach(pattern int, file *trafficFile) {
 	p, o := &dr.Patterns[pattern], &dr.origins[pattern]
 	p.Matrix, o.path = file.matrix, file.path
 	switch {
-	case file.storage[0] == nil && file.storage[1] == nil:
-	case o.storageAt != nil:
-		dr.errorf(o.storageAt[0], "conflicting-keys", "storage is also set by the [read] or [write] section of %q; keep it in one place", file.path)
+	case !file.hasStorageRow():
+	case o.storage != nil:
+		dr.errorf(o.storage[0].at, "conflicting-keys", "storage is also set by the [read] or [write] section of %q; keep it in one place", file.path)
 	default:
-		p.StorageRead, p.StorageWrite, o.storageAt = file.storage[0], file.storage[1], &file.storageAt
+		p.SparseRead, p.SparseWrite, o.storage = file.storage[0], file.storage[1], &file.storageOrigins
 	}
 }
 

@@ -118,8 +118,8 @@ func (p *Pattern) problems(worldSize int) []error {
 		checkSeconds("Start", p.Start.Seconds()),
 		checkSeconds("SleepBefore", p.SleepBefore.Seconds()),
 		checkSeconds("SleepAfter", p.SleepAfter.Seconds()),
-		checkStorage("StorageRead", p.StorageRead, worldSize),
-		checkStorage("StorageWrite", p.StorageWrite, worldSize),
+		checkStorage("Read", p.StorageRead, p.SparseRead, worldSize),
+		checkStorage("Write", p.StorageWrite, p.SparseWrite, worldSize),
 		p.Budget.check(),
 	}
 	if p.BlockSize < 0 || p.BounceSize < 0 || p.BounceMinBlocks < 0 {
@@ -171,10 +171,8 @@ func (o arrivalOrder) add(p *Pattern) error {
 func (p *Pattern) owners() []int {
 	owners := p.Matrix.Senders()
 	for _, sizes := range p.storage() {
-		for rank, bytes := range *sizes {
-			if bytes > 0 {
-				owners = append(owners, rank)
-			}
+		for _, r := range sizes {
+			owners = append(owners, r.Rank)
 		}
 	}
 	return owners

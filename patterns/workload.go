@@ -72,6 +72,9 @@ type Pattern struct {
 	// StorageRead and StorageWrite are bytes by rank: nil when all are zero, else
 	// as long as the world. Patterns may share them, so they must not be modified.
 	StorageRead, StorageWrite []int64
+	// SparseRead and SparseWrite may each stand in place of one of those, and take no
+	// room for ranks with no work. Reads and Writes go by either form.
+	SparseRead, SparseWrite StorageSizes `json:",omitempty"`
 	// Start is the pattern's arrival, from the start of the iteration.
 	Start time.Duration
 	// SleepBefore and SleepAfter stand for compute around the transfers.

@@ -79,12 +79,8 @@ func (a *app) generate(f *generateFlags) error {
 func totalBytes(list []patterns.Pattern) (sent, read, written int64) {
 	for _, p := range list {
 		sent += p.Matrix.Bytes()
-		for _, bytes := range p.StorageRead {
-			read += bytes
-		}
-		for _, bytes := range p.StorageWrite {
-			written += bytes
-		}
+		read += p.Reads().Bytes()
+		written += p.Writes().Bytes()
 	}
 	return sent, read, written
 }

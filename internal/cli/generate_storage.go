@@ -52,5 +52,6 @@ func (f *generateFlags) chosenStorage(d *generate.Deployment) (*generate.Storage
 	case s.AllRanks && prefill.GPUs == prefill.TP*prefill.PP*prefill.CP && !prefill.AttentionDP:
 		return nil, errors.New("--all-nodes-per-pattern has no effect with one prefill worker, which is in every pattern; drop it")
 	}
+	s.Sparse = true
 	return s, nil
 }

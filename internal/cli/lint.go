@@ -156,7 +156,7 @@ func (r *lintResult) applyBackground(w *patterns.Workload, f *lintFlags) (*patte
 type analyser func(*patterns.Workload) (*bottleneck.Summary, error)
 
 func (r *lintResult) add(file string, f *lintFlags, analyse analyser) {
-	workload, found := patterns.Inspect(file)
+	workload, found := patterns.InspectSparse(file)
 	r.Findings = append(r.Findings, found...)
 	if workload == nil {
 		return

@@ -39,6 +39,11 @@ func (a *app) scheduleCommand() *cobra.Command {
 				}
 			}
 			table := timetable.New(workload, schedule, first, end)
+			if format == "json" {
+				if err := table.AddStorageLists(); err != nil {
+					return err
+				}
+			}
 			return printAs(a, format, table, table.WriteText)
 		},
 	}

@@ -102,7 +102,7 @@ func (a *app) loadSweep(paths []string, f *sweepFlags, check func(sweep.Case, *p
 			if oneFlow {
 				return sweep.OneFlow(), nil, nil
 			}
-			return patterns.Load(path)
+			return patterns.LoadSparse(path)
 		}, &f.workloadFlags, false)
 		if err != nil {
 			return nil, err

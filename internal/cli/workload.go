@@ -85,7 +85,7 @@ func addBackground(w *patterns.Workload, warnings []patterns.Finding, path strin
 // load reads a config, applies the flags and runs lint's checks. It prints the
 // first warning of each kind.
 func (a *app) load(path string, f *workloadFlags, single bool) (*patterns.Workload, error) {
-	return a.loadFrom(func() (*patterns.Workload, []patterns.Finding, error) { return patterns.Load(path) }, f, single)
+	return a.loadFrom(func() (*patterns.Workload, []patterns.Finding, error) { return patterns.LoadSparse(path) }, f, single)
 }
 
 // loadFrom is load for a workload that need not be in a file.

@@ -21,8 +21,8 @@ const (
 	MaxRanks    = 1 << 20
 	MaxPatterns = 2_000_000
 	MaxFlows    = 1 << 24
-	// MaxStorageSizes counts each storage list as long as the world: a short list
-	// in a large world is a few bytes of text and megabytes of zeros.
+	// MaxStorageSizes counts the sizes that are held. A list that is not sparse has
+	// one for each rank, though it may be a few bytes of text.
 	MaxStorageSizes = 1 << 27
 	// MaxTime bounds each start time and sleep.
 	MaxTime = 365 * 24 * time.Hour

@@ -58,9 +58,9 @@ func (s *server) serve() ([]patterns.Pattern, error) {
 		if flows > input.MaxFlows || len(served) == input.MaxPatterns {
 			return nil, fmt.Errorf("the workload has more than %d patterns or %d flows; use fewer requests", input.MaxPatterns, input.MaxFlows)
 		}
-		storageSizes += len(p.StorageRead) + len(p.StorageWrite)
+		storageSizes += len(p.StorageRead) + len(p.StorageWrite) + len(p.SparseRead) + len(p.SparseWrite)
 		if storageSizes > input.MaxStorageSizes {
-			return nil, fmt.Errorf("the storage lists, at %d ranks each, have more than %d sizes in all; use fewer requests", s.ranks(), input.MaxStorageSizes)
+			return nil, s.tooManyStorageSizes()
 		}
 		served = append(served, p)
 	}
@@ -126,7 +126,7 @@ func (s *server) pattern(index int, batch span) (p patterns.Pattern, err error) 
 		s.totals.StartsIncludeQueue = s.totals.StartsIncludeQueue || about.StartIncludesQueue
 	}
 	if s.Storage != nil {
-		p.StorageRead, p.StorageWrite = s.storageSizes(requests, assignments)
+		s.addStorage(&p, requests, assignments)
 	}
 	sent := s.traffic(index, batch, assignments)
 	about.CachedTokens = sent.cachedTokens

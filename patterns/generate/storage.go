@@ -3,9 +3,12 @@ package generate
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
+	"github.com/ctperf/ctperf/internal/input"
+	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/patterns/trace"
 )
 
@@ -20,6 +23,9 @@ type Storage struct {
 	Only bool
 	// AllRanks has every prefill rank do each batch's I/O, not only those that serve it.
 	AllRanks bool
+	// Sparse fills each pattern's SparseRead and SparseWrite, and not its StorageRead
+	// and StorageWrite, which take room for every rank.
+	Sparse bool
 }
 
 func (d *Deployment) transfers() bool { return d.Storage == nil || !d.Storage.Only }
@@ -49,24 +55,31 @@ func (d *Deployment) validateStorage() error {
 	return nil
 }
 
-// storageSizes returns what each rank reads and writes for a batch, whose
+// addStorage gives a pattern what each rank reads and writes for a batch, whose
 // requests live at the given assignments.
-func (s *server) storageSizes(batch []trace.Request, assignments []assignment) (reads, writes []int64) {
-	reads, writes = make([]int64, s.ranks()), make([]int64, s.ranks())
-	for rank, bytes := range s.prefillCaches(batch, assignments) {
-		reads[rank] = min(bytes, int64(math.Round(float64(bytes)*s.Storage.HitRate)))
-		if !s.Storage.ReadOnly {
-			writes[rank] = bytes - reads[rank]
+func (s *server) addStorage(p *patterns.Pattern, batch []trace.Request, assignments []assignment) {
+	var reads, writes patterns.StorageSizes
+	for _, held := range s.prefillCaches(batch, assignments) {
+		read := min(held.Bytes, int64(math.Round(float64(held.Bytes)*s.Storage.HitRate)))
+		if read > 0 {
+			reads = append(reads, patterns.RankBytes{Rank: held.Rank, Bytes: read})
+		}
+		if !s.Storage.ReadOnly && read < held.Bytes {
+			writes = append(writes, patterns.RankBytes{Rank: held.Rank, Bytes: held.Bytes - read})
 		}
 	}
-	return nilIfZero(reads), nilIfZero(writes)
+	if s.Storage.Sparse {
+		p.SparseRead, p.SparseWrite = reads, writes
+	} else {
+		p.StorageRead, p.StorageWrite = reads.ByRank(s.ranks()), writes.ByRank(s.ranks())
+	}
 }
 
-// prefillCaches is what each prefill rank holds of a batch. That is not what it
-// sends, since a repeated head may go to several decode ranks or to none.
-func (s *server) prefillCaches(batch []trace.Request, assignments []assignment) []int64 {
+// prefillCaches is what each prefill rank holds of a batch, in order of rank. That is
+// not what it sends, since a repeated head may go to several decode ranks or to none.
+func (s *server) prefillCaches(batch []trace.Request, assignments []assignment) (caches []patterns.RankBytes) {
 	pool := s.Prefill
-	held := make([]int64, pool.GPUs)
+	held := make(map[int]int64)
 	for i, r := range batch {
 		at, holders := assignments[i], span{0, pool.TP}
 		if s.Storage.AllRanks {
@@ -83,15 +96,21 @@ func (s *server) prefillCaches(batch []trace.Request, assignments []assignment) 
 			}
 		}
 	}
+	ranks, workers := slices.Sorted(maps.Keys(held)), 1
 	if s.Storage.AllRanks {
-		return slices.Repeat(held[:pool.workerSize()], pool.workers())
+		workers = pool.workers()
 	}
-	return held
+	for worker := range workers {
+		for _, rank := range ranks {
+			caches = append(caches, patterns.RankBytes{Rank: worker*pool.workerSize() + rank, Bytes: held[rank]})
+		}
+	}
+	return caches
 }
 
-func nilIfZero(sizes []int64) []int64 {
-	if slices.Max(sizes) == 0 {
-		return nil
+func (s *server) tooManyStorageSizes() error {
+	if s.Storage.Sparse {
+		return fmt.Errorf("the storage lists have more than %d sizes in all; use fewer requests", input.MaxStorageSizes)
 	}
-	return sizes
+	return fmt.Errorf("the storage lists, at %d ranks each, have more than %d sizes in all; set Storage.Sparse, or use fewer requests", s.ranks(), input.MaxStorageSizes)
 }

@@ -73,3 +73,17 @@ func TestImpossibleStorageIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestSparseStorageHasTheSameSizes(t *testing.T) {
+	d := oneWorkerEach(t, "deepseek-r1", 1, 1)
+	d.Prefill = Pool{GPUs: 12, TP: 2, PP: 2, CP: 1}
+	for _, allRanks := range []bool{false, true} {
+		d.Storage = &Storage{HitRate: 0.3, AllRanks: allRanks}
+		dense := serve(t, d, 100, 7)[1]
+		d.Storage.Sparse = true
+		sparse := serve(t, d, 100, 7)[1]
+		expect(t, "reads", sparse.SparseRead, dense.Reads())
+		expect(t, "writes", sparse.SparseWrite, dense.Writes())
+		expect(t, "lists of the other form", len(sparse.StorageRead)+len(sparse.StorageWrite)+len(dense.SparseRead)+len(dense.SparseWrite), 0)
+	}
+}

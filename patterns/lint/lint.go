@@ -70,8 +70,9 @@ func Check(w *patterns.Workload, options Options) (Summary, []patterns.Finding) 
 		return l.summary, l.findings
 	}
 	for i := range w.Patterns {
-		l.summary.StorageRead = addUp(l.summary.StorageRead, w.Patterns[i].StorageRead)
-		l.summary.StorageWrite = addUp(l.summary.StorageWrite, w.Patterns[i].StorageWrite)
+		// These cannot overflow, since plan.TotalBytes has passed.
+		l.summary.StorageRead += w.Patterns[i].Reads().Bytes()
+		l.summary.StorageWrite += w.Patterns[i].Writes().Bytes()
 		l.checkPattern(subject{Pattern: &w.Patterns[i], list: w, index: i})
 	}
 	for i := range w.Background {
@@ -87,14 +88,6 @@ func Check(w *patterns.Workload, options Options) (Summary, []patterns.Finding) 
 		}
 	}
 	return l.summary, l.findings
-}
-
-// addUp cannot overflow once plan.TotalBytes has passed.
-func addUp(total int64, sizes []int64) int64 {
-	for _, bytes := range sizes {
-		total += bytes
-	}
-	return total
 }
 
 // A locator finds a position only when a finding needs it, since that may mean

@@ -10,7 +10,8 @@ import (
 // earlyLeavers returns the ranks that a max_in_flight above 1 lets move on while
 // a pattern's flows are in flight: its senders that do not write to storage.
 func earlyLeavers(p *patterns.Pattern) []int {
-	return slices.DeleteFunc(p.Matrix.Senders(), func(rank int) bool { return rank < len(p.StorageWrite) && p.StorageWrite[rank] > 0 })
+	writes := p.Writes()
+	return slices.DeleteFunc(p.Matrix.Senders(), func(rank int) bool { return writes.Of(rank) > 0 })
 }
 
 // checkOverlap goes by the release rule. A pattern waits only for its own owners,

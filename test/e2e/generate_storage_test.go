@@ -32,6 +32,17 @@ func TestGenerateWritesStorageInBothForms(t *testing.T) {
 	}
 }
 
+func TestStorageInALargeWorldNamesItsRanks(t *testing.T) {
+	// With a size for every rank in each, these lists would be over the limit.
+	path := generated(t, "--model llama-3.1-8b --num-prefill-nodes 65535 --num-decode-nodes 1 --ppn 1 --isl-mean 1 --isl-scale 0 --min-isl 1 "+
+		"--prefix-hit-rate 0.5 --num-user-requests 1100")
+	if lines := fileText(t, filepath.Join(filepath.Dir(path), "patterns.jsonl")); !strings.Contains(lines, `{"read":{"1099": 65536}, "write":{"1099": 65536}}`) {
+		t.Errorf("the patterns end in %s", lines[len(lines)-300:])
+	}
+	ctperf(t, "lint", path).exits(0)
+	ctperf(t, "schedule", path, "--format=json").exits(2)
+}
+
 func TestGenerateAddsStorageToATrace(t *testing.T) {
 	trace := config(t, `{"timestamp": 0, "input_length": 3, "output_length": 9}
 {"timestamp": 1000, "input_length": 6, "output_length": 2}

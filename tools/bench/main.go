@@ -67,8 +67,7 @@ var benchmarks = []benchmark{
 	{"Generate 10,000 requests on 864 ranks", generateRequests},
 	{"Predict 16,384 ranks, plain NICs", predictRequests(plainNICs, targetRequests)},
 	{"Predict 16,384 ranks, full uplinks", predictRequests(fullUplinks, targetRequests)},
-	// A pattern's storage work takes memory for every rank, so the target does not fit.
-	{"Predict 16,384 ranks, shared storage", predictRequests(sharedStorage, 2000, "--prefix-hit-rate=0.5")},
+	{"Predict 16,384 ranks, shared storage", predictRequests(sharedStorage, targetRequests, "--prefix-hit-rate=0.5")},
 	// Last, since it leaves this process with thousands of threads.
 	{"Ring of 4,096 ranks in one process", largeRing},
 }

@@ -120,7 +120,6 @@ func newPattern(p *patterns.Pattern) pattern {
 		Name: p.Name, Class: p.Class, Bytes: p.Matrix.Bytes(), Op: p.Op, SrcMemory: p.SrcMemory, DstMemory: p.DstMemory, Shards: p.Shards,
 		BlockSize: p.BlockSize, BounceSize: p.BounceSize, BounceMin: p.BounceMinBlocks,
 		Start: p.Start.Seconds(), SleepBefore: p.SleepBefore.Seconds(), SleepAfter: p.SleepAfter.Seconds(), Flows: flows,
-		StorageRead: p.StorageRead, StorageWrite: p.StorageWrite,
 	}
 }
 

@@ -68,7 +68,7 @@ func (c *Config) workloadFiles() ([]atomicfile.File, error) {
 	flows, widest := 0, 0
 	for _, p := range c.Patterns {
 		// A storage size costs the loader no more than a flow.
-		entries := len(p.Matrix.Flows()) + len(withoutPadding(p.StorageRead)) + len(withoutPadding(p.StorageWrite))
+		entries := len(p.Matrix.Flows()) + writtenSizes(p.Reads()) + writtenSizes(p.Writes())
 		flows, widest = flows+entries, max(widest, entries)
 	}
 	switch {
@@ -204,11 +204,11 @@ func (c *Config) writeLines(w io.Writer) error {
 // storageValue is a pattern's storage key as JSON, or empty if it has none.
 func storageValue(p *patterns.Pattern) string {
 	var lists []string
-	if p.StorageRead != nil {
-		lists = append(lists, `"read":`+sizeList(p.StorageRead))
+	if reads := p.Reads(); len(reads) > 0 {
+		lists = append(lists, `"read":`+sizeList(reads))
 	}
-	if p.StorageWrite != nil {
-		lists = append(lists, `"write":`+sizeList(p.StorageWrite))
+	if writes := p.Writes(); len(writes) > 0 {
+		lists = append(lists, `"write":`+sizeList(writes))
 	}
 	if lists == nil {
 		return ""
@@ -225,14 +225,39 @@ func recordedValue(r *patterns.Recorded) string {
 		r.Bytes, r.Descriptors, exactNumber(r.PrepareMs), exactNumber(r.QueueMs), exactNumber(r.TransferMs), exactNumber(r.TaskMs))
 }
 
-func sizeList(sizes []int64) string {
-	return strings.ReplaceAll(fmt.Sprint(withoutPadding(sizes)), " ", ", ")
+// sizeList gives a size for each rank up to the last with work. If that would be
+// long and mostly zeros, it maps the ranks to their sizes.
+func sizeList(sizes patterns.StorageSizes) string {
+	if isMapped(sizes) {
+		mapping := []byte("{")
+		for i, r := range sizes {
+			if i > 0 {
+				mapping = append(mapping, ", "...)
+			}
+			mapping = fmt.Appendf(mapping, `"%d": %d`, r.Rank, r.Bytes)
+		}
+		return string(mapping) + "}"
+	}
+	return strings.ReplaceAll(fmt.Sprint(sizes.ByRank(listLength(sizes))), " ", ", ")
 }
 
-// withoutPadding drops the zeros at the end, which the loader puts back.
-func withoutPadding(sizes []int64) []int64 {
-	for len(sizes) > 0 && sizes[len(sizes)-1] == 0 {
-		sizes = sizes[:len(sizes)-1]
+func isMapped(sizes patterns.StorageSizes) bool {
+	const shortList, mostPerSize = 64, 4
+	return listLength(sizes) > max(shortList, mostPerSize*len(sizes))
+}
+
+// listLength leaves out the zeros at the end, which the loader puts back.
+func listLength(sizes patterns.StorageSizes) int {
+	if len(sizes) == 0 {
+		return 0
 	}
-	return sizes
+	return sizes[len(sizes)-1].Rank + 1
+}
+
+// writtenSizes counts those in a sizeList.
+func writtenSizes(sizes patterns.StorageSizes) int {
+	if isMapped(sizes) {
+		return len(sizes)
+	}
+	return listLength(sizes)
 }

@@ -66,7 +66,7 @@ func pooledFaults(w *patterns.Workload, name, class string, limits patterns.Budg
 }
 
 func mayHaveTraffic(p patterns.Pattern) bool {
-	return mayHaveFlows(p) || len(p.StorageRead)+len(p.StorageWrite) > 0
+	return mayHaveFlows(p) || len(p.Reads())+len(p.Writes()) > 0
 }
 
 // mayHaveFlows includes a matrix that could not be read, which has no ranks.

@@ -26,7 +26,7 @@ func (c *Coordinator) everyone() []int {
 // usesMemory reports whether any pattern with traffic has a kind of memory.
 func (c *Coordinator) usesMemory(kind patterns.Memory) bool {
 	return c.sends(kind) || slices.ContainsFunc(c.workload.Patterns, func(p patterns.Pattern) bool {
-		return p.StorageRead != nil && p.SrcMemory == kind || p.StorageWrite != nil && p.DstMemory == kind
+		return p.SrcMemory == kind && len(p.Reads()) > 0 || p.DstMemory == kind && len(p.Writes()) > 0
 	})
 }
 

@@ -56,11 +56,9 @@ func TotalBytes(w *patterns.Workload) (total int64, err error) {
 		if pattern.BlockSize > 0 {
 			room *= 2 + 2*alignment/float64(pattern.BlockSize)
 		}
-		for _, sizes := range [][]int64{pattern.StorageRead, pattern.StorageWrite} {
-			for _, size := range sizes {
-				if size != 0 {
-					room += float64(size)
-				}
+		for _, sizes := range []patterns.StorageSizes{pattern.Reads(), pattern.Writes()} {
+			for _, r := range sizes {
+				room += float64(r.Bytes)
 			}
 		}
 		spread += room

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ctperf/ctperf/internal/storage"
@@ -32,29 +33,29 @@ type StorageStep struct {
 }
 
 // HasStorage reports whether a pattern reads or writes.
-func HasStorage(p *patterns.Pattern) bool { return p.StorageRead != nil || p.StorageWrite != nil }
+func HasStorage(p *patterns.Pattern) bool {
+	return p.StorageRead != nil || p.StorageWrite != nil || len(p.SparseRead)+len(p.SparseWrite) > 0
+}
 
 // UsesStorage reports whether any pattern of a workload does.
 func UsesStorage(w *patterns.Workload) bool {
 	return slices.ContainsFunc(w.Patterns, func(p patterns.Pattern) bool { return HasStorage(&p) })
 }
 
-// StorageOf returns a pattern's bytes by rank in a direction, and their memory.
-func StorageOf(p *patterns.Pattern, direction storage.Direction) ([]int64, patterns.Memory) {
+// StorageOf returns a pattern's sizes in a direction, and their memory.
+func StorageOf(p *patterns.Pattern, direction storage.Direction) (patterns.StorageSizes, patterns.Memory) {
 	if direction == storage.Write {
-		return p.StorageWrite, p.DstMemory
+		return p.Writes(), p.DstMemory
 	}
-	return p.StorageRead, p.SrcMemory
+	return p.Reads(), p.SrcMemory
 }
 
 // Owners returns a pattern's senders and its ranks with storage work, in order.
 func Owners(p *patterns.Pattern) []int {
 	ranks := p.Matrix.Senders()
-	for _, sizes := range [][]int64{p.StorageRead, p.StorageWrite} {
-		for rank, bytes := range sizes {
-			if bytes > 0 {
-				ranks = append(ranks, rank)
-			}
+	for _, sizes := range []patterns.StorageSizes{p.Reads(), p.Writes()} {
+		for _, r := range sizes {
+			ranks = append(ranks, r.Rank)
 		}
 	}
 	return sortedSet(ranks)
@@ -89,22 +90,30 @@ func layOutStorage(w *patterns.Workload, budget int64, unchosen memory.Kind, ran
 	return storageOps
 }
 
+// storageOpsOf is in order of rank.
 func storageOpsOf(p *patterns.Pattern, unchosen memory.Kind) (storageOps []storageOp) {
-	if !HasStorage(p) {
-		return nil
-	}
-	for _, rank := range Owners(p) {
-		s := storageOp{rank: rank}
-		for direction := range storage.Directions {
-			if sizes, kind := StorageOf(p, direction); sizes != nil && sizes[rank] > 0 {
-				s.jobs[direction] = storage.Job{Direction: direction, Kind: kindOf(kind, unchosen), Bytes: sizes[rank]}
-			}
+	reads, writes := p.Reads(), p.Writes()
+	storageOps = slices.Grow(storageOps, max(len(reads), len(writes)))
+	for len(reads)+len(writes) > 0 {
+		s := storageOp{rank: min(firstRank(reads), firstRank(writes))}
+		if firstRank(reads) == s.rank {
+			s.jobs[storage.Read] = storage.Job{Direction: storage.Read, Kind: kindOf(p.SrcMemory, unchosen), Bytes: reads[0].Bytes}
+			reads = reads[1:]
 		}
-		if s != (storageOp{rank: rank}) {
-			storageOps = append(storageOps, s)
+		if firstRank(writes) == s.rank {
+			s.jobs[storage.Write] = storage.Job{Direction: storage.Write, Kind: kindOf(p.DstMemory, unchosen), Bytes: writes[0].Bytes}
+			writes = writes[1:]
 		}
+		storageOps = append(storageOps, s)
 	}
 	return storageOps
+}
+
+func firstRank(sizes patterns.StorageSizes) int {
+	if len(sizes) == 0 {
+		return math.MaxInt
+	}
+	return sizes[0].Rank
 }
 
 func withJobs(storageOps []*storageOp, direction storage.Direction) []*storageOp {

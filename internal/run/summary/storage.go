@@ -36,10 +36,9 @@ type storageOutcome struct {
 func newStorageRecord(p *patterns.Pattern, direction storage.Direction) storageRecord {
 	record := storageRecord{direction: direction}
 	sizes, _ := plan.StorageOf(p, direction)
-	for rank, bytes := range sizes {
-		if bytes > 0 {
-			record.ranks = append(record.ranks, rankRecord{rank: rank, bytes: bytes})
-		}
+	record.ranks = slices.Grow(record.ranks, len(sizes))
+	for _, r := range sizes {
+		record.ranks = append(record.ranks, rankRecord{rank: r.Rank, bytes: r.Bytes})
 	}
 	return record
 }
