@@ -77,10 +77,12 @@ func (d *Deployment) validateRequests(requests []trace.Request) error {
 		return errors.New("there are no requests")
 	}
 	var latest time.Duration
-	// At worst every rank of a decode stage gets a copy, and every prefill rank stores one.
+	// At worst every rank of a decode stage gets a copy, and every prefill rank with storage work stores one.
 	copies := d.Decode.TP * d.Decode.CP
-	if d.Storage != nil {
+	if d.Storage != nil && d.Storage.AllRanks {
 		copies = max(copies, d.Prefill.GPUs)
+	} else if d.Storage != nil {
+		copies = max(copies, d.Prefill.workerSize())
 	}
 	tokenBytes, stateBytes := d.mostBytes()
 	room := maxBytes / float64(copies)
