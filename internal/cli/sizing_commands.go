@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -17,10 +19,18 @@ type sizingView struct {
 }
 
 var (
-	batchView  = sizingView{sizing.ForBatch, oneRecord(sizing.Sizes.BatchRecord), sizing.WriteBatchTable, []string{"osl", "source", "destination"}}
+	batchView  = sizingView{sizing.Sizer{Lacks: lacksForKVCache, Size: sizing.SizeBatch}, oneRecord(sizing.Sizes.BatchRecord), sizing.WriteBatchTable, []string{"osl", "source", "destination"}}
 	ioView     = sizingView{sizing.ForIO, oneRecord(sizing.Sizes.IORecord), sizing.WriteIOTable, []string{"isl", "osl", "num-requests", "source", "destination"}}
 	groupsView = sizingView{sizing.ForGroups, groupRecords, sizing.WriteGroups, []string{"pp", "access-pattern", "osl", "source", "destination"}}
 )
+
+func lacksForKVCache(d sizing.Deployment) error {
+	err := sizing.ForBatch.Lacks(d)
+	if err != nil && d.File == "" {
+		return errors.Join(err, errors.New("or add --groups, which shows the size of the cache and needs none of these"))
+	}
+	return err
+}
 
 func oneRecord(record func(sizing.Sizes) sizing.Record) func(sizing.Sizes, string) []sizing.Record {
 	return func(s sizing.Sizes, _ string) []sizing.Record { return []sizing.Record{record(s)} }
@@ -49,7 +59,8 @@ model file, and give that as --model:
       - {name: linear, layers: [0-44/4, 1-45/4, 2-46/4], heads: 32, state_bytes: 65536}
 
 Layers count from 0, and /4 takes every fourth. Sizes are for one head of one
-layer. A group can also have fixed_bytes, window, chunk and compression.`
+layer. A group can also have fixed_bytes, window, chunk and compression.
+--format yaml prints any model as such a file, to start from.`
 
 func (a *app) kvcacheCommand() *cobra.Command {
 	var f sizingFlags
@@ -60,8 +71,12 @@ func (a *app) kvcacheCommand() *cobra.Command {
 		Long:  kvcacheHelp,
 		Example: `  ctperf kvcache --model kimi-k2.5 --dtype-size 1 --isl 8192 --page-size 32 --access-pattern layer
   ctperf kvcache --model minimax-m3 --tp 4 --groups
+  ctperf kvcache --model qwen3.5-397b --format yaml
   ctperf kvcache --model config.json --model-configs 'deployments/*.yaml' --format csv`,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if f.format == "yaml" {
+				return a.printModel(command, &f)
+			}
 			if !groups {
 				return a.printSizes(command, &f, batchView)
 			}
@@ -71,9 +86,23 @@ func (a *app) kvcacheCommand() *cobra.Command {
 			return a.printSizes(command, &f, groupsView)
 		},
 	}
-	f.define(command)
+	f.defineInput(command)
+	formatFlag(command.Flags(), &f.format, "text", "json", "csv", "yaml")
 	command.Flags().BoolVar(&groups, "groups", false, "show each group of layers and its share of the cache, in place of the I/Os")
 	return command
+}
+
+// printModel prints a model file, at the precision that the flags give.
+func (a *app) printModel(command *cobra.Command, f *sizingFlags) error {
+	all, err := a.sizeEach(f, sizing.ForGroups)
+	if err != nil {
+		return err
+	}
+	if len(all) > 1 {
+		return fmt.Errorf("--format yaml prints one model, and there are %d model configs; give at most one", len(all))
+	}
+	a.noticeUnusedFlags(command, "tp", "pp", "isl", "osl", "num-requests", "page-size", "access-pattern", "mtp-layers", "source", "destination")
+	return a.print(all[0].Model.WriteYAML)
 }
 
 func (a *app) ioSizeCommand() *cobra.Command {

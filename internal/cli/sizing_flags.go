@@ -38,8 +38,8 @@ func (f *sizingFlags) defineInput(command *cobra.Command) {
 	flags, d := command.Flags(), &f.deployment
 	flags.SortFlags = false
 	flags.StringVar(&f.model, "model", "", "a preset's `name`, a model file or a Hugging Face config.json")
-	flags.StringArrayVar(&f.files, "model-config", nil, "a deployment `file`; flags beat it")
-	flags.StringArrayVar(&f.globs, "model-configs", nil, "a `glob` of deployment files, in quotes")
+	flags.StringArrayVar(&f.files, "model-config", nil, "KVBench's model config, a `file` with strategy, runtime and system; flags beat it")
+	flags.StringArrayVar(&f.globs, "model-configs", nil, "a `glob` of KVBench's model configs, in quotes")
 	flags.Var(parsed(&d.TP, "count", "1", input.ParseCount), "tp", "tensor-parallel ranks")
 	flags.Var(parsed(&d.PP, "count", "1", input.ParseCount), "pp", "pipeline stages")
 	flags.Var(parsed(&d.ISL, "count", "", input.ParseCount), "isl", "a request's input tokens")
@@ -68,12 +68,17 @@ func (a *app) noticeUnusedFlags(command *cobra.Command, names ...string) {
 
 // sizeEach sizes the model in each deployment, or in none if one is bad.
 func (a *app) sizeEach(f *sizingFlags, sizer sizing.Sizer) ([]sizing.Sizes, error) {
+	deployments, err := sizing.Deployments(f.files, f.globs, f.deployment)
 	var m model.Model
 	modelErr := errors.New("--model is required: a preset such as llama-3.1-70b, a model file or a config.json")
 	if f.model != "" {
-		m, modelErr = model.Load(f.model)
+		// Files always have a precision, so any one tells whether the model's own is needed.
+		precision := f.deployment.Precision
+		if len(deployments) > 0 {
+			precision = deployments[0].Precision
+		}
+		m, modelErr = model.LoadSized(f.model, precision.Bytes())
 	}
-	deployments, err := sizing.Deployments(f.files, f.globs, f.deployment)
 	problems := []error{modelErr, ifUnreadable(err, "check the path, or give the deployment by flags such as --tp and --isl")}
 	if err == nil {
 		for _, d := range deployments {

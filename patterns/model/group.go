@@ -56,15 +56,15 @@ func (g Group) EntryBytes(elementSize int) int64 {
 
 func (g Group) hasEntries() bool { return g.KeyDim+g.ValueDim+g.FixedBytes > 0 }
 
-// TokenBytes is the size of a token in all the group's layers and heads. With
+// tokenBytes is the size of a token in all the group's layers and heads. With
 // compression it is the token's part of the entries, rounded up.
-func (g Group) TokenBytes(elementSize int) int64 {
+func (g Group) tokenBytes(elementSize int) int64 {
 	ratio := int64(max(1, g.Compression))
 	return (int64(len(g.Layers))*int64(g.Heads)*g.EntryBytes(elementSize) + ratio - 1) / ratio
 }
 
-// TotalStateBytes is the size of one request's state in all the group's layers and heads.
-func (g Group) TotalStateBytes() int64 { return int64(len(g.Layers)) * int64(g.Heads) * g.StateBytes }
+// totalStateBytes is the size of one request's state in all the group's layers and heads.
+func (g Group) totalStateBytes() int64 { return int64(len(g.Layers)) * int64(g.Heads) * g.StateBytes }
 
 // KeepsAll reports whether the group has entries for all of a request, however long.
 func (g Group) KeepsAll() bool { return g.hasEntries() && g.Window == 0 && g.Chunk == 0 }
@@ -126,12 +126,12 @@ func (m Model) MainGroup() Group {
 		if !g.KeepsAll() {
 			return 0
 		}
-		return g.TokenBytes(m.ElementSize)
+		return g.tokenBytes(m.ElementSize)
 	}
 	return slices.MaxFunc(groups, func(a, b Group) int {
 		return cmp.Or(
 			cmp.Compare(growth(a), growth(b)),
-			cmp.Compare(a.TokenBytes(m.ElementSize), b.TokenBytes(m.ElementSize)),
-			cmp.Compare(a.TotalStateBytes(), b.TotalStateBytes()))
+			cmp.Compare(a.tokenBytes(m.ElementSize), b.tokenBytes(m.ElementSize)),
+			cmp.Compare(a.totalStateBytes(), b.totalStateBytes()))
 	})
 }

@@ -93,7 +93,7 @@ func FuzzModelFiles(f *testing.F) {
 		if err != nil {
 			return
 		}
-		m, err := fromFile(path, file)
+		m, err := fromFile(path, file, 0)
 		if err != nil {
 			return
 		}

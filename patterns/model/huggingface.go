@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,33 +20,37 @@ type config struct {
 	layers, mtpLayers, hiddenSize, heads int
 }
 
-func fromHuggingFace(path string, file yamldoc.Map) (Model, error) {
+func fromHuggingFace(path string, file yamldoc.Map, elementSize int) (Model, error) {
 	c := configOf(file)
-	m := Model{Layers: c.layers, MTPLayers: c.mtpLayers, HiddenSize: c.hiddenSize, Heads: c.heads, Experts: expertsOf(c)}
+	m := Model{Layers: c.layers, MTPLayers: c.mtpLayers, HiddenSize: c.hiddenSize, Heads: c.heads,
+		ElementSize: defaultElementSize, Experts: expertsOf(c)}
 	l := layoutOf(c)
 	c.refuseWhatIsNot(l)
-	if err := file.Err(); err != nil {
-		return Model{}, err
+	if file.Err() == nil {
+		m.readLayout(c, l)
 	}
-	if l.groups == nil {
-		m.readUniform(c)
-	} else {
-		m.Groups, m.mtpGroups = splitMTP(l.groups(c), m.Layers)
-		if len(m.Groups) == 0 && file.Err() == nil {
-			c.Failf(l.key, "no layer of this model keeps a cache")
-		}
+	if err := m.checkRead(path, file); err != nil {
+		return Model{}, fmt.Errorf("%w\nto size this model, %s", err, groupsAdvice)
 	}
-	if err := m.readElementSize(path, file, c); err != nil {
+	if err := m.chooseElementSize(path, file, c, elementSize); err != nil {
 		return Model{}, err
 	}
 	modelTypes := []string{file.Text("model_type"), c.family}
-	if err := m.checkRead(path, file); err != nil {
-		return Model{}, err
-	}
 	if i := slices.IndexFunc(modelTypes, func(name string) bool { return !l.isChecked(name) }); i >= 0 {
 		m.Notes = append(m.Notes, uncheckedNote(modelTypes[i], m))
 	}
 	return m, nil
+}
+
+func (m *Model) readLayout(c config, l layout) {
+	if l.groups == nil {
+		m.readUniform(c)
+		return
+	}
+	m.Groups, m.mtpGroups = splitMTP(l.groups(c), m.Layers)
+	if len(m.Groups) == 0 && c.Err() == nil {
+		c.Failf(l.key, "no layer of this model keeps a cache")
+	}
 }
 
 func configOf(file yamldoc.Map) config {

@@ -28,8 +28,17 @@ var fileFormat = yamldoc.Format{MaxBytes: maxFileBytes, Advice: "name a model fi
 //
 // The model's cache is valid. Its HiddenSize is zero if a file does not give
 // it, which Validate reports.
-func Load(nameOrPath string) (Model, error) {
+func Load(nameOrPath string) (Model, error) { return LoadSized(nameOrPath, 0) }
+
+// LoadSized is Load for a cache whose elements take that many bytes, or the model's
+// own if it is 0. With a size, a checkpoint whose precision Load refuses, such as
+// NVFP4, gets only a note.
+func LoadSized(nameOrPath string, elementSize int) (Model, error) {
+	if err := within("the element size", elementSize, 0, maxElementSize); err != nil {
+		return Model{}, err
+	}
 	if m, ok := presetNamed(nameOrPath); ok {
+		m.ElementSize = cmp.Or(elementSize, m.ElementSize)
 		return m, nil
 	}
 	path := nameOrPath
@@ -42,7 +51,7 @@ func Load(nameOrPath string) (Model, error) {
 	if err != nil {
 		return Model{}, err
 	}
-	m, err := fromFile(path, file)
+	m, err := fromFile(path, file, elementSize)
 	if err != nil {
 		return Model{}, err
 	}
@@ -50,14 +59,10 @@ func Load(nameOrPath string) (Model, error) {
 	return m, nil
 }
 
-func fromFile(path string, file yamldoc.Map) (Model, error) {
+func fromFile(path string, file yamldoc.Map, elementSize int) (Model, error) {
 	switch {
 	case file.Has("num_hidden_layers"), file.Has("text_config"), file.Has("model_type"), file.Has("architectures"):
-		m, err := fromHuggingFace(path, file)
-		if err != nil {
-			return Model{}, fmt.Errorf("%w\nto size this model, %s", err, groupsAdvice)
-		}
-		return m, nil
+		return fromHuggingFace(path, file, elementSize)
 	case file.Has("strategy"), file.Has("runtime"):
 		file.Failf("", "this describes a deployment, not a model")
 		return Model{}, file.Err()
@@ -66,6 +71,7 @@ func fromFile(path string, file yamldoc.Map) (Model, error) {
 		return Model{}, file.Err()
 	}
 	m := fromModelFile(file)
+	m.ElementSize = cmp.Or(elementSize, m.ElementSize)
 	m.completeFromPreset()
 	return m, m.checkRead(path, file)
 }

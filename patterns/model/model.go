@@ -69,7 +69,7 @@ func (m Model) TokensKept(layer, tokens int) int {
 // out the states.
 func (m Model) BytesPerToken() (bytes int64) {
 	for _, g := range m.Cache() {
-		bytes += g.TokenBytes(m.ElementSize)
+		bytes += g.tokenBytes(m.ElementSize)
 	}
 	return bytes
 }
@@ -78,7 +78,7 @@ func (m Model) BytesPerToken() (bytes int64) {
 func (m Model) LongBytesPerToken() (bytes int64) {
 	for _, g := range m.Cache() {
 		if g.KeepsAll() {
-			bytes += g.TokenBytes(m.ElementSize)
+			bytes += g.tokenBytes(m.ElementSize)
 		}
 	}
 	return bytes
@@ -87,7 +87,7 @@ func (m Model) LongBytesPerToken() (bytes int64) {
 // StateBytes is the size of one request's states, whatever its length.
 func (m Model) StateBytes() (bytes int64) {
 	for _, g := range m.Cache() {
-		bytes += g.TotalStateBytes()
+		bytes += g.totalStateBytes()
 	}
 	return bytes
 }

@@ -23,10 +23,7 @@ func (m Model) WithMTP(layers int) (Model, error) {
 	case layers == 0 && len(m.Groups) == 0:
 		return m, nil
 	}
-	if len(m.Groups) == 0 && m.Window == 0 && len(m.mtpGroups) == 0 {
-		// All the model's layers are alike, and so is an MTP layer.
-		_, m.mtpGroups = splitMTP([]Group{m.MainGroup().in(firstLayers(m.Layers + m.MTPLayers))}, m.Layers)
-	}
+	m.mtpGroups = m.allMTPGroups()
 	own, _ := splitMTP(m.Cache(), m.Layers)
 	added, _ := splitMTP(m.mtpGroups, m.Layers+layers)
 	for i := range layers {
@@ -36,6 +33,16 @@ func (m Model) WithMTP(layers int) (Model, error) {
 	}
 	m.Groups = slices.Concat(own, added)
 	return m, m.validateGroups()
+}
+
+// allMTPGroups are the groups of the MTP layers, whether they are on or off.
+func (m Model) allMTPGroups() []Group {
+	if len(m.Groups) > 0 || m.Window > 0 || len(m.mtpGroups) > 0 {
+		return m.mtpGroups
+	}
+	// All the model's layers are alike, and so is an MTP layer.
+	_, mtp := splitMTP([]Group{m.MainGroup().in(firstLayers(m.Layers + m.MTPLayers))}, m.Layers)
+	return mtp
 }
 
 // splitMTP parts the groups at the first MTP layer, and drops those with no layers.

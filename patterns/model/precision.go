@@ -21,6 +21,29 @@ const (
 
 var quantizationFormat = yamldoc.Format{MaxBytes: maxFileBytes, Advice: "download it again with the config.json beside it"}
 
+const precisionAdvice = `to size this model, give the bytes of an element with --dtype-size
+for an NVFP4 cache, print a model file with "ctperf kvcache --model MODEL --dtype-size 1 --format yaml", and replace
+key_dim and value_dim with fixed_bytes, at 9 bytes for 16 elements: 144 for keys and values that are each 128 wide`
+
+// chooseElementSize takes the given size, or the checkpoint's if that is 0.
+func (m *Model) chooseElementSize(path string, file yamldoc.Map, c config, given int) error {
+	stated := *m
+	err := stated.readElementSize(path, file, c)
+	err = errors.Join(file.Err(), err)
+	switch {
+	case given == 0 && err != nil:
+		return fmt.Errorf("%w\n%s", err, precisionAdvice)
+	case given == 0:
+		*m = stated
+		return nil
+	case err != nil:
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		m.Notes = append(m.Notes, "the sizes are for the given precision, and not the checkpoint's: "+cause)
+	}
+	m.ElementSize = given
+	return nil
+}
+
 // readElementSize ignores the weights' precision, which is not the cache's.
 func (m *Model) readElementSize(path string, file yamldoc.Map, c config) error {
 	inConfig := statedElementSize(c.Map.Map("quantization_config"))

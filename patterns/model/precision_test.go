@@ -67,3 +67,30 @@ func TestStatesAndIndexKeysKeepTheirOwnPrecision(t *testing.T) {
 		}
 	}
 }
+
+func TestAGivenSizeBeatsAQuantizationThatCannotBeSized(t *testing.T) {
+	for _, files := range []map[string]string{
+		{"config.json": typed("llama", ""), "hf_quant_config.json": strings.Replace(fp8Cache, "FP8", "NVFP4", 1)},
+		{"config.json": typed("llama", `"quantization_config": {"kv_cache_scheme": {"num_bits": 4}}, `)},
+	} {
+		folder := folderOf(t, files)
+		if _, err := Load(folder); err == nil || !strings.Contains(err.Error(), "144") {
+			t.Errorf("%v: the refusal lacks the recipe: %v", files, err)
+		}
+		if m, err := LoadSized(folder, 1); err != nil || m.ElementSize != 1 || len(m.Notes) != 1 || !strings.Contains(m.Notes[0], "kv_cache_") {
+			t.Errorf("%v: %d bytes, notes %q, %v", files, m.ElementSize, m.Notes, err)
+		}
+	}
+}
+
+func TestAGivenSizeHidesNoOtherProblem(t *testing.T) {
+	if _, err := LoadSized(write(t, "config.json", typed("llama", `"head_dim": "wide", `)), 1); err == nil {
+		t.Error("a bad head_dim passed")
+	}
+	if _, err := LoadSized("llama-3.1-8b", -1); err == nil {
+		t.Error("a negative size passed")
+	}
+	if m, err := LoadSized("llama-3.1-8b", 1); err != nil || m.BytesPerToken() != 65_536 {
+		t.Errorf("%d bytes a token, %v", m.BytesPerToken(), err)
+	}
+}

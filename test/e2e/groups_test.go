@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -53,18 +54,19 @@ groups:
 	with := func(more ...string) *process { return ctperf(t, append(more, args...)...) }
 	const table = `toy: 2048 bytes a token (1024 in a long request) and 16 KiB of state a request, with 16-bit elements
 
-Group     Layers  Heads   Keeps  Bytes/Token  TP4 Rank   State  TP4 Rank   Cache   Share   Page
-full           1      2     all          512       256     0 B       0 B  32 KiB   36.4%  4 KiB
-near           1      4  last 8         1024       256     0 B       0 B   8 KiB    9.1%  4 KiB
-linear         2      8   state            0         0  16 KiB     4 KiB  16 KiB   18.2%  2 KiB
-MTP full       1      2     all          512       256     0 B       0 B  32 KiB   36.4%  4 KiB
-Total                                   2048       768  16 KiB     4 KiB  88 KiB  100.0%
+Group     Layers  Heads   Keeps  Bytes/Token  TP4 Rank   State  TP4 Rank   Cache  TP4 Rank   Share   Page
+full           1      2     all          512       256     0 B       0 B  32 KiB    16 KiB   36.4%  4 KiB
+near           1      4  last 8         1024       256     0 B       0 B   8 KiB     2 KiB    9.1%  4 KiB
+linear         2      8   state            0         0  16 KiB     4 KiB  16 KiB     4 KiB   18.2%  2 KiB
+MTP full       1      2     all          512       256     0 B       0 B  32 KiB    16 KiB   36.4%  4 KiB
+Total                                   2048       768  16 KiB     4 KiB  88 KiB    38 KiB  100.0%
 `
 	if got := with("kvcache", "--groups").exits(0, "--access-pattern does not change").stdout.String(); got != table {
 		t.Errorf("got\n%s", got)
 	}
 	for _, c := range []struct{ command, column, want string }{
 		{"kvcache --groups", "rank_state_bytes", "0 0 4096 0"},
+		{"kvcache --groups", "rank_cache_bytes", "16384 2048 4096 16384"},
 		{"kvcache", "state_bytes", "16384"},
 		{"io-size", "long_kv_bytes_per_token", "1024"},
 		{"plan", "max_batch_size", "22"},
@@ -94,5 +96,39 @@ func TestGroupsOfUncheckedModelsComeWithANotice(t *testing.T) {
 func TestSizingAsksForEveryMissingFlagAtOnce(t *testing.T) {
 	for _, command := range []string{"kvcache", "plan", "profile"} {
 		ctperf(t, command).exits(2, "--model is required", "give --page-size", "give --access-pattern", "give --isl")
+	}
+}
+
+func TestKVCachePointsToGroupsWhenADeploymentIsMissing(t *testing.T) {
+	ctperf(t, "kvcache", "--model", "MiniMax-M3", "--tp", "4").exits(2, "give --isl", "add --groups")
+	if help := ctperf(t, "kvcache", "--help").exits(0).stdout.String(); strings.Contains(help, "deployment file") {
+		t.Errorf("the help gives KVBench's file the name of TensorRT-LLM's:\n%s", help)
+	}
+}
+
+func TestAPrintedModelFileKeepsThePrecisionFlags(t *testing.T) {
+	sized := []string{"kvcache", "--model", "nemotron-3-ultra", "--dtype-size", "1", "--state-dtype-size", "2"}
+	file := config(t, ctperf(t, append(sized, "--format", "yaml")...).exits(0).stdout.String())
+	want := ctperf(t, append(sized, "--groups")...).exits(0).stdout.String()
+	if got := ctperf(t, "kvcache", "--model", file, "--groups").exits(0).stdout.String(); got != want || !strings.Contains(got, "6144 bytes a token and 197.06 MiB") {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+	ctperf(t, "kvcache", "--model", "qwen3-8b", "--state-dtype-size", "2", "--groups").exits(2, "--state-dtype-size", "no linear or Mamba state")
+	ctperf(t, "kvcache", "--model", "qwen3-8b", "--format", "yaml", "--model-config", config(t, "runtime: {isl: 1}"),
+		"--model-config", config(t, "runtime: {isl: 2}")).exits(2, "prints one model")
+}
+
+func TestAGivenSizeBeatsAnNVFP4Checkpoint(t *testing.T) {
+	folder := t.TempDir()
+	for name, content := range map[string]string{
+		"config.json":          `{"model_type": "llama", "num_hidden_layers": 4, "hidden_size": 512, "num_attention_heads": 8}`,
+		"hf_quant_config.json": `{"quantization": {"kv_cache_quant_algo": "NVFP4"}}`,
+	} {
+		must(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
+	}
+	args := []string{"kvcache", "--model", folder, "--groups", "--format", "json"}
+	ctperf(t, args...).exits(2, "NVFP4", "--dtype-size", "fixed_bytes")
+	if got := cacheShareOf(t, ctperf(t, append(args, "--dtype-size", "1")...).exits(0, "NVFP4")); got.Token != 4096 {
+		t.Errorf("got %d bytes a token", got.Token)
 	}
 }

@@ -54,8 +54,12 @@ func ParseElementSize(text string) (Precision, error) {
 	return "", errors.New("neither 1 nor 2")
 }
 
-func (p Precision) bytes() int {
-	if strings.HasSuffix(string(p), "16") {
+// Bytes is the size of an element, or 0 if the precision is not set.
+func (p Precision) Bytes() int {
+	switch {
+	case p == "":
+		return 0
+	case strings.HasSuffix(string(p), "16"):
 		return 2
 	}
 	return 1

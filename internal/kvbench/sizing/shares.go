@@ -48,16 +48,24 @@ func (s *Sizes) addShares() error {
 }
 
 // amounts are the bytes of some groups, in all and on one tensor-parallel rank.
-type amounts struct{ token, state, rankToken, rankState, cache int64 }
+type amounts struct{ token, state, rankToken, rankState, cache, rankCache int64 }
 
 func (s Sizes) amountsOf(shares ...Share) (a amounts) {
 	for _, share := range shares {
-		onRank := share.OnRank(s.TP)
-		a.token += share.TokenBytes(s.Model.ElementSize)
-		a.state += share.TotalStateBytes()
-		a.rankToken += onRank.TokenBytes(s.Model.ElementSize)
-		a.rankState += onRank.TotalStateBytes()
+		part := share.OnRank(s.TP)
+		whole, onRank := s.modelOf(share.Group), s.modelOf(part)
+		a.token += whole.BytesPerToken()
+		a.state += whole.StateBytes()
+		a.rankToken += onRank.BytesPerToken()
+		a.rankState += onRank.StateBytes()
 		a.cache += share.CacheBytes
+		a.rankCache += share.CacheBytes / int64(share.Heads) * int64(part.Heads)
 	}
 	return a
+}
+
+// modelOf returns the model with only that group.
+func (s Sizes) modelOf(g model.Group) model.Model {
+	s.Model.Groups = []model.Group{g}
+	return s.Model
 }

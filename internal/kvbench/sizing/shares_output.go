@@ -50,7 +50,7 @@ func (s Sizes) amountFields(shares ...Share) Record {
 	return Record{
 		Number("kv_bytes_per_token", a.token), Number("state_bytes", a.state),
 		Number("rank_kv_bytes_per_token", a.rankToken), Number("rank_state_bytes", a.rankState),
-		optional("cache_bytes", a.cache, s.ISL > 0),
+		optional("cache_bytes", a.cache, s.ISL > 0), optional("rank_cache_bytes", a.rankCache, s.ISL > 0),
 	}
 }
 
@@ -106,6 +106,7 @@ func (s Sizes) groupGrid() text.Grid {
 	column("State", hasState, func(a amounts) string { return matrix.FormatSize(a.state) })
 	column(onRank, hasState && s.TP > 1, func(a amounts) string { return matrix.FormatSize(a.rankState) })
 	column("Cache", s.ISL > 0, func(a amounts) string { return matrix.FormatSize(a.cache) })
+	column(onRank, s.ISL > 0 && s.TP > 1, func(a amounts) string { return matrix.FormatSize(a.rankCache) })
 	column("Share", s.CacheBytes > 0, func(a amounts) string { return fmt.Sprintf("%.1f%%", 100*float64(a.cache)/float64(s.CacheBytes)) })
 	if s.PageSize > 0 {
 		grid[0] = append(grid[0], "Page")

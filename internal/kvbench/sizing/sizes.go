@@ -1,6 +1,7 @@
 package sizing
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -100,9 +101,7 @@ func SizeIO(m model.Model, d Deployment) (Sizes, error) {
 
 // deployed returns the model at the deployment's precision, if its TP is possible.
 func deployed(m model.Model, d Deployment) (model.Model, error) {
-	if d.Precision != "" {
-		m.ElementSize = d.Precision.bytes()
-	}
+	m.ElementSize = cmp.Or(d.Precision.Bytes(), m.ElementSize)
 	return m, m.CheckTP(d.TP)
 }
 
