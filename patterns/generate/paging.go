@@ -64,7 +64,7 @@ func (d *Deployment) largestPage() (largest int64, uniform bool) {
 	uniform = true
 	if d.Paging.SpansLayers {
 		stages := max(d.Prefill.PP, d.Decode.PP)
-		layers, uniform = (d.Model.Layers+stages-1)/stages, len(d.Model.Groups) == 0 && len(groups) == 1
+		layers, uniform = (d.Model.Layers+stages-1)/stages, len(groups) == 1 && len(groups[0].Layers) == d.Model.Layers
 	}
 	for i := range groups {
 		g := &groups[i]

@@ -21,9 +21,9 @@ const (
 
 var quantizationFormat = yamldoc.Format{MaxBytes: maxFileBytes, Advice: "download it again with the config.json beside it"}
 
-const precisionAdvice = `to size this model, give the bytes of an element with --dtype-size
-for an NVFP4 cache, print a model file with "ctperf kvcache --model MODEL --dtype-size 1 --format yaml", and replace
-key_dim and value_dim with fixed_bytes, at 9 bytes for 16 elements: 144 for keys and values that are each 128 wide`
+const precisionAdvice = `for an NVFP4 cache, print a model file with "ctperf kvcache --model MODEL --dtype-size 1 --format yaml", ` +
+	"and replace key_dim and value_dim with fixed_bytes, at 9 bytes for 16 elements: 144 if both are 128\n" +
+	"for any other, give the bytes of an element with --dtype-size, or " + groupsAdvice
 
 // chooseElementSize takes the given size, or the checkpoint's if that is 0.
 func (m *Model) chooseElementSize(path string, file yamldoc.Map, c config, given int) error {

@@ -40,7 +40,7 @@ func TestAChangedOrUncheckedModelLoadsBack(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m.Name, m.ElementSize = "a: \"b\" # \x1b\n", 1
+	m.Name, m.ElementSize = "a: \"b\" # \x1b\nc", 1
 	checkRoundTrip(t, m)
 	checkRoundTrip(t, mustLoad(t, write(t, "new.json", typed("new", ""))))
 }

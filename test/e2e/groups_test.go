@@ -132,3 +132,22 @@ func TestAGivenSizeBeatsAnNVFP4Checkpoint(t *testing.T) {
 		t.Errorf("got %d bytes a token", got.Token)
 	}
 }
+
+func TestAPrintedModelFileGeneratesThePresetsWorkload(t *testing.T) {
+	workload := func(model string) string {
+		folder := filepath.Join(t.TempDir(), "out")
+		ctperf(t, "generate", "--model", model, "--num-user-requests", "2", "--isl-mean", "1024", "--prefill-workers", "1", "--decode-workers", "1",
+			"--page-size", "16", "--access-pattern", "block", "--results-dir", folder).exits(0)
+		content, err := os.ReadFile(filepath.Join(folder, "metadata.yaml"))
+		must(t, err)
+		_, patterns, found := strings.Cut(string(content), "traffic_patterns:")
+		if !found {
+			t.Fatalf("no patterns in\n%s", content)
+		}
+		return patterns
+	}
+	file := config(t, ctperf(t, "kvcache", "--model", "qwen3-8b", "--format", "yaml").exits(0).stdout.String())
+	if got, want := workload(file), workload("qwen3-8b"); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
