@@ -63,9 +63,9 @@ func (e *endFlags) orFile(f *generateFlags, pool *generate.Pool, w trtllm.Worker
 }
 
 // model is the checkpoint that the file names if it is on this host, or else a preset of its name.
-func (file *deploymentFile) model() (m model.Model, err error) {
+func (file *deploymentFile) model(elementSize int) (m model.Model, err error) {
 	if exists(file.ModelPath) {
-		return model.Load(file.ModelPath)
+		return model.LoadSized(file.ModelPath, elementSize)
 	}
 	const remedy = "give --model, with a preset or the model's config.json"
 	if len(file.ModelNames) == 0 {
@@ -113,9 +113,6 @@ func (f *generateFlags) sizeOrFile(flag string, target *int, key, typeName strin
 // applyDeployment takes from the file what depends on the model.
 func (a *app) applyDeployment(f *generateFlags, m model.Model) error {
 	file := &f.file
-	if err := f.sizeOrFile("dtype-size", &f.custom.ElementSize, "dtype", file.Cache.Type); err != nil {
-		return err
-	}
 	if source := cmp.Or(f.model, file.ModelPath); f.custom.ElementSize == 0 && (isPreset(source) || !exists(source)) {
 		a.console.Notice(fmt.Sprintf("%s: the cache's dtype is the checkpoint's own, and %d bytes an element are assumed; "+
 			"if its cache is FP8, give --dtype-size 1, or its folder as --model", file.path, m.ElementSize))

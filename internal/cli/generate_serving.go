@@ -47,13 +47,18 @@ func (a *app) servingPatterns(f *generateFlags) ([]patterns.Pattern, []patterns.
 }
 
 func (a *app) chosenModel(f *generateFlags) (m model.Model, err error) {
+	if f.has("deployment") {
+		if err := f.sizeOrFile("dtype-size", &f.custom.ElementSize, "dtype", f.file.Cache.Type); err != nil {
+			return m, err
+		}
+	}
 	switch {
 	case f.has("model"):
-		m, err = model.Load(f.model)
+		m, err = model.LoadSized(f.model, f.custom.ElementSize)
 	case f.has("hidden-size"):
 		m, err = f.customModel()
 	default:
-		m, err = f.file.model()
+		m, err = f.file.model(f.custom.ElementSize)
 	}
 	if err != nil {
 		return m, err
