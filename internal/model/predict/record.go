@@ -74,25 +74,3 @@ func (m *model) recordUnloaded(ctx context.Context, recorder *summary.Recorder, 
 	}
 	return m.simulate(nil).recordIsolated(ctx, recorder, single)
 }
-
-func (s *simulation) recordIsolated(ctx context.Context, recorder *summary.Recorder, single bool) error {
-	var rows []summary.Run
-	for _, units := range s.plan.Isolated {
-		for number := units.First; number < units.End; number++ {
-			u, err := s.runIsolated(ctx, number)
-			switch {
-			case err != nil:
-				return err
-			case single:
-				rows = append(rows, u.run)
-			default:
-				recorder.AddIsolated(s.plan.Units[number].Pattern, []summary.Run{u.run})
-			}
-		}
-	}
-	s.reportProgress()
-	if single {
-		recorder.AddIsolated(0, rows)
-	}
-	return nil
-}

@@ -25,6 +25,7 @@ type simulation struct {
 	units   []unit
 	// steps has those of each unit together, in order of rank.
 	steps []step
+	// ranks is nil in the isolated runs, where no work waits for any other.
 	ranks *scheduler.Group
 	// postedUntil is, by rank, when it has paid for all its fragments so far.
 	postedUntil []time.Duration
@@ -75,7 +76,7 @@ func simulate(p *plan.Plan, network *fabric.Network, streams []stream) *simulati
 	rate := func(link fabric.Link) float64 { return network.Rate(link % fabric.Link(network.Links())) }
 	s := &simulation{
 		plan: p, network: network, sharing: fair.New[transfer](sets*network.Links(), rate), limit: fair.Never,
-		units: make([]unit, len(p.Units)), ranks: scheduler.NewGroup(p.Ranks), postedUntil: make([]time.Duration, sets*len(p.Ranks)),
+		units: make([]unit, len(p.Units)), postedUntil: make([]time.Duration, sets*len(p.Ranks)),
 		background: load{streams: streams, bursts: make([]burst, len(streams)), due: queue.New[time.Duration](len(streams))},
 	}
 	s.indexSteps()
@@ -109,41 +110,26 @@ func (s *simulation) stepOf(unit, rank int) *step {
 
 // runTogether runs the whole list under the release rule.
 func (s *simulation) runTogether(ctx context.Context, start time.Duration, pace *scheduler.Pace) error {
-	everyone := make([]int, len(s.plan.Ranks))
-	for rank := range everyone {
-		everyone[rank] = rank
-	}
 	defer s.reportProgress()
-	return s.run(ctx, scheduler.Round{Units: s.plan.Workload, At: start, WithSleeps: true, Pace: pace}, everyone)
-}
-
-// runIsolated runs one unit without its sleeps, once all else has ended.
-func (s *simulation) runIsolated(ctx context.Context, number int) (*unit, error) {
-	round := scheduler.Round{Units: plan.Range{First: number, End: number + 1}, At: s.horizon}
-	return &s.units[number], s.run(ctx, round, s.plan.Units[number].Actors)
-}
-
-func (s *simulation) run(ctx context.Context, round scheduler.Round, actors []int) error {
-	for _, rank := range actors {
-		s.ranks.Ranks[rank].Start(round)
-		s.act(round.At)
+	s.ranks = scheduler.NewGroup(s.plan.Ranks)
+	for rank := range s.ranks.Ranks {
+		s.ranks.Ranks[rank].Start(scheduler.Round{Units: s.plan.Workload, At: start, WithSleeps: true, Pace: pace})
+		s.act(start)
 	}
 	if err := s.drain(ctx, s.hasWork); err != nil {
 		return err
 	}
-	for _, rank := range actors {
+	for rank := range s.ranks.Ranks {
 		s.horizon = max(s.horizon, s.ranks.Ranks[rank].FreeAt())
 	}
 	if s.horizon >= fair.Never {
 		return errEndless
 	}
-	for number := round.Units.First; number < round.Units.End; number++ {
+	for number := range s.plan.Workload.End {
 		if u := &s.units[number]; len(u.steps) > 0 {
 			leader := s.stepOf(number, s.plan.Units[number].Leader)
 			u.run.Release, u.run.Due = s.ranks.Ranks[leader.rank].Times(int(leader.ofRank))
-			if round.WithSleeps {
-				u.run.Arrival = round.At + round.Pace.Arrival(leader.Start)
-			}
+			u.run.Arrival = start + pace.Arrival(leader.Start)
 		}
 	}
 	return nil

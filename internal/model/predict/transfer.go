@@ -142,12 +142,22 @@ func (s *simulation) finish(t transfer, end ending, now time.Duration) {
 	s.finished++
 	s.quietSince = now
 	if t.flow == aJob {
+		if u.run.Jobs[st.job] == nil {
+			u.run.Jobs[st.job] = make([]summary.JobRun, 0, len(u.steps))
+		}
 		u.run.Jobs[st.job] = append(u.run.Jobs[st.job], summary.JobRun{Rank: int(st.rank), Begin: t.began, End: end.at})
 		u.lastJob[st.job].keepLater(end)
-		s.ranks.Ranks[st.rank].JobDone(int(st.ofRank), st.job, end.at)
 	} else {
 		u.run.Flows = append(u.run.Flows, summary.FlowRun{Flow: st.Flows[t.flow].Index, PostBegin: t.began, PostEnd: t.began, Done: end.at})
 		u.lastFlow.keepLater(end)
+	}
+	switch {
+	case s.ranks == nil:
+		s.horizon = max(s.horizon, end.at)
+		return
+	case t.flow == aJob:
+		s.ranks.Ranks[st.rank].JobDone(int(st.ofRank), st.job, end.at)
+	default:
 		s.ranks.Ranks[st.rank].FlowDone(int(st.ofRank), int(t.flow), end.at)
 	}
 	s.act(now)

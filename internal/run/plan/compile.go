@@ -26,7 +26,8 @@ type Options struct {
 	// with no pattern in common never hear from each other.
 	Unchained bool
 	// StepsOnly leaves out what only a real run needs: the offsets of flows,
-	// receive regions, target-side packing, peers and the handovers between isolated units.
+	// receive regions, target-side packing, peers, the handovers between isolated units,
+	// and the units that isolate a pattern's reads, transfers and writes from each other.
 	StepsOnly bool
 }
 
@@ -112,7 +113,7 @@ func Compile(w *patterns.Workload, options Options) (*Plan, error) {
 		p.Isolated = []Range{{1, len(p.Units)}}
 	} else {
 		p.Isolated = splitAtReuse(placed, storageOps)
-		if slices.ContainsFunc(storageOps, func(s []storageOp) bool { return len(s) > 0 }) {
+		if !options.StepsOnly && slices.ContainsFunc(storageOps, func(s []storageOp) bool { return len(s) > 0 }) {
 			p.isolateStages(w, placed, storageOps)
 		}
 	}

@@ -23,6 +23,20 @@ type Sharing[T any] struct {
 	ends         queue.Queue[time.Duration]
 	spare, ended []*flow[T]
 	standing     []standing[T]
+	// hops counts those of all flows under way.
+	hops int
+	// fillings is by link, and room that each of the refills uses again.
+	fillings []filling
+	refills  uint32
+	limits
+}
+
+// The limits say when the ways of settling that suit many flows take over.
+type limits struct {
+	// leastPooled is the flows that a link must hold to pool some.
+	leastPooled int
+	// spareVisits are those to flows that settling may take, beyond what a refill would.
+	spareVisits int
 }
 
 type link[T any] struct {
@@ -31,7 +45,9 @@ type link[T any] struct {
 	// share is the rate of the flows that it holds, of which there are held.
 	share float64
 	held  int
+	// Neither flows nor load has those in its own pool, which may be nil.
 	flows []*flow[T]
+	pool  *pool[T]
 }
 
 type flow[T any] struct {
@@ -40,6 +56,11 @@ type flow[T any] struct {
 	holder fabric.Link
 	// standing is 0 for a flow that ends.
 	standing Standing
+	// refills is the Sharing's count when one last gave it a rate.
+	refills uint32
+	// A pooled flow has a place in its holder's pool, which keeps its rate and its end.
+	place  int32
+	pooled bool
 	// left is the bytes that it had to go at the instant since.
 	left                  float64
 	since, end, heldSince time.Duration
@@ -57,6 +78,7 @@ type hop struct {
 // New returns idle links at instant zero. Their rates are in bytes a second.
 func New[T any](links int, rate func(fabric.Link) float64) *Sharing[T] {
 	s := &Sharing[T]{links: make([]link[T], links), unsettled: queue.New[float64](links), ends: queue.New[time.Duration](links)}
+	s.limits = limits{leastPooled: 64, spareVisits: 1 << 12}
 	for i := range s.links {
 		s.links[i].capacity = rate(fabric.Link(i)) / float64(time.Second)
 	}
@@ -75,7 +97,7 @@ func (s *Sharing[T]) start(tag T, bytes float64, route []fabric.Link) *flow[T] {
 	}
 	f := s.spare[len(s.spare)-1]
 	s.spare = s.spare[:len(s.spare)-1]
-	*f = flow[T]{left: bytes, since: s.now, heldSince: s.now, hops: f.hops[:0], tag: tag}
+	*f = flow[T]{left: bytes, since: s.now, heldSince: s.now, hops: slices.Grow(f.hops[:0], len(route)), tag: tag}
 	// Any holder would settle to the same rates; the likeliest does so soonest.
 	narrowest := math.Inf(1)
 	for i, id := range route {
@@ -86,6 +108,7 @@ func (s *Sharing[T]) start(tag T, bytes float64, route []fabric.Link) *flow[T] {
 		}
 	}
 	s.links[f.holder].held++
+	s.hops += len(route)
 	s.unsettle(f.holder)
 	return f
 }
@@ -112,6 +135,9 @@ func (s *Sharing[T]) Advance(to time.Duration, ended func(tag T, bottleneck fabr
 			break
 		}
 		s.ends.Remove(id)
+		for p := s.links[id].pool; p.size() > 0 && p.endOf(p.first(), to) == to; {
+			s.leavePool(p.first())
+		}
 		for _, f := range s.links[id].flows {
 			if f.holder == fabric.Link(id) && f.end <= to {
 				s.ended = append(s.ended, f)
@@ -128,18 +154,31 @@ func (s *Sharing[T]) Advance(to time.Duration, ended func(tag T, bottleneck fabr
 
 func (s *Sharing[T]) remove(f *flow[T]) {
 	s.letGo(f)
+	s.hops -= len(f.hops)
 	for _, h := range f.hops {
-		l := &s.links[h.link]
-		last := l.flows[len(l.flows)-1]
-		l.flows[h.slot], last.hopAt(h.link).slot = last, h.slot
-		l.flows, l.load = l.flows[:len(l.flows)-1], l.load-f.rate
-		if len(l.flows) == 0 {
-			l.load = 0
-		}
-		if l.held > 0 {
+		s.detach(f, h)
+		if s.links[h.link].held > 0 {
 			s.unsettle(h.link)
 		}
 	}
+}
+
+// detach takes a flow out of those of one of its links.
+func (s *Sharing[T]) detach(f *flow[T], h hop) {
+	l := &s.links[h.link]
+	last := l.flows[len(l.flows)-1]
+	l.flows[h.slot], last.hopAt(h.link).slot = last, h.slot
+	l.flows, l.load = l.flows[:len(l.flows)-1], l.load-f.rate
+	if len(l.flows) == 0 {
+		l.load = 0
+	}
+}
+
+// hold gives a flow another holder.
+func (s *Sharing[T]) hold(f *flow[T], id fabric.Link) {
+	s.letGo(f)
+	f.holder = id
+	s.links[id].held++
 }
 
 // letGo ends the time for which a flow's holder has held it.

@@ -54,6 +54,8 @@ type trial struct {
 	capacities []float64
 	sharing    *Sharing[*account]
 	open       []*account
+	// pooled counts the rates that were checked in a pool.
+	pooled int
 }
 
 func newTrial(t *testing.T, seed uint64) *trial {
@@ -67,6 +69,13 @@ func newTrial(t *testing.T, seed uint64) *trial {
 		}
 	}
 	sharing := New[*account](len(capacities), func(l fabric.Link) float64 { return capacities[l] * 1e9 })
+	// So few flows would seldom be pooled or refilled, so most trials force one or both.
+	if seed/2%2 == 1 {
+		sharing.leastPooled = 1 + random.IntN(3)
+	}
+	if seed/4%2 == 1 {
+		sharing.spareVisits = -random.IntN(100)
+	}
 	return &trial{T: t, seed: seed, random: random, capacities: capacities, sharing: sharing}
 }
 
@@ -80,18 +89,31 @@ func (t *trial) startFlow() {
 }
 
 func (t *trial) checkRates() {
-	for id, l := range t.sharing.links {
-		load := 0.0
+	for _, l := range t.sharing.links {
 		for _, f := range l.flows {
-			f.tag.rate, load = f.rate, load+f.rate
+			if !f.pooled {
+				f.tag.rate = f.rate
+			}
 		}
-		if load > t.capacities[id]*(1+1e-9) {
-			t.Fatalf("seed %d: link %d carries %v, over its %v", t.seed, id, load, t.capacities[id])
+		for i := 0; l.pool != nil && i < len(l.pool.members); i++ {
+			if f := l.pool.members[i]; f != nil {
+				f.tag.rate = l.pool.rate
+				t.pooled++
+			}
 		}
 	}
 	var routes [][]fabric.Link
+	loads := make([]float64, len(t.capacities))
 	for _, a := range t.open {
 		routes = append(routes, a.route)
+		for _, id := range a.route {
+			loads[id] += a.rate
+		}
+	}
+	for id, load := range loads {
+		if load > t.capacities[id]*(1+1e-9) {
+			t.Fatalf("seed %d: link %d carries %v, over its %v", t.seed, id, load, t.capacities[id])
+		}
 	}
 	for i, want := range referenceRates(t.capacities, routes) {
 		if got := t.open[i].rate; math.Abs(got-want) > 1e-6*want {
@@ -114,7 +136,8 @@ func (t *trial) advance(to time.Duration) {
 }
 
 func TestRatesAreFairAndWithinCapacityAndConserveBytes(t *testing.T) {
-	for seed := range uint64(200) {
+	pooled, refills := 0, 0
+	for seed := range uint64(600) {
 		trial := newTrial(t, seed)
 		for round := 0; round < 40 || len(trial.open) > 0; round++ {
 			for count := trial.random.IntN(4); round < 40 && count > 0; count-- {
@@ -130,5 +153,27 @@ func TestRatesAreFairAndWithinCapacityAndConserveBytes(t *testing.T) {
 			}
 			trial.advance(next)
 		}
+		pooled, refills = pooled+trial.pooled, refills+int(trial.sharing.refills)
+	}
+	if pooled < 1000 || refills < 1000 {
+		t.Errorf("the trials had only %d pooled rates and %d refills", pooled, refills)
+	}
+}
+
+func TestAnEqualAllToAllEndsAtOnceAfterOneRefill(t *testing.T) {
+	const ranks, bytes = 200, 1000
+	s := New[int](2*ranks, func(fabric.Link) float64 { return 1e9 })
+	for src := range fabric.Link(ranks) {
+		for dst := range fabric.Link(ranks) {
+			if src != dst {
+				s.Start(0, bytes, []fabric.Link{src, ranks + dst})
+			}
+		}
+	}
+	ended := 0
+	end, _ := s.NextEnd()
+	s.Advance(end, func(int, fabric.Link) { ended++ })
+	if end != (ranks-1)*bytes || ended != ranks*(ranks-1) || s.refills != 1 {
+		t.Errorf("%d flows ended at %v, after %d refills", ended, end, s.refills)
 	}
 }

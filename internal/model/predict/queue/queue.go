@@ -42,6 +42,21 @@ func (q *Queue[K]) Set(item int32, key K) {
 	q.sift(int(q.place[item])-1, entry[K]{key, item})
 }
 
+// Lower adds an item, or changes its key if this one is less.
+func (q *Queue[K]) Lower(item int32, key K) {
+	if !q.Has(item) || key < q.heap[q.place[item]-1].key {
+		q.Set(item, key)
+	}
+}
+
+// Clear takes all items out.
+func (q *Queue[K]) Clear() {
+	for _, e := range q.heap {
+		q.place[e.item] = 0
+	}
+	q.heap = q.heap[:0]
+}
+
 // Remove takes an item out, if it is there.
 func (q *Queue[K]) Remove(item int32) {
 	if !q.Has(item) {
