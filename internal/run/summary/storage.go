@@ -67,15 +67,26 @@ func (s *storageRecord) add(list func(*rankRecord) *[]float64, runs ...Run) (o s
 }
 
 // merged returns the stretches in which some job was under way.
-func merged(jobs []JobRun) (spans []storage.Span) {
-	for _, job := range slices.SortedFunc(slices.Values(jobs), func(a, b JobRun) int { return cmp.Compare(a.Begin, b.Begin) }) {
-		if last := len(spans) - 1; last >= 0 && job.Begin <= spans[last].End {
-			spans[last].End = max(spans[last].End, job.End)
+func merged(jobs []JobRun) []storage.Span {
+	spans := make([]storage.Span, len(jobs))
+	for i, job := range jobs {
+		spans[i] = storage.Span{Begin: job.Begin, End: job.End}
+	}
+	return joined(spans)
+}
+
+// joined sorts spans, and makes one of those that touch. It works in place.
+func joined(spans []storage.Span) []storage.Span {
+	slices.SortFunc(spans, func(a, b storage.Span) int { return cmp.Compare(a.Begin, b.Begin) })
+	kept := spans[:0]
+	for _, span := range spans {
+		if last := len(kept) - 1; last >= 0 && span.Begin <= kept[last].End {
+			kept[last].End = max(kept[last].End, span.End)
 		} else {
-			spans = append(spans, storage.Span{Begin: job.Begin, End: job.End})
+			kept = append(kept, span)
 		}
 	}
-	return spans
+	return kept
 }
 
 func (s *storageRecord) addLoaded(run Run) storageOutcome {
@@ -136,46 +147,4 @@ func (r *Recorder) withStorageTimes(k report.KVBenchStorage, o *outcome) *report
 		k.WriteMaxMs, k.WriteStart, k.WriteEnd = new(clock.Ms(write.slowest)), new(r.unix(write.start)), new(r.unix(write.end))
 	}
 	return &k
-}
-
-// countMixedOverlaps is countOverlaps where a pattern is several stretches of
-// work. Its cost follows the number of overlaps.
-func countMixedOverlaps(outcomes []outcome, runs []Run) {
-	type stretch struct {
-		storage.Span
-		pattern int
-		// met gathers the other patterns that the same figure has overlapped.
-		met   *[]int32
-		count *int
-	}
-	var all []stretch
-	for i, run := range runs {
-		o := &outcomes[i]
-		if o.ran {
-			all = append(all, stretch{storage.Span{Begin: o.start, End: o.end}, i, new([]int32), &o.overlapped})
-		}
-		for direction, jobs := range run.Jobs {
-			met := new([]int32)
-			for _, span := range merged(jobs) {
-				all = append(all, stretch{span, i, met, &o.storage[direction].overlapped})
-			}
-		}
-	}
-	slices.SortFunc(all, func(a, b stretch) int { return cmp.Compare(a.Begin, b.Begin) })
-	// countedBy is, by pattern, one more than the last stretch that counted it.
-	countedBy := make([]int, len(runs))
-	for i, a := range all {
-		for _, later := range all[i+1:] {
-			if later.Begin >= max(a.End, a.Begin+1) {
-				break
-			} else if later.pattern != a.pattern {
-				*a.met, *later.met = append(*a.met, int32(later.pattern)), append(*later.met, int32(a.pattern))
-			}
-		}
-		*a.met = slices.DeleteFunc(*a.met, func(other int32) (repeated bool) {
-			repeated, countedBy[other] = countedBy[other] == i+1, i+1
-			return repeated
-		})
-		*a.count, all[i].met = len(*a.met), nil
-	}
 }
