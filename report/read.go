@@ -1,12 +1,16 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/ctperf/ctperf/internal/input"
+	"github.com/ctperf/ctperf/internal/input/saved"
 )
 
 // ErrKVBench is what Read returns for KVBench's results.json, which has
@@ -19,62 +23,52 @@ var ErrKVBench = errors.New("not a ctperf report: it has no schema_version, and 
 // and contents that no run could produce.
 //
 // In the result every rank is below WorldSize, pattern names are unique, no
-// latency is negative, and each iteration has an entry for each pattern.
-func Read(r io.Reader) (*Report, error) {
-	document, err := readDocument(r)
+// latency is negative, and each iteration has an entry for each pattern unless
+// SamplesOmitted is set.
+func Read(r io.Reader) (*Report, error) { return read(r, true) }
+
+// ReadFigures is Read without the timeline, which is most of a large report. It
+// leaves each entry of IterationsResults and Metadata.Iterations empty, and
+// checks only that they are JSON.
+func ReadFigures(r io.Reader) (*Report, error) { return read(r, false) }
+
+func read(r io.Reader, withTimeline bool) (*Report, error) {
+	d := newDocumentReader(input.Decode(r), withTimeline)
+	rest, err := d.read()
 	if err != nil {
 		return nil, err
 	}
 	// The version comes first: a newer schema need not fit our types.
-	if err := checkVersion(document); err != nil {
+	if err := checkVersion(rest); err != nil {
 		return nil, err
 	}
 	var report Report
-	if err := json.Unmarshal(document, &report); err != nil {
+	if err := cmp.Or(json.Unmarshal(rest, &report), d.mistyped); err != nil {
 		return nil, describeDecodeError(err)
 	}
+	d.fill(&report)
 	if err := report.checkIdentity(); err != nil {
 		return nil, err
 	}
-	if err := report.checkConsistency(); err != nil {
+	if err := report.checkConsistency(withTimeline); err != nil {
 		return nil, fmt.Errorf("the report is damaged: %w", err)
 	}
 	return &report, nil
 }
 
-// readDocument uses a Decoder, which tells a truncated file from a malformed
-// one, and gives up on a large foreign file at its first bad byte.
-func readDocument(r io.Reader) (json.RawMessage, error) {
-	decoder := json.NewDecoder(input.Decode(r))
-	var document json.RawMessage
-	if err := decoder.Decode(&document); err != nil {
-		return nil, describeDecodeError(err)
-	}
-	end := decoder.InputOffset()
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("not a ctperf report: more text after top-level value, from byte %d", end)
-	}
-	return document, nil
-}
-
-func checkVersion(document json.RawMessage) error {
-	var probe struct {
-		SchemaVersion     *int            `json:"schema_version"`
-		IterationsResults json.RawMessage `json:"iterations_results"`
-		Kind              json.RawMessage `json:"kind"`
-		Objective         json.RawMessage `json:"slo_ms"`
-	}
-	if err := json.Unmarshal(document, &probe); err != nil {
+func checkVersion(document []byte) error {
+	var signs saved.Signs
+	if err := json.Unmarshal(document, &signs); err != nil {
 		return describeDecodeError(err)
 	}
-	switch version := probe.SchemaVersion; {
-	case version == nil && probe.IterationsResults != nil:
+	switch kind, version := signs.Kind(), signs.SchemaVersion; {
+	case kind == saved.KVBench:
 		return ErrKVBench
-	case string(probe.Kind) == `"sweep"`:
-		return errors.New("this is the result of a sweep, which only ctperf report shows")
-	case version == nil && probe.Objective != nil:
-		return errors.New("this is the result of a capacity search, which only ctperf report shows")
-	case version == nil:
+	case kind == saved.Sweep:
+		return saved.ErrSweep
+	case kind == saved.Capacity:
+		return saved.ErrCapacity
+	case kind == saved.Unknown:
 		return errors.New("not a ctperf report: it has no schema_version")
 	case *version < 1:
 		return fmt.Errorf("not a ctperf report: its schema_version is %d", *version)
@@ -92,8 +86,8 @@ func describeDecodeError(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("the report is truncated: its JSON ends early")
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("not a ctperf report: bad JSON at byte %d: %w", syntax.Offset, err)
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("not a ctperf report: bad JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if mistyped.Field == "" {

@@ -22,9 +22,14 @@ const (
 
 // checkConsistency refuses contents that no run could produce, so that code
 // that draws or compares a report can safely index by rank and by pattern.
-func (r *Report) checkConsistency() error {
+func (r *Report) checkConsistency(withTimeline bool) error {
+	entries := len(r.Patterns)
+	if r.SamplesOmitted || !withTimeline {
+		entries = 0
+	}
 	for _, check := range []func() error{
-		r.checkPatterns, r.checkRanks, r.checkStorage, r.checkIterations, r.checkTimeline, r.checkBudgetList, r.checkVerdict, r.checkScales,
+		r.checkPatterns, r.checkRanks, r.checkStorage,
+		func() error { return cmp.Or(r.checkIterations(entries), r.checkTimeline(entries)) }, r.checkBudgetList, r.checkVerdict, r.checkScales,
 		r.checkSummary, r.checkBackground, r.checkDuration, r.checkScan, r.checkReplay,
 	} {
 		if err := check(); err != nil {
@@ -63,7 +68,7 @@ func (r *Report) checkPatterns() error {
 			return fmt.Errorf("two patterns are named %q", p.Name)
 		}
 		named[p.Name] = true
-		for _, check := range []func() error{func() error { return p.checkStats(r.Duration != nil) }, p.checkTotals, p.checkFlows} {
+		for _, check := range []func() error{func() error { return p.checkStats(r.samplesKept()) }, p.checkTotals, p.checkFlows} {
 			if err := check(); err != nil {
 				return fmt.Errorf("pattern %q has %w", p.Name, err)
 			}
@@ -72,8 +77,25 @@ func (r *Report) checkPatterns() error {
 	return nil
 }
 
-// checkStats lets a stat that may be thinned have fewer samples than its n.
-func (p *Pattern) checkStats(thinned bool) error {
+// A share is how many of a Stat's N samples a report keeps.
+type share int
+
+const (
+	keptAll share = iota
+	keptSome
+	keptNone
+)
+
+func (r *Report) samplesKept() share {
+	if r.SamplesOmitted {
+		return keptNone
+	} else if r.Duration != nil {
+		return keptSome
+	}
+	return keptAll
+}
+
+func (p *Pattern) checkStats(kept share) error {
 	without := cmp.Or(p.WithoutBackground, &WithoutBackground{})
 	for _, figure := range []struct {
 		field  string
@@ -94,19 +116,19 @@ func (p *Pattern) checkStats(thinned bool) error {
 		{"without_background.queue_ms", without.QueueMs, -largestMs},
 		{"without_background.end_to_end_ms", without.EndToEndMs, -largestMs},
 	} {
-		if err := figure.stat.checkSamples(figure.lowest, thinned); err != nil {
+		if err := figure.stat.checkSamples(figure.lowest, kept); err != nil {
 			return fmt.Errorf("%w in %s", err, figure.field)
 		}
 	}
 	return without.Congestion.check()
 }
 
-func (s *Stat) checkSamples(lowest float64, thinned bool) error {
-	if s == nil {
-		return nil
+func (s *Stat) checkSamples(lowest float64, kept share) error {
+	if s == nil || kept == keptNone && len(s.Samples) == 0 {
+		return s.Distribution().check(lowest)
 	}
-	partial := thinned && s.N > len(s.Samples)
-	if len(s.Samples) == 0 || s.N != len(s.Samples) && !partial {
+	partial := kept == keptSome && s.N > len(s.Samples)
+	if len(s.Samples) == 0 || kept == keptNone || s.N != len(s.Samples) && !partial {
 		return fmt.Errorf("n = %d and %d samples", s.N, len(s.Samples))
 	}
 	least, most := slices.Min(s.Samples), slices.Max(s.Samples)
@@ -211,10 +233,10 @@ func (r *Report) checkRanks() error {
 	return nil
 }
 
-func (r *Report) checkIterations() error {
+func (r *Report) checkIterations(entries int) error {
 	for n, results := range r.IterationsResults {
-		if len(results) != len(r.Patterns) {
-			return fmt.Errorf("iterations_results[%d] has %s for %s", n, text.Count(len(results), "result"), text.Count(len(r.Patterns), "pattern"))
+		if len(results) != entries {
+			return fmt.Errorf("iterations_results[%d] has %s for %s", n, text.Count(len(results), "result"), text.Count(entries, "pattern"))
 		}
 		for i, result := range results {
 			switch {
@@ -232,14 +254,14 @@ func (r *Report) checkIterations() error {
 	return nil
 }
 
-func (r *Report) checkTimeline() error {
+func (r *Report) checkTimeline(entries int) error {
 	m := &r.Metadata
 	if !allWithin(largestSeconds, m.Start, m.PrepareSec, m.IsolatedStart, m.IsolatedDone, m.Finished) {
 		return errors.New("its metadata has an impossible time")
 	}
 	for n, it := range m.Iterations {
-		if len(it.PatternStarts) != len(r.Patterns) || len(it.PatternEnds) != len(r.Patterns) {
-			return fmt.Errorf("metadata.iters[%d] does not have a start and an end for each of %s", n, text.Count(len(r.Patterns), "pattern"))
+		if len(it.PatternStarts) != entries || len(it.PatternEnds) != entries {
+			return fmt.Errorf("metadata.iters[%d] does not have a start and an end for each of %s", n, text.Count(entries, "pattern"))
 		}
 		if !allWithin(largestSeconds, slices.Concat(it.PatternStarts, it.PatternEnds, []*float64{&it.Start})...) {
 			return fmt.Errorf("metadata.iters[%d] has an impossible time", n)

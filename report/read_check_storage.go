@@ -10,7 +10,7 @@ import (
 func (r *Report) checkStorage() error {
 	for i := range r.Patterns {
 		for direction, work := range r.Patterns[i].Storage() {
-			if err := cmp.Or(work.checkFigures(r.Duration != nil), work.checkRanks(r.WorldSize)); err != nil {
+			if err := cmp.Or(work.checkFigures(r.samplesKept()), work.checkRanks(r.WorldSize)); err != nil {
 				return fmt.Errorf("the storage_%s of pattern %q has %w", direction, r.Patterns[i].Name, err)
 			}
 		}
@@ -18,7 +18,7 @@ func (r *Report) checkStorage() error {
 	return nil
 }
 
-func (s *Storage) checkFigures(thinned bool) error {
+func (s *Storage) checkFigures(kept share) error {
 	if s.Bytes <= 0 {
 		return fmt.Errorf("%d bytes", s.Bytes)
 	}
@@ -28,7 +28,7 @@ func (s *Storage) checkFigures(thinned bool) error {
 		OverlappedPatterns: s.OverlappedPatterns, Congestion: s.Congestion, BandwidthGBps: s.BandwidthGBps,
 		PredictedLatencyMs: s.PredictedLatencyMs, Efficiency: s.Efficiency,
 	}
-	if err := row.checkStats(thinned); err != nil {
+	if err := row.checkStats(kept); err != nil {
 		return err
 	}
 	return row.checkTotals()

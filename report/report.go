@@ -35,10 +35,13 @@ type Report struct {
 	Classes    []Class      `json:"classes,omitempty"`
 	Background []Background `json:"background,omitempty"`
 	// Duration is nil unless the run was given one.
-	Duration     *Duration    `json:"duration,omitempty"`
-	Patterns     []Pattern    `json:"patterns"`
-	Verification Verification `json:"verification"`
-	PathCheck    *PathCheck   `json:"path_check,omitempty"`
+	Duration *Duration `json:"duration,omitempty"`
+	// SamplesOmitted is set in a report that was saved, or is to be, with no Samples
+	// in any Stat, and with no pattern in any entry of IterationsResults or Metadata.
+	SamplesOmitted bool         `json:"samples_omitted,omitempty"`
+	Patterns       []Pattern    `json:"patterns"`
+	Verification   Verification `json:"verification"`
+	PathCheck      *PathCheck   `json:"path_check,omitempty"`
 	// NIXLMetrics covers all patterns. It is nil unless the transport is nixl.
 	NIXLMetrics *NIXLMetrics `json:"nixl_metrics,omitempty"`
 	Budgets     BudgetChecks `json:"budgets,omitempty"`

@@ -19,7 +19,8 @@ type Stat struct {
 	P95  float64 `json:"p95"`
 	P99  float64 `json:"p99"`
 	Max  float64 `json:"max"`
-	// Samples are in run order. A run with a Duration may keep fewer than N.
+	// Samples are in run order. A run with a Duration may keep fewer than N,
+	// and a report with SamplesOmitted has none.
 	Samples []float64 `json:"samples"`
 }
 
@@ -50,6 +51,9 @@ func NewStat(samples []float64) *Stat {
 func (s *Stat) Percentile(p float64) float64 {
 	if s == nil || len(s.Samples) == 0 || math.IsNaN(p) || p < 0 || p > 100 {
 		return math.NaN()
+	}
+	if slices.IsSorted(s.Samples) {
+		return percentile(s.Samples, p)
 	}
 	return percentile(sortedCopy(s.Samples), p)
 }

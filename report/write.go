@@ -1,69 +1,92 @@
 package report
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
-	"sync"
 )
 
 // WriteJSON writes the report as one JSON document, with a line for each
 // pattern, rank and iteration. It writes nothing if a figure is not finite.
 func (r *Report) WriteJSON(w io.Writer) error {
-	// The patterns are nearly all of a large report, so they are encoded separately.
-	rest := r.normalized()
-	patterns, err := encodePatterns(rest.Patterns)
-	rest.Patterns = []Pattern{}
-	var compact bytes.Buffer
-	if err := cmp.Or(err, newEncoder(&compact).Encode(rest)); err != nil {
-		return fmt.Errorf("encoding the report: %w", err)
+	var document bytes.Buffer
+	if err := r.StreamJSON(&document, nil); err != nil {
+		return err
 	}
-	if err := writeOutlined(w, compact.Bytes(), patterns); err != nil {
+	if _, err := document.WriteTo(w); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
 	}
 	return nil
 }
 
-func newEncoder(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder
+// A Timeline gives a report's IterationsResults and Metadata.Iterations, an
+// entry at a time. They repeat its patterns' figures, and are most of its size.
+type Timeline interface {
+	Results(iteration int) []KVBenchResult
+	Times(iteration int) KVBenchIteration
 }
 
-// encodePatterns returns the compact JSON of each pattern, using all cores.
-func encodePatterns(patterns []Pattern) ([][]byte, error) {
-	encoded, errs := make([][]byte, len(patterns)), make([]error, min(runtime.GOMAXPROCS(0), len(patterns)))
-	var workers sync.WaitGroup
-	for worker := range errs {
-		workers.Go(func() {
-			var line bytes.Buffer
-			encoder := newEncoder(&line)
-			for i := worker; i < len(patterns) && errs[worker] == nil; i += len(errs) {
-				line.Reset()
-				errs[worker] = encoder.Encode(&patterns[i])
-				encoded[i] = bytes.Clone(bytes.TrimSpace(line.Bytes()))
-			}
-		})
+type ownTimeline struct{ *Report }
+
+func (t ownTimeline) Results(n int) []KVBenchResult { return t.IterationsResults[n] }
+func (t ownTimeline) Times(n int) KVBenchIteration  { return t.Metadata.Iterations[n] }
+
+// emptyTimeline keeps only when each iteration started.
+type emptyTimeline struct{ *Report }
+
+func (emptyTimeline) Results(int) []KVBenchResult { return []KVBenchResult{} }
+
+func (t emptyTimeline) Times(n int) KVBenchIteration {
+	return KVBenchIteration{Start: t.Metadata.Iterations[n].Start, PatternStarts: []*float64{}, PatternEnds: []*float64{}}
+}
+
+// StreamJSON writes what WriteJSON does without holding it in memory, so an error
+// leaves part of a document. A timeline that is not nil replaces each entry of
+// the report's own, which may then be empty.
+func (r *Report) StreamJSON(w io.Writer, timeline Timeline) error {
+	if r.SamplesOmitted {
+		timeline = emptyTimeline{r}
+	} else if timeline == nil {
+		timeline = ownTimeline{r}
 	}
-	workers.Wait()
-	return encoded, cmp.Or(errs...)
+	var rest bytes.Buffer
+	if err := newEncoder(&rest).Encode(r.withoutLongLists()); err != nil {
+		return fmt.Errorf("encoding the report: %w", err)
+	}
+	out := newOutliner(w)
+	return out.write(rest.Bytes(), []longList{
+		{"patterns", 1, len(r.Patterns), func(separator string) {
+			writeItems(out, len(r.Patterns), separator, func(i int) *Pattern { return r.Patterns[i].normalized(r.SamplesOmitted) })
+		}},
+		{"iterations_results", 1, len(r.IterationsResults), func(separator string) {
+			for n := range r.IterationsResults {
+				if n > 0 {
+					out.text(separator)
+				}
+				results := timeline.Results(n)
+				out.text("[")
+				writeItems(out, len(results), ",", func(i int) *KVBenchResult { return &results[i] })
+				out.text("]")
+			}
+		}},
+		{"iters", 2, len(r.Metadata.Iterations), func(separator string) {
+			for n := range r.Metadata.Iterations {
+				if n > 0 {
+					out.text(separator)
+				}
+				writeItems(out, 1, "", func(int) KVBenchIteration { return timeline.Times(n) })
+			}
+		}},
+	})
 }
 
-// normalized returns a copy that has a version, and no nil list: a script can
-// loop over [] but not over null.
-func (r *Report) normalized() *Report {
+// withoutLongLists returns a copy that has a version, and no nil list: a script
+// can loop over [] but not over null.
+func (r *Report) withoutLongLists() *Report {
 	c := *r
 	c.SchemaVersion = cmp.Or(c.SchemaVersion, SchemaVersion)
-	c.Patterns = orEmpty(slices.Clone(c.Patterns))
-	for i := range c.Patterns {
-		p := &c.Patterns[i]
-		p.Flows, p.StorageRead, p.StorageWrite = orEmpty(p.Flows), p.StorageRead.normalized(), p.StorageWrite.normalized()
-	}
 	c.Background = slices.Clone(c.Background)
 	for i := range c.Background {
 		b := &c.Background[i]
@@ -84,9 +107,41 @@ func (r *Report) normalized() *Report {
 	c.Ranks = orEmpty(c.Ranks)
 	c.Environment.Variables = orEmpty(c.Environment.Variables)
 	c.Warnings = orEmpty(c.Warnings)
-	c.IterationsResults = orEmpty(c.IterationsResults)
-	c.Metadata.Iterations = orEmpty(c.Metadata.Iterations)
+	c.Patterns, c.IterationsResults, c.Metadata.Iterations = []Pattern{}, [][]KVBenchResult{}, []KVBenchIteration{}
 	return &c
+}
+
+// normalized returns a copy with no nil list.
+func (p *Pattern) normalized(omitSamples bool) *Pattern {
+	c := *p
+	c.Flows, c.StorageRead, c.StorageWrite = orEmpty(c.Flows), c.StorageRead.normalized(), c.StorageWrite.normalized()
+	if !omitSamples {
+		return &c
+	}
+	if c.WithoutBackground != nil {
+		c.WithoutBackground = new(*c.WithoutBackground)
+	}
+	for _, field := range c.stats() {
+		if *field != nil {
+			*field = new(**field)
+			(*field).Samples = []float64{}
+		}
+	}
+	return &c
+}
+
+// stats lists the fields that can hold a Stat.
+func (p *Pattern) stats() []**Stat {
+	fields := []**Stat{
+		&p.LatencyMs, &p.IsolatedLatencyMs, &p.StartSkewMs, &p.IsolatedStartSkewMs, &p.ReleaseLagMs, &p.PostMs, &p.QueueMs, &p.EndToEndMs, &p.OverlappedPatterns,
+	}
+	if w := p.WithoutBackground; w != nil {
+		fields = append(fields, &w.LatencyMs, &w.QueueMs, &w.EndToEndMs)
+	}
+	for _, s := range p.Storage() {
+		fields = append(fields, &s.LatencyMs, &s.IsolatedLatencyMs, &s.OverlappedPatterns)
+	}
+	return fields
 }
 
 func (s *Storage) normalized() *Storage {
@@ -103,75 +158,4 @@ func orEmpty[T any](list []T) []T {
 		return []T{}
 	}
 	return list
-}
-
-// writeOutlined indents only the outer two levels of compact JSON. Indenting
-// all of it would give every sample a line, and double the size of the file.
-// The patterns go into the document's empty list of them.
-func writeOutlined(w io.Writer, compact []byte, patterns [][]byte) error {
-	const outlinedDepth = 2
-	const lineBreak = "\n    "
-	out := bufio.NewWriterSize(w, 1<<18)
-	written, depth := 0, 0
-	// A bufio.Writer keeps its first error for Flush.
-	insert := func(at int, text string) {
-		_, _ = out.Write(compact[written:at])
-		_, _ = out.WriteString(text)
-		written = at
-	}
-	breakLine := func(at int) { insert(at, lineBreak[:1+2*depth]) }
-	insertPatterns := func(at int) {
-		separator := lineBreak
-		for _, pattern := range patterns {
-			insert(at, separator)
-			_, _ = out.Write(pattern)
-			separator = "," + lineBreak
-		}
-		breakLine(at)
-	}
-
-	for i := 0; i < len(compact); i++ {
-		switch compact[i] {
-		case '"':
-			i = closingQuote(compact, i)
-		case '{', '[':
-			if next := compact[i+1]; next == '}' || next == ']' {
-				i++
-				if depth == 1 && len(patterns) > 0 && bytes.HasSuffix(compact[:i], []byte(`"patterns":[`)) {
-					insertPatterns(i)
-				}
-				continue
-			}
-			depth++
-			if depth <= outlinedDepth {
-				breakLine(i + 1)
-			}
-		case '}', ']':
-			depth--
-			if depth < outlinedDepth {
-				breakLine(i)
-			}
-		case ',':
-			if depth <= outlinedDepth {
-				breakLine(i + 1)
-			}
-		case ':':
-			if depth <= outlinedDepth {
-				insert(i+1, " ")
-			}
-		}
-	}
-	insert(len(compact), "")
-	return out.Flush()
-}
-
-func closingQuote(document []byte, opening int) int {
-	i := opening + 1
-	for document[i] != '"' {
-		if document[i] == '\\' {
-			i++
-		}
-		i++
-	}
-	return i
 }

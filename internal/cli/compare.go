@@ -1,16 +1,22 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctperf/ctperf/internal/input/saved"
+	"github.com/ctperf/ctperf/internal/kvbench/results"
 	"github.com/ctperf/ctperf/internal/run/control"
+	"github.com/ctperf/ctperf/report"
 	"github.com/ctperf/ctperf/report/compare"
 )
 
@@ -53,19 +59,36 @@ func (a *app) compareCommand() *cobra.Command {
 }
 
 func (a *app) compareFiles(basePath, newPath string, threshold float64, allowChanges bool) (*compare.Result, error) {
-	baselines, err := compare.LoadBaselines(basePath)
-	if err != nil {
+	paths, err := saved.Files(basePath)
+	runs, errs := loadRuns(append(paths, newPath))
+	if err := cmp.Or(err, cmp.Or(errs[:len(paths)]...)); err != nil {
 		return nil, fmt.Errorf("%w; BASE is %s, or a folder of them", err, savedResultAdvice)
-	}
-	next, err := compare.Load(newPath)
-	if err != nil {
+	} else if err := errs[len(paths)]; err != nil {
 		return nil, fmt.Errorf("%w; NEW is %s", err, savedResultAdvice)
 	}
+	baselines, next := runs[:len(paths)], runs[len(paths)]
 	a.console.begin("comparing")
 	if allowChanges {
 		return compare.RunsAllowingChanges(baselines, next, threshold)
 	}
 	return compare.Runs(baselines, next, threshold)
+}
+
+// loadRuns reads a file on each core.
+func loadRuns(paths []string) ([]compare.Run, []error) {
+	runs, errs := make([]compare.Run, len(paths)), make([]error, len(paths))
+	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	var readers sync.WaitGroup
+	for i, path := range paths {
+		cores <- struct{}{}
+		readers.Go(func() {
+			runs[i].Name = path
+			runs[i].Report, errs[i] = results.Load(path, report.ReadFigures)
+			<-cores
+		})
+	}
+	readers.Wait()
+	return runs, errs
 }
 
 func (a *app) printComparison(result *compare.Result, format string) error {

@@ -49,6 +49,9 @@ func (a *app) fitFabric(ctx context.Context, reportPath, outputPath string, asJS
 		return err
 	}
 	source := sourceName(reportPath)
+	if measured.SamplesOmitted {
+		return fmt.Errorf("%s was saved without its samples, which show how far a fit can be trusted; repeat the run without --no-save-samples", text.Printable(source))
+	}
 	a.console.begin("fitting")
 	fitted, err := fit.Report(ctx, source, measured, a.console.advance)
 	if err != nil {

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/ctperf/ctperf/internal/input/saved"
 	"github.com/ctperf/ctperf/internal/study/several"
 )
 
@@ -32,7 +31,7 @@ func listResults(args []string) (files []resultFile, err error) {
 		if arg == "-" && slices.Contains(args[:i], "-") {
 			return nil, errors.New("stdin holds one result, so give - once")
 		}
-		if info, err := os.Stat(arg); arg == "-" || err != nil || !info.IsDir() {
+		if arg == "-" || !saved.IsFolder(arg) {
 			files = append(files, resultFile{path: arg})
 			continue
 		}
@@ -45,17 +44,13 @@ func listResults(args []string) (files []resultFile, err error) {
 	return files, nil
 }
 
-// listFolder passes over hidden files and other extensions, as compare does.
 func listFolder(folder string) (files []resultFile, err error) {
-	entries, err := os.ReadDir(folder)
+	paths, err := saved.InFolder(folder)
 	if err != nil {
 		return nil, unreadableResult(folder, err)
 	}
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") || !strings.EqualFold(filepath.Ext(entry.Name()), ".json") {
-			continue
-		}
-		file := resultFile{path: filepath.Join(folder, entry.Name()), inFolder: true}
+	for _, path := range paths {
+		file := resultFile{path: path, inFolder: true}
 		// Opening a pipe would wait for ever.
 		if info, err := os.Stat(file.path); err == nil && !info.Mode().IsRegular() {
 			file.stray = errors.New("it is not a plain file")

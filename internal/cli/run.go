@@ -104,14 +104,18 @@ func (a *app) reportTask(w *patterns.Workload, config string, f *runFlags) (task
 	if err == nil && f.fabricFile != "" {
 		prediction, err = a.predictTask(t, f.fabricFile)
 	}
+	var timeline report.Timeline
+	t.options.TakeTimeline = func(taken report.Timeline) { timeline = taken }
+	t.options.TakeFootprint = func(size summary.Footprint) { a.expectSamples(size, f) }
 	t.publish = func(result *report.Report, runErr error) error {
+		result.SamplesOmitted = !f.saveSamples
 		a.recordInvocation(result, config)
 		if prediction != nil {
 			for _, warning := range efficiency.Annotate(result, prediction) {
 				a.console.Warning(warning)
 			}
 		}
-		return a.publish(result, runErr, output, f.writeText)
+		return a.publishWith(timeline, result, runErr, output, f.writeText)
 	}
 	return t, err
 }
@@ -161,12 +165,18 @@ func runOutcome(result *report.Report, runErr error) error {
 
 // publish writes what a run measured, and returns how the command ends.
 func (a *app) publish(result *report.Report, runErr error, output *outputFile, writeText func(io.Writer, *report.Report) error) error {
+	return a.publishWith(nil, result, runErr, output, writeText)
+}
+
+// publishWith is publish for a report that may lack its timeline.
+func (a *app) publishWith(timeline report.Timeline, result *report.Report, runErr error, output *outputFile, writeText func(io.Writer, *report.Report) error) error {
 	a.console.clear()
+	asJSON := func(w io.Writer) error { return result.StreamJSON(w, timeline) }
 	var asTable func(io.Writer) error
 	measured := slices.ContainsFunc(result.Patterns, func(p report.Pattern) bool { return p.LatencyMs != nil || p.IsolatedLatencyMs != nil })
 	if measured || result.Error == "" {
 		asTable = func(w io.Writer) error { return writeText(w, result) }
 	}
 	// The first of the joined errors gives the exit code.
-	return errors.Join(runOutcome(result, runErr), a.printReport(output, result.WriteJSON, asTable))
+	return errors.Join(runOutcome(result, runErr), a.printReport(output, asJSON, asTable))
 }

@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+)
 
 func (a *app) sequentialCommand() *cobra.Command {
 	return a.runCommand(false, &cobra.Command{
@@ -43,11 +47,16 @@ func (a *app) runCommand(single bool, command *cobra.Command) *cobra.Command {
 	f.defineMemoryAndStorage(flags)
 	defineFabric(flags, &f.fabricFile, "show each pattern's efficiency against a prediction on this fabric")
 	f.defineCommon(flags)
+	switchFlag(flags, &f.saveSamples, "save-samples", "put each iteration's samples in the JSON report, which compare needs")
+	f.canOmitSamples = true
 	command.Args = oneConfig
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		job, err := f.cluster.Detect(a.console.Notice)
 		if err != nil {
 			return err
+		}
+		if !f.saveSamples && f.output == "" {
+			return errors.New("--no-save-samples is about the JSON report; give --json-output-path too, or drop it")
 		}
 		if f.options.Duration > 0 {
 			// That warning goes by the iterations.

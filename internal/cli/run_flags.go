@@ -27,7 +27,9 @@ type runFlags struct {
 	options coordinator.Options
 	verify  bool
 	output  string
-	cluster cluster.Options
+	// saveSamples is the switch of that name, and canOmitSamples whether the command has it.
+	saveSamples, canOmitSamples bool
+	cluster                     cluster.Options
 	// fabricFile, if not empty, gives the prediction to compare the run with.
 	fabricFile string
 	// writeText prints the report, unless it is printed as JSON.
@@ -35,7 +37,7 @@ type runFlags struct {
 }
 
 func (a *app) newRunFlags() *runFlags {
-	f := &runFlags{verify: true, writeText: table.Write}
+	f := &runFlags{verify: true, saveSamples: true, writeText: table.Write}
 	f.budget, f.options.Observer, f.options.JoinTimeout = plan.DefaultBudget, a.console, coordinator.DefaultJoinTimeout
 	return f
 }

@@ -43,6 +43,8 @@ func (a *app) prepareSweep(s *series, configs []string, f *sweepFlags) error {
 func (f *sweepFlags) optionsOf(c sweep.Case, w *patterns.Workload) coordinator.Options {
 	options := f.optionsFor(w, c.Path)
 	options.Transport = cmp.Or(c.Transport(), options.Transport)
+	// A sweep keeps no run's timeline.
+	options.TakeTimeline = func(report.Timeline) {}
 	return options
 }
 

@@ -25,7 +25,7 @@ type Change struct {
 // patterns that both sides have, and lists the others in the Result's Changes.
 // While that workload has under three baselines, the next nearest can fail the run too.
 func RunsAllowingChanges(baselines []Run, next Run, threshold float64) (*Result, error) {
-	if err := checkArguments(baselines, threshold); err != nil {
+	if err := checkArguments(baselines, next, threshold); err != nil {
 		return nil, err
 	}
 	for _, run := range append(slices.Clone(baselines), next) {

@@ -117,7 +117,7 @@ type Check struct {
 // threshold, a fraction, to count. The error is for runs that cannot be
 // compared, such as those of different workloads.
 func Runs(baselines []Run, next Run, threshold float64) (*Result, error) {
-	if err := checkArguments(baselines, threshold); err != nil {
+	if err := checkArguments(baselines, next, threshold); err != nil {
 		return nil, err
 	}
 	if next.isScan() || slices.ContainsFunc(baselines, Run.isScan) {
@@ -126,12 +126,18 @@ func Runs(baselines []Run, next Run, threshold float64) (*Result, error) {
 	return judge(withoutCopiesOf(baselines, next), next, threshold)
 }
 
-func checkArguments(baselines []Run, threshold float64) error {
+func checkArguments(baselines []Run, next Run, threshold float64) error {
 	if len(baselines) == 0 {
 		return errors.New("there is no baseline to compare with")
 	}
 	if !(threshold >= 0) || math.IsInf(threshold, 0) {
 		return fmt.Errorf("the threshold is %v, and must be zero or more", threshold)
+	}
+	for _, run := range append(slices.Clone(baselines), next) {
+		if run.Report.SamplesOmitted {
+			return fmt.Errorf("%q was saved without its samples, so a slowdown cannot be told from noise; "+
+				"repeat that run without --no-save-samples, or show the runs side by side with ctperf report", run.Name)
+		}
 	}
 	return checkOneKind(baselines)
 }

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -18,6 +19,9 @@ import (
 // pattern in which it took part, from the first post to the last completion of
 // any rank. The flows' medians are in the arguments, and are never drawn.
 func Trace(w io.Writer, r *report.Report) error {
+	if r.SamplesOmitted {
+		return errors.New("the report was saved without its samples, so it has no timeline to trace; repeat the run without --no-save-samples")
+	}
 	clock := newTraceClock(r)
 	runs := patternRuns(r, clock)
 	storage := storageRuns(r, clock)

@@ -31,6 +31,8 @@ type figures struct {
 	LongRun *overTime `json:"longRun"`
 	// KeptOnlySome is whether the Iterations are a random choice.
 	KeptOnlySome bool `json:"keptOnlySome"`
+	// SamplesOmitted is whether they are all empty for that reason.
+	SamplesOmitted bool `json:"samplesOmitted,omitempty"`
 	// Iterations holds, for each, the patterns that ran in it.
 	Iterations [][]span    `json:"iterations"`
 	Ranks      []rank      `json:"ranks"`
@@ -144,17 +146,18 @@ type portPhase struct {
 
 func newFigures(r *report.Report) figures {
 	f := figures{
-		WorldSize:    r.WorldSize,
-		Predicted:    r.IsPrediction(),
-		SenderAlone:  r.Baseline == report.BaselineSenderAlone,
-		Background:   len(r.Background) > 0,
-		Scan:         newScanFigures(r.Scan),
-		LongRun:      newOverTime(r.Duration),
-		KeptOnlySome: wording.KeptOnlySome(r),
-		Patterns:     make([]pattern, len(r.Patterns)),
-		Iterations:   make([][]span, len(r.IterationsResults)),
-		Ranks:        make([]rank, len(r.Ranks)),
-		Ports:        newPortPhases(r.RDMA),
+		WorldSize:      r.WorldSize,
+		Predicted:      r.IsPrediction(),
+		SenderAlone:    r.Baseline == report.BaselineSenderAlone,
+		Background:     len(r.Background) > 0,
+		Scan:           newScanFigures(r.Scan),
+		LongRun:        newOverTime(r.Duration),
+		KeptOnlySome:   wording.KeptOnlySome(r),
+		SamplesOmitted: r.SamplesOmitted,
+		Patterns:       make([]pattern, len(r.Patterns)),
+		Iterations:     make([][]span, len(r.IterationsResults)),
+		Ranks:          make([]rank, len(r.Ranks)),
+		Ports:          newPortPhases(r.RDMA),
 	}
 	for i, ofFlows := range slowdowns(r) {
 		f.Patterns[i] = newPattern(r, &r.Patterns[i])

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
+	"os"
 
-	"github.com/ctperf/ctperf/internal/input"
+	"github.com/ctperf/ctperf/internal/input/saved"
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/report"
 )
@@ -16,19 +18,46 @@ import (
 // Transport marks a report that was read from KVBench's results.
 const Transport = "NIXL (KVBench)"
 
-// Read keeps only sizes and latencies. KVBench repeats one isolated
-// figure in every iteration, which must not pass for many samples.
-func Read(source io.Reader) (*report.Report, error) {
+// Load reads a file with a reader of reports or, if it is KVBench's, with Read.
+func Load(path string, readReport func(io.Reader) (*report.Report, error)) (*report.Report, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	source := saved.NewSource(file)
+	loaded, err := readReport(source)
+	if errors.Is(err, report.ErrKVBench) {
+		var document []byte
+		if document, err = source.Document(); err == nil {
+			loaded, err = Read(document)
+		}
+	}
+	if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, unreadable
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return loaded, nil
+}
+
+// Read takes UTF-8, and gives the patterns only sizes and latencies. KVBench repeats
+// one isolated figure in every iteration, which must not pass for many samples.
+func Read(document []byte) (*report.Report, error) {
 	var results struct {
 		Iterations [][]report.KVBenchResult `json:"iterations_results"`
+		Metadata   struct {
+			Start *float64 `json:"ts"`
+		} `json:"metadata"`
 	}
-	if err := json.NewDecoder(input.Decode(source)).Decode(&results); err != nil {
+	if err := json.Unmarshal(document, &results); err != nil {
 		return nil, fmt.Errorf("KVBench's results are damaged: %w", err)
 	}
 	if len(results.Iterations) == 0 || len(results.Iterations[0]) == 0 {
 		return nil, errors.New("KVBench's results hold no iteration of any pattern")
 	}
-	r := &report.Report{Mode: report.Sequential, Status: report.StatusOK, Transport: Transport}
+	r := &report.Report{Mode: report.Sequential, Status: report.StatusOK, Transport: Transport, IterationsResults: results.Iterations}
+	r.Metadata.Start = results.Metadata.Start
 	for index, first := range results.Iterations[0] {
 		var samples []float64
 		for i, iteration := range results.Iterations {

@@ -95,6 +95,8 @@ func (m *Member) newCoordinator(w *patterns.Workload, options coordinator.Option
 		return nil, job.Explain(fmt.Errorf("the config has %d ranks, but the world size by %s is %d; start one process a rank", w.WorldSize, job.Launcher, job.WorldSize))
 	case job.Rank >= w.WorldSize:
 		return nil, fmt.Errorf("the config has %d ranks, but this is rank %d by %s; start one process a rank", w.WorldSize, job.Rank, job.Launcher)
+	case job.Rank == 0:
+		return c, c.CheckSamples()
 	}
 	return c, nil
 }

@@ -42,6 +42,9 @@ func Run(ctx context.Context, w *patterns.Workload, options coordinator.Options,
 // RunAt is Run with the coordinator at an address, for a Starter that reaches other hosts.
 func RunAt(ctx context.Context, address, key string, w *patterns.Workload, options coordinator.Options, start Starter) (*report.Report, error) {
 	c, err := coordinator.New(w, options)
+	if err == nil {
+		err = c.CheckSamples()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -67,6 +67,10 @@ type Options struct {
 	// Duration, if set, repeats the timed phases until that time is up.
 	Duration time.Duration
 	Observer Observer
+	// TakeTimeline, if set, gets the report's timeline, whose entries in the report then stay empty.
+	TakeTimeline func(report.Timeline)
+	// TakeFootprint, if set, is told before the run how large its samples will be.
+	TakeFootprint func(summary.Footprint)
 	// OneOfMany leaves it to the caller to say how long all will take.
 	OneOfMany bool
 	// Prober, if set, decides what is run after the warm-up, and PairProber all that is run.
@@ -298,7 +302,7 @@ func (c *Coordinator) finishReport(err error, interrupted bool) *report.Report {
 	}
 	reported := len(r.Warnings)
 	c.recordClocks()
-	c.recorder.Fill(r, clock.Now()-c.epoch)
+	c.fillReport(r)
 	for _, warning := range r.Warnings[reported:] {
 		c.options.Observer.Warning(warning)
 	}

@@ -65,6 +65,7 @@ func (c *Coordinator) runTimedPass(ctx context.Context, p pass) error {
 	if p.phase == report.PhaseIsolated {
 		c.recorder.MarkIsolatedDone(clock.Now() - c.epoch)
 	}
+	collectGarbage()
 	if p.last {
 		return c.reportCounters(ctx, p.phase)
 	}

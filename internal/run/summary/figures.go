@@ -12,12 +12,13 @@ import (
 	"github.com/ctperf/ctperf/report"
 )
 
-// A patternRecord holds a pattern's isolated samples and those of its flows.
+// A patternRecord holds a pattern's samples and those of its flows.
 type patternRecord struct {
 	// pattern is read only when figures are made, since its memory types may be
 	// resolved after recording has begun.
 	pattern                    *patterns.Pattern
 	flows                      []flowRecord
+	loaded                     loadedSamples
 	isolatedMs, isolatedSkewMs []float64
 	telemetry                  []transport.Telemetry
 	storage                    [storage.Directions]storageRecord
@@ -90,38 +91,20 @@ func (p *patternRecord) meanSenderGBps(run Run) *float64 {
 	return new(sum / float64(senders))
 }
 
-func (p *patternRecord) figures(outcomes []outcome, modelled, hasBackground bool) report.Pattern {
-	stat := func(figure func(outcome) float64) *report.Stat {
-		samples := make([]float64, 0, len(outcomes))
-		for _, o := range outcomes {
-			if o.ran {
-				samples = append(samples, figure(o))
-			}
-		}
-		return report.NewStat(samples)
-	}
-	out := describe(p.pattern)
-	out.LatencyMs = stat(func(o outcome) float64 { return clock.Ms(o.latency()) })
+func (p *patternRecord) figures(modelled, hasBackground bool) report.Pattern {
+	out, s := describe(p.pattern), &p.loaded
+	out.LatencyMs, out.IsolatedLatencyMs, out.OverlappedPatterns = statOver(s.latencyMs), statOver(p.isolatedMs), statOver(s.overlapped)
+	out.QueueMs, out.EndToEndMs = statOver(s.queueMs), statOver(s.endToEndMs)
 	if !modelled {
-		out.IsolatedStartSkewMs = report.NewStat(p.isolatedSkewMs)
-		out.StartSkewMs = stat(func(o outcome) float64 { return clock.Ms(o.skew) })
-		out.ReleaseLagMs = stat(func(o outcome) float64 { return clock.Ms(o.releaseLag) })
-		out.PostMs = stat(func(o outcome) float64 { return clock.Ms(o.post) })
+		out.StartSkewMs, out.IsolatedStartSkewMs = statOver(s.skewMs), statOver(p.isolatedSkewMs)
+		out.ReleaseLagMs, out.PostMs = statOver(s.releaseLagMs), statOver(s.postMs)
 	}
-	// A pattern with only storage work queues too.
-	queued, ended := make([]float64, len(outcomes)), make([]float64, len(outcomes))
-	for i, o := range outcomes {
-		queued[i], ended[i] = clock.Ms(o.queue), clock.Ms(o.endToEnd)
-	}
-	out.QueueMs, out.EndToEndMs = report.NewStat(queued), report.NewStat(ended)
 	if samples := &p.withoutBackgroundMs; hasBackground {
 		out.WithoutBackground = &report.WithoutBackground{
-			LatencyMs: report.NewStat(samples[latency]), QueueMs: report.NewStat(samples[queue]), EndToEndMs: report.NewStat(samples[endToEnd]),
+			LatencyMs: statOver(samples[latency]), QueueMs: statOver(samples[queue]), EndToEndMs: statOver(samples[endToEnd]),
 		}
 	}
-	out.StorageRead, out.StorageWrite = p.storage[storage.Read].figures(p.pattern, outcomes), p.storage[storage.Write].figures(p.pattern, outcomes)
-	out.OverlappedPatterns = stat(func(o outcome) float64 { return float64(o.overlapped) })
-	out.IsolatedLatencyMs = report.NewStat(p.isolatedMs)
+	out.StorageRead, out.StorageWrite = p.storage[storage.Read].figures(p.pattern), p.storage[storage.Write].figures(p.pattern)
 
 	out.NIXLMetrics = nixlMetrics(p.telemetry)
 	deriveRatios(&out)

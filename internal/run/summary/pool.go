@@ -2,6 +2,7 @@ package summary
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/ctperf/ctperf/report"
 )
@@ -92,17 +93,17 @@ func (p pool) pooled(in phase) report.Pooled {
 }
 
 func (p pool) distribution(in phase, f figure) *report.Distribution {
-	var samples []float64
+	var lists [][]float64
 	for _, i := range p.members {
 		switch s := statOf(&p.reported[i], in, f); {
 		case s == nil:
 		case s.N > len(s.Samples):
 			return p.long.merged(p.members, in, f).distribution()
 		default:
-			samples = append(samples, s.Samples...)
+			lists = append(lists, s.Samples)
 		}
 	}
-	return report.NewStat(samples).Distribution()
+	return distributionOf(slices.Concat(lists...))
 }
 
 // iterationMedians returns the median latency of each iteration. The interval

@@ -21,6 +21,8 @@ type Recorder struct {
 	iterations []iteration
 	workload   *patterns.Workload
 	background []backgroundRecord
+	// room and isolatedRoom are for the samples of the workload, and of isolated runs.
+	room, isolatedRoom room
 	// long is nil unless the run has a duration.
 	long *longRun
 	// skewUncertainty is by pattern, and nil unless the clocks are known.
@@ -33,13 +35,6 @@ type Recorder struct {
 	ofPairs bool
 
 	prepared, isolatedStart, isolatedDone *time.Duration
-}
-
-// An iteration is one pass over the workload.
-type iteration struct {
-	start time.Duration
-	// outcomes is indexed by pattern.
-	outcomes []outcome
 }
 
 // An outcome is what one pattern did in one iteration.
@@ -58,7 +53,7 @@ type outcome struct {
 // instant 0.
 func NewRecorder(w *patterns.Workload, mode report.Mode, epoch time.Time) *Recorder {
 	r := &Recorder{
-		mode: mode, epoch: epoch, workload: w, stores: plan.UsesStorage(w),
+		mode: mode, epoch: epoch, workload: w, stores: plan.UsesStorage(w), room: roomFor(w.Iters), isolatedRoom: roomFor(w.IsolationIters),
 		patterns: make([]patternRecord, len(w.Patterns)), background: make([]backgroundRecord, len(w.Background)),
 	}
 	for i := range w.Patterns {
@@ -136,12 +131,13 @@ func (r *Recorder) AddIsolated(pattern int, runs []Run) {
 		}
 		for _, f := range run.Flows {
 			if flow := &p.flows[f.Flow]; !f.Surplus {
-				flow.isolatedMs = append(flow.isolatedMs, clock.Ms(f.Done-t.start))
+				r.isolatedRoom.add(&flow.isolatedMs, clock.Ms(f.Done-t.start))
 			}
 		}
 	}
 	t := timeRun(slowest(runs))
-	p.isolatedMs, p.isolatedSkewMs = append(p.isolatedMs, clock.Ms(t.latency())), append(p.isolatedSkewMs, clock.Ms(t.skew))
+	r.isolatedRoom.add(&p.isolatedMs, clock.Ms(t.latency()))
+	r.isolatedRoom.add(&p.isolatedSkewMs, clock.Ms(t.skew))
 }
 
 // AddIteration adds one workload iteration, with runs indexed by pattern.
@@ -172,7 +168,7 @@ func (r *Recorder) AddIteration(start time.Duration, runs []Run) {
 				if r.ofPairs {
 					from = f.PostBegin
 				}
-				flow.latencyMs = append(flow.latencyMs, clock.Ms(f.Done-from))
+				r.room.add(&flow.latencyMs, clock.Ms(f.Done-from))
 			}
 		}
 	}
@@ -181,7 +177,10 @@ func (r *Recorder) AddIteration(start time.Duration, runs []Run) {
 	} else {
 		countOverlaps(outcomes)
 	}
-	r.iterations = append(r.iterations, iteration{start: start, outcomes: outcomes})
+	for i := range outcomes {
+		r.patterns[i].addLoaded(&outcomes[i], r.room, r.modelled)
+	}
+	r.iterations = append(r.iterations, newIteration(start, outcomes, r.stores))
 }
 
 // AddWithoutBackground adds an iteration of a workload whose background was off.
@@ -197,9 +196,10 @@ func (r *Recorder) AddWithoutBackground(runs []Run) {
 			continue
 		}
 		parts, samples := splitOf(p.pattern, run), &p.withoutBackgroundMs
-		samples[queue], samples[endToEnd] = append(samples[queue], clock.Ms(parts.queue)), append(samples[endToEnd], clock.Ms(parts.endToEnd()))
+		r.room.add(&samples[queue], clock.Ms(parts.queue))
+		r.room.add(&samples[endToEnd], clock.Ms(parts.endToEnd()))
 		if len(run.Flows) > 0 {
-			samples[latency] = append(samples[latency], clock.Ms(parts.transfer))
+			r.room.add(&samples[latency], clock.Ms(parts.transfer))
 		}
 	}
 }
@@ -215,6 +215,15 @@ func (r *Recorder) addSplits(in phase, runs []Run) {
 // Fill sets the report's patterns, pooled figures, background, baseline and KVBench parts from the samples
 // so far, and appends the warnings that follow from them.
 func (r *Recorder) Fill(out *report.Report, finished time.Duration) {
+	timeline := r.FillFigures(out, finished)
+	for n := range out.IterationsResults {
+		out.IterationsResults[n], out.Metadata.Iterations[n] = timeline.Results(n), timeline.Times(n)
+	}
+}
+
+// FillFigures is Fill that leaves each iteration's entries in the KVBench parts empty, and
+// returns what makes them. The report's samples are the Recorder's own, and not copies.
+func (r *Recorder) FillFigures(out *report.Report, finished time.Duration) report.Timeline {
 	out.Baseline = report.BaselinePatternAlone
 	if r.mode == report.Single {
 		out.Baseline = report.BaselineSenderAlone
@@ -227,7 +236,7 @@ func (r *Recorder) Fill(out *report.Report, finished time.Duration) {
 	var telemetry []transport.Telemetry
 	for i := range kept.patterns {
 		telemetry = append(telemetry, kept.patterns[i].telemetry...)
-		out.Patterns[i] = kept.patterns[i].figures(kept.outcomesOf(i), r.modelled, len(r.background) > 0)
+		out.Patterns[i] = kept.patterns[i].figures(r.modelled, len(r.background) > 0)
 		if r.long != nil {
 			r.long.widen(i, &out.Patterns[i])
 		}
@@ -244,21 +253,11 @@ func (r *Recorder) Fill(out *report.Report, finished time.Duration) {
 		out.Background = append(out.Background, r.background[i].figures(&r.workload.Background[i]))
 	}
 	out.NIXLMetrics = nixlMetrics(telemetry)
-	out.IterationsResults = kept.kvbenchResults(out.Patterns)
+	out.IterationsResults = make([][]report.KVBenchResult, len(kept.iterations))
 	out.Metadata = kept.kvbenchMetadata(finished)
 	out.Warnings = append(out.Warnings, warnOfShortBackground(out.Background)...)
 	if !r.modelled && !r.ofPairs {
 		out.Warnings = append(out.Warnings, warnings(r.mode, out.Patterns)...)
 	}
-}
-
-// outcomesOf returns the pattern's outcomes in the iterations where any of it ran.
-func (r *Recorder) outcomesOf(pattern int) []outcome {
-	outcomes := make([]outcome, 0, len(r.iterations))
-	for _, it := range r.iterations {
-		if o := it.outcomes[pattern]; o.ran || o.storage[storage.Read].ran || o.storage[storage.Write].ran {
-			outcomes = append(outcomes, o)
-		}
-	}
-	return outcomes
+	return kept.timeline(out.Patterns)
 }

@@ -17,6 +17,8 @@ type storageRecord struct {
 	direction  storage.Direction
 	ranks      []rankRecord
 	isolatedMs []float64
+	// These are under the workload.
+	slowestMs, busyMs, overlapped []float64
 }
 
 type rankRecord struct {
@@ -99,20 +101,20 @@ func (s *storageRecord) addIsolated(runs []Run) {
 	}
 }
 
-func (s *storageRecord) figures(p *patterns.Pattern, outcomes []outcome) *report.Storage {
+func (s *storageRecord) keep(o storageOutcome, room room) {
+	room.add(&s.slowestMs, clock.Ms(o.slowest))
+	room.add(&s.busyMs, clock.Ms(o.busy))
+	room.add(&s.overlapped, float64(o.overlapped))
+}
+
+func (s *storageRecord) figures(p *patterns.Pattern) *report.Storage {
 	if len(s.ranks) == 0 {
 		return nil
 	}
-	var slowest, spans, overlapped []float64
-	for i := range outcomes {
-		if o := outcomes[i].storage[s.direction]; o.ran {
-			slowest, spans, overlapped = append(slowest, clock.Ms(o.slowest)), append(spans, clock.Ms(o.busy)), append(overlapped, float64(o.overlapped))
-		}
-	}
 	_, memory := plan.StorageOf(p, s.direction)
 	out := &report.Storage{
-		Memory: string(memory), LatencyMs: report.NewStat(slowest), IsolatedLatencyMs: report.NewStat(s.isolatedMs),
-		OverlappedPatterns: report.NewStat(overlapped),
+		Memory: string(memory), LatencyMs: statOver(s.slowestMs), IsolatedLatencyMs: statOver(s.isolatedMs),
+		OverlappedPatterns: statOver(s.overlapped),
 	}
 	for _, r := range s.ranks {
 		out.Bytes += r.bytes
@@ -120,7 +122,7 @@ func (s *storageRecord) figures(p *patterns.Pattern, outcomes []outcome) *report
 	}
 	out.Congestion = congestion(out.LatencyMs, out.IsolatedLatencyMs)
 	if out.LatencyMs != nil {
-		out.BandwidthGBps = gbps(out.Bytes, *median(spans))
+		out.BandwidthGBps = gbps(out.Bytes, *median(s.busyMs))
 	}
 	return out
 }
@@ -139,11 +141,11 @@ func kvbenchStorage(p *report.Pattern) *report.KVBenchStorage {
 	return k
 }
 
-func (r *Recorder) withStorageTimes(k report.KVBenchStorage, o *outcome) *report.KVBenchStorage {
-	if read := o.storage[storage.Read]; read.ran {
+func (r *Recorder) withStorageTimes(k report.KVBenchStorage, work *[storage.Directions]storageOutcome) *report.KVBenchStorage {
+	if read := work[storage.Read]; read.ran {
 		k.ReadMaxMs, k.ReadStart, k.ReadEnd = new(clock.Ms(read.slowest)), new(r.unix(read.start)), new(r.unix(read.end))
 	}
-	if write := o.storage[storage.Write]; write.ran {
+	if write := work[storage.Write]; write.ran {
 		k.WriteMaxMs, k.WriteStart, k.WriteEnd = new(clock.Ms(write.slowest)), new(r.unix(write.start)), new(r.unix(write.end))
 	}
 	return &k

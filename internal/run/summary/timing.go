@@ -43,10 +43,11 @@ func boundSkew(p *report.Pattern, uncertaintyMs float64) {
 		}
 		p.StartSkewUncertaintyMs = &uncertaintyMs
 		if skew.Min < uncertaintyMs {
+			raised := make([]float64, len(skew.Samples))
 			for i, sample := range skew.Samples {
-				skew.Samples[i] = max(sample, uncertaintyMs)
+				raised[i] = max(sample, uncertaintyMs)
 			}
-			*skew = *report.NewStat(skew.Samples)
+			*skew = *statOver(raised)
 		}
 	}
 }

@@ -1,10 +1,8 @@
 package several
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
@@ -22,20 +20,10 @@ const kvbenchCaveat = "KVBench does not record whether the bytes arrived intact,
 type kvbenchResults struct{ run *report.Report }
 
 func readKVBench(name string, document []byte) (*Result, error) {
-	r, err := results.Read(bytes.NewReader(document))
+	r, err := results.Read(document)
 	if err != nil {
 		return nil, err
 	}
-	var rest struct {
-		Iterations [][]report.KVBenchResult `json:"iterations_results"`
-		Metadata   struct {
-			Start *float64 `json:"ts"`
-		} `json:"metadata"`
-	}
-	if err := json.Unmarshal(document, &rest); err != nil {
-		return nil, fmt.Errorf("KVBench's results are damaged: %w", err)
-	}
-	r.IterationsResults, r.Metadata.Start = rest.Iterations, rest.Metadata.Start
 	k := kvbenchResults{r}
 	e := k.entry(name)
 	return &Result{Alone: viewOf("KVBench's results", k.sheet(e), k.writeCSV), entries: []entry{e}}, nil

@@ -2,12 +2,10 @@
 package several
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 
-	"github.com/ctperf/ctperf/internal/input"
+	"github.com/ctperf/ctperf/internal/input/saved"
 	"github.com/ctperf/ctperf/internal/study/capacity"
 	"github.com/ctperf/ctperf/internal/study/sheet"
 	"github.com/ctperf/ctperf/internal/study/sweep"
@@ -38,28 +36,26 @@ type Result struct {
 // Read takes a report, a sweep, a capacity result or KVBench's results, however it was saved.
 func Read(name string, source io.Reader) (*Result, error) {
 	// Every kind goes through the reader of reports, so that all fail alike on a broken file.
-	var saved bytes.Buffer
-	run, notARun := report.Read(io.TeeReader(source, &saved))
-	if notARun == nil {
+	again := saved.NewSource(source)
+	run, notARun := report.Read(again)
+	var read func(name string, document []byte) (*Result, error)
+	switch {
+	case notARun == nil:
 		return &Result{Run: run, entries: []entry{runEntry(name, run)}}, nil
+	case errors.Is(notARun, report.ErrKVBench):
+		read = readKVBench
+	case errors.Is(notARun, saved.ErrSweep):
+		read = readSweep
+	case errors.Is(notARun, saved.ErrCapacity):
+		read = readCapacity
+	default:
+		return nil, notARun
 	}
-	document, err := io.ReadAll(input.Decode(&saved))
+	document, err := again.Document()
 	if err != nil {
 		return nil, err
 	}
-	var signs struct {
-		Kind  string          `json:"kind"`
-		SLOMs json.RawMessage `json:"slo_ms"`
-	}
-	switch err := json.Unmarshal(document, &signs); {
-	case errors.Is(notARun, report.ErrKVBench):
-		return readKVBench(name, document)
-	case err == nil && signs.Kind == sweep.Kind:
-		return readSweep(name, document)
-	case err == nil && signs.SLOMs != nil:
-		return readCapacity(name, document)
-	}
-	return nil, notARun
+	return read(name, document)
 }
 
 func readSweep(name string, document []byte) (*Result, error) {

@@ -7,12 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ctperf/ctperf/internal/input/saved"
 	"github.com/ctperf/ctperf/internal/run/plan"
 	"github.com/ctperf/ctperf/report"
 )
 
 // Kind tells a sweep's JSON from ctperf's others.
-const Kind = "sweep"
+const Kind = saved.SweepName
 
 const schemaVersion = 1
 

@@ -42,10 +42,11 @@ class Timeline extends Chart {
     super(find("#timeline"));
     this.patterns = figures.patterns;
     this.background = figures.background;
+    this.samplesOmitted = figures.samplesOmitted;
     this.choose = span => choose(this.patterns[span.pattern]);
     const picker = find("#iteration");
     figures.iterations.forEach((_, i) => picker.append(new Option(`${figures.keptOnlySome ? "Kept iteration" : "Iteration"} ${i}`)));
-    picker.hidden = !figures.iterations.length;
+    picker.hidden = !figures.iterations.length || this.samplesOmitted;
     picker.onchange = () => {
       this.load(figures.iterations[picker.selectedIndex]);
       this.draw();
@@ -71,6 +72,7 @@ class Timeline extends Chart {
   }
 
   paint() {
+    if (this.samplesOmitted) return this.paintNothing("The report was saved without its samples.");
     if (!this.spans.length) return this.paintNothing("No pattern was timed under the workload.");
     const nameOf = span => shorten(span.stage.name, this.width > 700 ? 28 : 13);
     const names = this.named ? this.spans.map(span => this.context.measureText(nameOf(span)).width) : [];
