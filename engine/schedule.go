@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/ctperf/ctperf/internal/run/plan"
@@ -80,43 +81,68 @@ func Compile(w *patterns.Workload, options Options) (*Schedule, error) {
 		return nil, err
 	}
 	schedule := &Schedule{Ranks: make([]RankSchedule, len(p.Ranks)), LeastDuration: scheduler.NewEstimate(w).Iteration, MaxInFlight: w.InFlight()}
-	for rank, share := range p.Ranks {
-		own := &schedule.Ranks[rank]
-		buffers := share.Memory()
-		own.HostBytes, own.GPUBytes = buffers[memory.Host], buffers[memory.GPU]
-		first, end := share.StepsIn(p.Workload)
-		for _, step := range share.Steps[first:end] {
-			described := describe(step, &w.Patterns[step.Unit])
-			sends := step.Readers > 0 || step.Op == transport.Write && len(step.Flows) > 0
-			described.LeavesAtStart = share.Depth.Patterns > 1 && sends && described.StorageWrite == 0
-			own.Steps = append(own.Steps, described)
-		}
+	for rank := range p.Ranks {
+		schedule.Ranks[rank] = scheduleOf(&p.Ranks[rank], w)
 	}
-	if err := schedule.addBackground(w); err != nil {
+	if len(w.Background) == 0 {
+		return schedule, nil
+	}
+	p, err = plan.CompileBackground(w, false)
+	if err != nil {
 		return nil, err
+	}
+	for rank := range p.Ranks {
+		schedule.Ranks[rank].addBackground(&p.Ranks[rank], w)
 	}
 	return schedule, nil
 }
 
-func (s *Schedule) addBackground(w *patterns.Workload) error {
-	if len(w.Background) == 0 {
-		return nil
+// CompileRank returns one of the Ranks that Compile would, in a fraction of the memory.
+func CompileRank(w *patterns.Workload, options Options, rank int) (*RankSchedule, error) {
+	if err := w.Validate(); err != nil {
+		return nil, err
 	}
-	p, err := plan.CompileBackground(w, false)
+	if rank < 0 || rank >= w.WorldSize {
+		return nil, fmt.Errorf("the workload's ranks are 0 to %d, not %d", w.WorldSize-1, rank)
+	}
+	share, err := plan.Outline(w, options.plan(), rank)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for rank, share := range p.Ranks {
-		own, buffers := &s.Ranks[rank], share.Memory()
-		own.BackgroundHostBytes, own.BackgroundGPUBytes = buffers[memory.Host], buffers[memory.GPU]
-		own.HostBytes += own.BackgroundHostBytes
-		own.GPUBytes += own.BackgroundGPUBytes
-		for _, stream := range share.Streams {
-			step := &share.Steps[stream.Step]
-			own.Streams = append(own.Streams, Stream{step.Unit, transfers(stream.FlowsOf(step), &w.Background[step.Unit].Pattern), stream.Rate})
-		}
+	own := scheduleOf(share, w)
+	if len(w.Background) == 0 {
+		return &own, nil
 	}
-	return nil
+	share, err = plan.OutlineBackground(w, rank)
+	if err != nil {
+		return nil, err
+	}
+	own.addBackground(share, w)
+	return &own, nil
+}
+
+func scheduleOf(share *plan.Rank, w *patterns.Workload) RankSchedule {
+	buffers := share.Memory()
+	own := RankSchedule{HostBytes: buffers[memory.Host], GPUBytes: buffers[memory.GPU]}
+	first, end := share.StepsIn(plan.Range{End: len(w.Patterns)})
+	for _, step := range share.Steps[first:end] {
+		described := describe(step, &w.Patterns[step.Unit])
+		sends := step.Readers > 0 || step.Op == transport.Write && len(step.Flows) > 0
+		described.LeavesAtStart = share.Depth.Patterns > 1 && sends && described.StorageWrite == 0
+		own.Steps = append(own.Steps, described)
+	}
+	return own
+}
+
+func (r *RankSchedule) addBackground(share *plan.Rank, w *patterns.Workload) {
+	buffers := share.Memory()
+	r.BackgroundHostBytes, r.BackgroundGPUBytes = buffers[memory.Host], buffers[memory.GPU]
+	r.HostBytes += r.BackgroundHostBytes
+	r.GPUBytes += r.BackgroundGPUBytes
+	for _, stream := range share.Streams {
+		step := &share.Steps[stream.Step]
+		r.Streams = append(r.Streams, Stream{step.Unit, transfers(stream.FlowsOf(step), &w.Background[step.Unit].Pattern), stream.Rate})
+	}
 }
 
 func describe(step plan.Step, pattern *patterns.Pattern) Step {

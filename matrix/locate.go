@@ -3,7 +3,7 @@ package matrix
 import "io"
 
 // Locate returns where the cell from rank src to rank dst stands in a matrix
-// file. It fails if Parse would, or if the matrix has no such cell.
+// file. It fails if the text is not a matrix, or has no such cell.
 func Locate(r io.Reader, src, dst int) (line, column int, ok bool) {
 	// Whether the first row is labels is known only at the end.
 	var candidates [2][]field

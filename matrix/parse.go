@@ -43,6 +43,7 @@ type parser struct {
 	headings [][]field // the lines of words above the first row
 	rows     []row
 	flows    []Flow
+	cells    int // how many are not 0
 	// firstRowCounts is the first row, if it could be numeric column labels.
 	firstRowCounts []field
 	sheet          sheet
@@ -54,7 +55,8 @@ type parser struct {
 	lastCell  string
 	lastBytes int64
 
-	onRow func() // if set, called before the current line becomes a row
+	// onRow, if set, is called before the current line becomes a row, and no flows are kept.
+	onRow func()
 }
 
 type row struct {
@@ -226,11 +228,32 @@ func (p *parser) addRow() {
 }
 
 func (p *parser) addFlows(dst, count int, size int64) {
-	if len(p.flows)+count > input.MaxFlows {
+	p.cells += count
+	if p.cells > input.MaxFlows {
 		p.abandon(p.line, 1, "too-large", "a matrix file has at most %d cells that are not 0; split the pattern", input.MaxFlows)
 		return
 	}
+	if p.onRow != nil {
+		return
+	}
+	p.reserve()
 	for i := range count {
 		p.flows = append(p.flows, Flow{Src: len(p.rows), Dst: dst + i, Bytes: size})
+	}
+}
+
+// reserve takes the rows to come to be like those so far, with a margin. Growing
+// a large list bit by bit would leave several times its size as garbage.
+func (p *parser) reserve() {
+	const large = 1 << 16
+	if p.cells <= cap(p.flows) || p.cells < large {
+		return
+	}
+	columns := int64(p.current.cells)
+	expected := int64(p.cells) * columns / int64(max(len(p.rows), 1))
+	room := min(max(expected+expected/8, 2*int64(p.cells)), columns*columns, input.MaxFlows)
+	if room > int64(p.cells) {
+		// Unlike slices.Grow, make does not touch the room that is not used.
+		p.flows = append(make([]Flow, 0, room), p.flows...)
 	}
 }

@@ -40,6 +40,9 @@ func (p *parser) finish() (Matrix, []Problem, error) {
 	if len(p.rows) > input.MaxRanks {
 		p.refuseRanks(1)
 	}
+	if cap(p.flows) > 2*len(p.flows) {
+		p.flows = slices.Clone(p.flows)
+	}
 	m, err := fromSorted(len(p.rows), p.flows)
 	if err != nil {
 		p.fail(1, 1, "too-large", "%v", err)

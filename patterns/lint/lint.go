@@ -52,6 +52,8 @@ type linter struct {
 	summary    Summary
 	findings   []patterns.Finding
 	counts     map[string]int
+	// loadOf is by rank, and all zero between uses.
+	loadOf []load
 }
 
 // Check returns what is doubtful in a workload, or keeps it from running. The

@@ -54,17 +54,24 @@ type load struct {
 }
 
 // loads returns the load of each rank at one end of the flows, heaviest last.
-func loads(flows []matrix.Flow, end func(matrix.Flow) int) (all []load) {
-	flows, all = slices.Clone(flows), make([]load, 0, len(flows))
-	slices.SortFunc(flows, func(a, b matrix.Flow) int { return cmp.Compare(end(a), end(b)) })
+func (l *linter) loads(flows []matrix.Flow, end func(matrix.Flow) int) (all []load) {
+	if l.loadOf == nil {
+		l.loadOf = make([]load, l.WorldSize)
+	}
+	all = make([]load, 0, min(len(flows), l.WorldSize))
 	for _, f := range flows {
-		if len(all) == 0 || all[len(all)-1].rank != end(f) {
+		sum := &l.loadOf[end(f)]
+		if sum.flows == 0 {
 			all = append(all, load{rank: end(f)})
 		}
-		all[len(all)-1].flows++
-		all[len(all)-1].bytes += f.Bytes
+		sum.flows++
+		sum.bytes += f.Bytes
 	}
-	slices.SortStableFunc(all, func(a, b load) int { return cmp.Compare(a.bytes, b.bytes) })
+	for i := range all {
+		sum := &l.loadOf[all[i].rank]
+		all[i].flows, all[i].bytes, *sum = sum.flows, sum.bytes, load{}
+	}
+	slices.SortFunc(all, func(a, b load) int { return cmp.Or(cmp.Compare(a.bytes, b.bytes), cmp.Compare(a.rank, b.rank)) })
 	return all
 }
 
@@ -75,8 +82,8 @@ func checkLoads(l *linter, p subject) {
 	if len(flows) < 2 {
 		return
 	}
-	senders := loads(flows, func(f matrix.Flow) int { return f.Src })
-	receivers := loads(flows, func(f matrix.Flow) int { return f.Dst })
+	senders := l.loads(flows, func(f matrix.Flow) int { return f.Src })
+	receivers := l.loads(flows, func(f matrix.Flow) int { return f.Dst })
 	out, in := senders[len(senders)-1], receivers[len(receivers)-1]
 	ofIncast, ofImbalance := "its link sets the latency", "it alone sets the latency"
 	if p.isBackground {
@@ -116,7 +123,12 @@ func checkOutlier(l *linter, p subject) {
 	if times(largest.Bytes, smallest.Bytes) < outlierRatio {
 		return
 	}
-	typical := slices.SortedFunc(slices.Values(flows), bySize)[(len(flows)-1)/2].Bytes
+	sizes := make([]int64, len(flows))
+	for i, f := range flows {
+		sizes[i] = f.Bytes
+	}
+	slices.Sort(sizes)
+	typical := sizes[(len(sizes)-1)/2]
 	for _, f := range []matrix.Flow{largest, smallest} {
 		if max(times(f.Bytes, typical), times(typical, f.Bytes)) >= outlierRatio {
 			l.add(patterns.Warning, "outlier", p.atFlow(f),

@@ -64,6 +64,8 @@ var benchmarks = []benchmark{
 	{"Ring of 256 processes", manyProcesses},
 	{"Lint 1,000 matrices of 864 ranks", lintMatrices},
 	{"Lint 100,000 patterns", lintPatternsFile},
+	{"Lint an all-to-all of 4,096 ranks", denseMemory("lint")},
+	{"Schedule one rank of an all-to-all of 4,096", denseMemory("schedule", "--rank=0")},
 	{"Generate 10,000 requests on 864 ranks", generateRequests},
 	{"Predict 16,384 ranks, plain NICs", predictRequests(plainNICs, targetRequests)},
 	{"Predict 16,384 ranks, full uplinks", predictRequests(fullUplinks, targetRequests)},

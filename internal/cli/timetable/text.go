@@ -40,7 +40,7 @@ func (t *Timetable) describeRank(r *rank) string {
 	}
 	if parts == nil {
 		parts = []string{"only receives"}
-		if slices.ContainsFunc(t.Background, func(b background) bool { return len(rowOf(b.Flows, r.Rank)) > 0 }) {
+		if slices.ContainsFunc(t.workload.Background, func(b patterns.Background) bool { return len(rowOf(&b.Pattern, r.Rank)) > 0 }) {
 			parts = []string{"initiates nothing"}
 		}
 	}
@@ -64,7 +64,7 @@ func (t *Timetable) writeBackground(w io.Writer, r *rank) {
 		writeTransfers(w, heading(s.Pattern, s.Pacing), nil, s.Initiates)
 	}
 	for i, b := range t.Background {
-		if row := rowOf(b.Flows, r.Rank); b.Op == patterns.Read && len(row) > 0 {
+		if row := rowOf(&t.workload.Background[i].Pattern, r.Rank); b.Op == patterns.Read && len(row) > 0 {
 			writeTransfers(w, heading(i, b.Pacing), row, nil)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ctperf/ctperf/engine"
 	"github.com/ctperf/ctperf/internal/run/plan"
+	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
 )
 
@@ -37,7 +38,8 @@ type pattern struct {
 	Start       float64         `json:"start_sec"`
 	SleepBefore float64         `json:"sleep_before_launch_sec"`
 	SleepAfter  float64         `json:"sleep_after_launch_sec"`
-	Flows       []flow          `json:"flows"`
+	// Flows is left for WriteJSON to fill.
+	Flows [0]flow `json:"flows"`
 	// StorageRead and StorageWrite are bytes by rank.
 	StorageRead  []int64 `json:"storage_read,omitempty"`
 	StorageWrite []int64 `json:"storage_write,omitempty"`
@@ -95,9 +97,9 @@ type transfer struct {
 	Transfers int64 `json:"transfers"`
 }
 
-// New presents every pattern, and the ranks from first up to end.
-func New(w *patterns.Workload, schedule *engine.Schedule, first, end int) *Timetable {
-	t := &Timetable{WorldSize: w.WorldSize, MaxInFlight: schedule.MaxInFlight, workload: w}
+// New presents every pattern, and the schedules of some ranks from first on.
+func New(w *patterns.Workload, first int, ranks []engine.RankSchedule) *Timetable {
+	t := &Timetable{WorldSize: w.WorldSize, MaxInFlight: w.InFlight(), workload: w}
 	t.Scale, t.TimeScale = w.Scales()
 	for i := range w.Patterns {
 		t.Patterns = append(t.Patterns, newPattern(&w.Patterns[i]))
@@ -105,21 +107,17 @@ func New(w *patterns.Workload, schedule *engine.Schedule, first, end int) *Timet
 	for _, b := range w.Background {
 		t.Background = append(t.Background, background{newPattern(&b.Pattern), PacingOf(&b)})
 	}
-	for number := first; number < end; number++ {
-		t.Ranks = append(t.Ranks, t.newRank(number, &schedule.Ranks[number]))
+	for i := range ranks {
+		t.Ranks = append(t.Ranks, t.newRank(first+i, &ranks[i]))
 	}
 	return t
 }
 
 func newPattern(p *patterns.Pattern) pattern {
-	flows := []flow{}
-	for _, f := range p.Matrix.Flows() {
-		flows = append(flows, flow(f))
-	}
 	return pattern{
 		Name: p.Name, Class: p.Class, Bytes: p.Matrix.Bytes(), Op: p.Op, SrcMemory: p.SrcMemory, DstMemory: p.DstMemory, Shards: p.Shards,
 		BlockSize: p.BlockSize, BounceSize: p.BounceSize, BounceMin: p.BounceMinBlocks,
-		Start: p.Start.Seconds(), SleepBefore: p.SleepBefore.Seconds(), SleepAfter: p.SleepAfter.Seconds(), Flows: flows,
+		Start: p.Start.Seconds(), SleepBefore: p.SleepBefore.Seconds(), SleepAfter: p.SleepAfter.Seconds(),
 	}
 }
 
@@ -131,7 +129,7 @@ func (t *Timetable) newRank(number int, share *engine.RankSchedule) rank {
 	for _, s := range share.Steps {
 		p := &t.workload.Patterns[s.Pattern]
 		r.Steps = append(r.Steps, step{
-			Pattern: s.Pattern, Name: p.Name, Sends: rowOf(t.Patterns[s.Pattern].Flows, number), Initiates: newTransfers(p, s.Transfers),
+			Pattern: s.Pattern, Name: p.Name, Sends: rowOf(p, number), Initiates: newTransfers(p, s.Transfers),
 			StorageRead: s.StorageRead, StorageWrite: s.StorageWrite, LeavesAtStart: s.LeavesAtStart, owner: s.Owner,
 		})
 	}
@@ -151,9 +149,11 @@ func newTransfers(p *patterns.Pattern, initiated []engine.Transfer) []transfer {
 	return all
 }
 
-func rowOf(flows []flow, src int) []flow {
-	bySender := func(f flow, src int) int { return f.Src - src }
-	first, _ := slices.BinarySearchFunc(flows, src, bySender)
-	end, _ := slices.BinarySearchFunc(flows, src+1, bySender)
-	return flows[first:end]
+func rowOf(p *patterns.Pattern, src int) []flow {
+	flows, row := p.Matrix.Flows(), []flow{}
+	i, _ := slices.BinarySearchFunc(flows, src, func(f matrix.Flow, src int) int { return f.Src - src })
+	for ; i < len(flows) && flows[i].Src == src; i++ {
+		row = append(row, flow(flows[i]))
+	}
+	return row
 }

@@ -47,21 +47,12 @@ const (
 func CompileBackground(w *patterns.Workload, stepsOnly bool) (*Plan, error) {
 	p, err := Compile(w.BackgroundOnly(), Options{StepsOnly: stepsOnly})
 	if err != nil {
-		return nil, fmt.Errorf("the background: %w", err)
+		return nil, inBackground(err)
 	}
-	rows := make([]map[int]int64, len(w.Background))
-	for i := range rows {
-		rows[i] = make(map[int]int64)
-		for _, flow := range w.Background[i].Matrix.Flows() {
-			rows[i][flow.Src] += flow.Bytes
-		}
-	}
+	rows := rowBytes(w)
 	for rank := range p.Ranks {
-		share := &p.Ranks[rank]
-		share.Peers = nil
-		for i, step := range share.Steps {
-			share.addStreams(rank, i, &w.Background[step.Unit], rows[step.Unit])
-		}
+		p.Ranks[rank].Peers = nil
+		p.Ranks[rank].addStreams(rank, w, rows)
 	}
 	// Streams do not agree on their starts, so only a flow makes two ranks peers.
 	for rank := range p.Ranks {
@@ -76,8 +67,27 @@ func CompileBackground(w *patterns.Workload, stepsOnly bool) (*Plan, error) {
 	return p, nil
 }
 
-// addStreams takes the bytes of each sender's row.
-func (r *Rank) addStreams(rank, index int, b *patterns.Background, rows map[int]int64) {
+func inBackground(err error) error { return fmt.Errorf("the background: %w", err) }
+
+// rowBytes returns what each sender sends, by background pattern.
+func rowBytes(w *patterns.Workload) []map[int]int64 {
+	rows := make([]map[int]int64, len(w.Background))
+	for i := range rows {
+		rows[i] = make(map[int]int64)
+		for _, flow := range w.Background[i].Matrix.Flows() {
+			rows[i][flow.Src] += flow.Bytes
+		}
+	}
+	return rows
+}
+
+func (r *Rank) addStreams(rank int, w *patterns.Workload, rows []map[int]int64) {
+	for i, step := range r.Steps {
+		r.addStreamsOfStep(rank, i, &w.Background[step.Unit], rows[step.Unit])
+	}
+}
+
+func (r *Rank) addStreamsOfStep(rank, index int, b *patterns.Background, rows map[int]int64) {
 	step := &r.Steps[index]
 	for first := 0; first < len(step.Flows); {
 		s := Stream{Step: index, Flows: Range{first, len(step.Flows)}, Sender: rank, Period: b.Period, Start: b.Start % max(b.Period, 1), Pause: b.Pause()}

@@ -37,7 +37,7 @@ func Feasible(w *patterns.Workload, options Options) error {
 		return fmt.Errorf("single needs exactly one pattern, and the config has %d; use sequential", len(w.Patterns))
 	}
 	if _, err := TotalBytes(w.BackgroundOnly()); err != nil {
-		return fmt.Errorf("the background: %w", err)
+		return inBackground(err)
 	}
 	_, err := TotalBytes(w)
 	return err
@@ -75,7 +75,7 @@ func TotalBytes(w *patterns.Workload) (total int64, err error) {
 // memory that is not yet chosen as one kind. TotalBytes must accept the workload.
 func BufferSizes(w *patterns.Workload, options Options, unchosen memory.Kind) []memory.Sizes {
 	ranks := make([]Rank, w.WorldSize)
-	layOut(w, listFlows(w, unchosen), options, depthOf(w), unchosen, ranks)
+	layOut(w, func(_, _ int) *placedFlow { return nil }, options, depthOf(w), unchosen, ranks)
 	layOutStorage(w, options.Budget, unchosen, ranks)
 	sizes := make([]memory.Sizes, len(ranks))
 	for i := range ranks {
@@ -96,7 +96,7 @@ func Compile(w *patterns.Workload, options Options) (*Plan, error) {
 	}
 	placed := listFlows(w, memory.Host)
 	if !options.StepsOnly {
-		layOut(w, placed, options, p.depth, memory.Host, p.Ranks)
+		layOut(w, func(pattern, index int) *placedFlow { return &placed[pattern][index] }, options, p.depth, memory.Host, p.Ranks)
 	}
 	storageOps := layOutStorage(w, options.Budget, memory.Host, p.Ranks)
 	p.reserveSteps(w, storageOps)

@@ -50,24 +50,41 @@ func alignUp(size int64) int64 { return (size + alignment - 1) &^ (alignment - 1
 // listFlows returns every flow, by pattern, with no offsets yet.
 func listFlows(w *patterns.Workload, unchosen memory.Kind) [][]placedFlow {
 	placed := make([][]placedFlow, len(w.Patterns))
-	for i, pattern := range w.Patterns {
-		placed[i] = make([]placedFlow, len(pattern.Matrix.Flows()))
-		for j, flow := range pattern.Matrix.Flows() {
-			placed[i][j] = placedFlow{Flow: flow, index: j, kind: kindOf(pattern.DstMemory, unchosen), extent: SegmentationOf(&pattern).Extent(flow.Bytes)}
+	for i := range w.Patterns {
+		placed[i] = make([]placedFlow, len(w.Patterns[i].Matrix.Flows()))
+		for j := range placed[i] {
+			placed[i][j] = unplaced(&w.Patterns[i], j, unchosen)
 		}
 	}
 	return placed
 }
 
-// layOut places every flow, and sizes the ranks' buffers.
-func layOut(w *patterns.Workload, placed [][]placedFlow, options Options, depth Depth, unchosen memory.Kind, ranks []Rank) {
-	placeSources(w, placed, unchosen, ranks)
-	placeRegions(placed, options.Budget, depth, ranks)
-	placeStages(w, placed, depth, unchosen, ranks)
-	for rank := range ranks {
-		for kind, size := range ranks[rank].Buffers {
+func unplaced(pattern *patterns.Pattern, index int, unchosen memory.Kind) placedFlow {
+	flow := pattern.Matrix.Flows()[index]
+	return placedFlow{Flow: flow, index: index, kind: kindOf(pattern.DstMemory, unchosen), extent: SegmentationOf(pattern).Extent(flow.Bytes)}
+}
+
+// layOut places every flow, and sizes the ranks' buffers. A rank's layout depends only
+// on its own flows, so going by rank takes memory only for the flows that are kept.
+func layOut(w *patterns.Workload, keep keeper, options Options, depth Depth, unchosen memory.Kind, ranks []Rank) {
+	var taken offsetSet
+	var incoming []*placedFlow
+	// This table by sender stands for a map of all pairs.
+	common := make([][memory.Kinds]commonSlot, len(ranks))
+	for rank, flows := range flowsByRank(w, unchosen, keep) {
+		r := &ranks[rank]
+		r.Sources = placeSources(rank, flows, unchosen, &taken)
+		r.Buffers, incoming = r.Sources, incoming[:0]
+		for _, at := range flows {
+			if at.Dst == rank {
+				incoming = append(incoming, at.placedFlow)
+			}
+		}
+		placeRegions(incoming, options.Budget, depth, &r.Buffers, common)
+		placeStages(rank, flows, depth, unchosen, &r.Buffers)
+		for kind, size := range r.Buffers {
 			if size > 0 {
-				ranks[rank].Buffers[kind] = max(size, alignUp(min(options.LeastBuffer, mostBytes)))
+				r.Buffers[kind] = max(size, alignUp(min(options.LeastBuffer, mostBytes)))
 			}
 		}
 	}
@@ -90,20 +107,23 @@ func rows(placed []placedFlow) iter.Seq[[]placedFlow] {
 // placeSources lays each row out end to end, then slides each flow to an
 // offset at which no other flow of that rank starts. So no two flows carry
 // the same bytes, yet the buffer is little larger than the largest row.
-func placeSources(w *patterns.Workload, placed [][]placedFlow, unchosen memory.Kind, ranks []Rank) {
-	taken := make([]offsetSet, len(ranks))
-	for i, pattern := range placed {
-		kind := kindOf(w.Patterns[i].SrcMemory, unchosen)
-		for row := range rows(pattern) {
-			rank := row[0].Src
-			var cursor int64
-			for j := range row {
-				row[j].source = taken[rank].claim(cursor)
-				cursor = row[j].source + row[j].slotSize()
-			}
-			ranks[rank].Sources[kind] = max(ranks[rank].Sources[kind], cursor)
+func placeSources(rank int, flows []rankFlow, unchosen memory.Kind, taken *offsetSet) (sizes memory.Sizes) {
+	taken.reset(len(flows))
+	var row *patterns.Pattern
+	var cursor int64
+	for _, at := range flows {
+		if at.Src != rank {
+			continue
 		}
+		if at.pattern != row {
+			row, cursor = at.pattern, 0
+		}
+		at.source = taken.claim(cursor)
+		cursor = at.source + at.slotSize()
+		kind := kindOf(row.SrcMemory, unchosen)
+		sizes[kind] = max(sizes[kind], cursor)
 	}
+	return sizes
 }
 
 // An offsetSet holds all offsets below its floor, and those in above, which
@@ -111,6 +131,18 @@ func placeSources(w *patterns.Workload, placed [][]placedFlow, unchosen memory.K
 type offsetSet struct {
 	floor int64
 	above map[int64]int64
+	// room is the most claims that above has been used for.
+	room int
+}
+
+// reset empties it for up to so many claims. Clearing a map costs as much as it
+// once held, so a far larger one is dropped.
+func (s *offsetSet) reset(claims int) {
+	if s.room > 8*claims {
+		s.above, s.room = nil, 0
+	}
+	clear(s.above)
+	s.floor, s.room = 0, max(s.room, claims)
 }
 
 // claim takes and returns the first free offset at or after from.
@@ -136,33 +168,14 @@ func (s *offsetSet) claim(from int64) int64 {
 
 // placeRegions gives each flow a slot of its own while the receiver's budget
 // lasts, and the rest their pair's common slot.
-func placeRegions(placed [][]placedFlow, budget int64, depth Depth, ranks []Rank) {
-	// Going by receiver lets one table by sender stand for a map of all pairs.
-	common := make([][memory.Kinds]commonSlot, len(ranks))
-	for rank, incoming := range byReceiver(placed, len(ranks)) {
-		ranks[rank].Buffers = ranks[rank].Sources
-		if depth.Patterns > 1 {
-			keepLastApart(incoming, depth.Patterns, common)
-		}
-		placeIncoming(incoming, budget, &ranks[rank].Buffers, common)
-		for _, at := range incoming {
-			common[at.Src][at.kind] = commonSlot{}
-		}
+func placeRegions(incoming []*placedFlow, budget int64, depth Depth, buffers *memory.Sizes, common [][memory.Kinds]commonSlot) {
+	if depth.Patterns > 1 {
+		keepLastApart(incoming, depth.Patterns, common)
 	}
-}
-
-func byReceiver(placed [][]placedFlow, ranks int) [][]*placedFlow {
-	counts, incoming := make([]int, ranks), make([][]*placedFlow, ranks)
-	for at := range each(placed) {
-		counts[at.Dst]++
+	placeIncoming(incoming, budget, buffers, common)
+	for _, at := range incoming {
+		common[at.Src][at.kind] = commonSlot{}
 	}
-	for rank, count := range counts {
-		incoming[rank] = make([]*placedFlow, 0, count)
-	}
-	for at := range each(placed) {
-		incoming[at.Dst] = append(incoming[at.Dst], at)
-	}
-	return incoming
 }
 
 // A commonSlot is as large as its pair's largest flow.
@@ -213,18 +226,6 @@ func placeIncoming(incoming []*placedFlow, budget int64, buffers *memory.Sizes, 
 				slot.offset, slot.placed = extend(at.kind, slot.size), true
 			}
 			at.destination, at.shared = slot.offset, true
-		}
-	}
-}
-
-func each(placed [][]placedFlow) iter.Seq[*placedFlow] {
-	return func(yield func(*placedFlow) bool) {
-		for _, pattern := range placed {
-			for i := range pattern {
-				if !yield(&pattern[i]) {
-					return
-				}
-			}
 		}
 	}
 }

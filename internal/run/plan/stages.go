@@ -18,38 +18,39 @@ type stage struct {
 
 // placeStages gives each pair that bounces a buffer at both ends, as large as
 // its largest chunk, for each of its flows that can be in flight together.
-func placeStages(w *patterns.Workload, placed [][]placedFlow, depth Depth, unchosen memory.Kind, ranks []Rank) {
+func placeStages(rank int, flows []rankFlow, depth Depth, unchosen memory.Kind, buffers *memory.Sizes) {
 	sizes, offsets := make(map[[2]int]int64), make(map[stage]int64)
-	for pattern, at := range bouncedFlows(w, placed) {
+	for at := range bouncedFlows(flows) {
 		ends := [2]int{at.Src, at.Dst}
-		sizes[ends] = max(sizes[ends], alignUp(SegmentationOf(pattern).ChunkBytes(at.Bytes)))
+		sizes[ends] = max(sizes[ends], alignUp(SegmentationOf(at.pattern).ChunkBytes(at.Bytes)))
 	}
-	locate := func(s stage, rank int, size int64) int64 {
+	locate := func(s stage, size int64) int64 {
 		if _, placed := offsets[s]; !placed {
-			offsets[s] = ranks[rank].Buffers[s.kind]
-			ranks[rank].Buffers[s.kind] += size * int64(max(depth.Flows, 1))
+			offsets[s] = buffers[s.kind]
+			buffers[s.kind] += size * int64(max(depth.Flows, 1))
 		}
 		return offsets[s]
 	}
-	for pattern, at := range bouncedFlows(w, placed) {
+	for at := range bouncedFlows(flows) {
 		var op patterns.Op
 		if depth.Patterns > 1 {
-			op = pattern.Op
+			op = at.pattern.Op
 		}
 		at.stageStride = sizes[[2]int{at.Src, at.Dst}]
-		at.sourceStage = locate(stage{pair{at.Src, at.Dst, kindOf(pattern.SrcMemory, unchosen)}, AtSource, op}, at.Src, at.stageStride)
-		at.destinationStage = locate(stage{at.pair(), AtDestination, op}, at.Dst, at.stageStride)
+		if at.Src == rank {
+			at.sourceStage = locate(stage{pair{at.Src, at.Dst, kindOf(at.pattern.SrcMemory, unchosen)}, AtSource, op}, at.stageStride)
+		}
+		if at.Dst == rank {
+			at.destinationStage = locate(stage{at.pair(), AtDestination, op}, at.stageStride)
+		}
 	}
 }
 
-func bouncedFlows(w *patterns.Workload, placed [][]placedFlow) iter.Seq2[*patterns.Pattern, *placedFlow] {
-	return func(yield func(*patterns.Pattern, *placedFlow) bool) {
-		for i := range w.Patterns {
-			segmentation := SegmentationOf(&w.Patterns[i])
-			for j := range placed[i] {
-				if segmentation.Bounced(placed[i][j].Bytes) && !yield(&w.Patterns[i], &placed[i][j]) {
-					return
-				}
+func bouncedFlows(flows []rankFlow) iter.Seq[rankFlow] {
+	return func(yield func(rankFlow) bool) {
+		for _, at := range flows {
+			if SegmentationOf(at.pattern).Bounced(at.Bytes) && !yield(at) {
+				return
 			}
 		}
 	}
