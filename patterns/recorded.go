@@ -12,11 +12,10 @@ import (
 	"github.com/ctperf/ctperf/internal/input/yamldoc"
 )
 
-// Recorded is what an engine logged when it sent a pattern's flows itself. Of
-// several flows, it has the times of the one whose transfer took longest.
+// Recorded is what an engine logged when it sent one of a pattern's flows itself.
 type Recorded struct {
-	// Bytes and Descriptors are sums over the flows. They show whether a run
-	// still moves what the engine did.
+	// These four show whether a run still moves what the engine did.
+	Src, Dst    int
 	Bytes       int64
 	Descriptors int
 	// PrepareMs went on listing the descriptors, and QueueMs on waiting to post them.
@@ -29,7 +28,8 @@ type Recorded struct {
 
 var (
 	recordedTimeKeys = []string{"prepare_ms", "queue_ms", "transfer_ms", "task_ms"}
-	recordedKeys     = slices.Concat([]string{"bytes", "descriptors"}, recordedTimeKeys)
+	recordedKeys     = slices.Concat([]string{"src", "dst", "bytes", "descriptors"}, recordedTimeKeys)
+	recordedRanks    = countRange{0, input.MaxRanks - 1}
 	descriptorsRange = countRange{1, 1 << 40}
 )
 
@@ -48,6 +48,8 @@ func (r *Recorded) Validate() error {
 		}
 	}
 	switch parts := r.PrepareMs + r.QueueMs + r.TransferMs; {
+	case r.Src < 0 || r.Dst < 0:
+		return errors.New("a recorded rank must be 0 or more")
 	case r.Descriptors < 1 || int64(r.Descriptors) > r.Bytes:
 		return fmt.Errorf("%d descriptors cannot hold %d bytes", r.Descriptors, r.Bytes)
 	case r.TransferMs == 0 || r.TaskMs == 0:
@@ -58,9 +60,39 @@ func (r *Recorded) Validate() error {
 	return nil
 }
 
-// decodeRecorded returns nil if f has a mistake.
-func (d *document) decodeRecorded(f field) *Recorded {
-	mapping := d.Expect(f.Value, yaml.MappingNode, f.Name, "a mapping with "+strings.Join(recordedKeys, ", "))
+func checkRecorded(list []Recorded) error {
+	seen := map[[2]int]bool{}
+	for _, r := range list {
+		if err := r.Validate(); err != nil {
+			return err
+		}
+		if seen[[2]int{r.Src, r.Dst}] {
+			return fmt.Errorf("the flow from rank %d to rank %d is recorded twice", r.Src, r.Dst)
+		}
+		seen[[2]int{r.Src, r.Dst}] = true
+	}
+	return nil
+}
+
+func (d *document) decodeRecorded(f field) (list []Recorded) {
+	items := d.Expect(f.Value, yaml.SequenceNode, f.Name, "a list with an item for each flow")
+	if items == nil {
+		return nil
+	}
+	for _, item := range items.Content {
+		if r := d.decodeRecordedFlow(item); r != nil {
+			list = append(list, *r)
+		}
+	}
+	if err := checkRecorded(list); err != nil {
+		d.Failf(f.Value, "bad-value", "%v", err)
+	}
+	return list
+}
+
+// decodeRecordedFlow returns nil if the item has a mistake.
+func (d *document) decodeRecordedFlow(item *yaml.Node) *Recorded {
+	mapping := d.Expect(item, yaml.MappingNode, "an item of recorded", "a mapping with "+strings.Join(recordedKeys, ", "))
 	if mapping == nil {
 		return nil
 	}
@@ -76,11 +108,11 @@ func (d *document) decodeRecorded(f field) *Recorded {
 		return slices.ContainsFunc(fields, func(f field) bool { return f.Name == key })
 	})
 	if len(missing) > 0 {
-		d.Failf(f.Value, "missing-key", "recorded has no %s; give it all of %s", strings.Join(missing, " and no "), strings.Join(recordedKeys, ", "))
+		d.Failf(item, "missing-key", "recorded has no %s; give it all of %s", strings.Join(missing, " and no "), strings.Join(recordedKeys, ", "))
 		return nil
 	}
 	if err := r.Validate(); err != nil {
-		d.Failf(f.Value, "bad-value", "%v", err)
+		d.Failf(item, "bad-value", "%v", err)
 		return nil
 	}
 	return &r
@@ -90,6 +122,10 @@ func (d *document) decodeRecordedKey(f field, r *Recorded) (ok bool) {
 	switch i := slices.Index(recordedTimeKeys, f.Name); {
 	case i >= 0:
 		return yamldoc.Scalar(d.Document, f, r.times()[i], parseMilliseconds)
+	case f.Name == "src":
+		return yamldoc.Scalar(d.Document, f, &r.Src, recordedRanks.parse)
+	case f.Name == "dst":
+		return yamldoc.Scalar(d.Document, f, &r.Dst, recordedRanks.parse)
 	case f.Name == "descriptors":
 		return yamldoc.Scalar(d.Document, f, &r.Descriptors, descriptorsRange.parse)
 	case f.Name == "bytes":

@@ -9,12 +9,13 @@ import (
 
 const (
 	onePair  = "matrix: [[0, 1M], [0, 0]]"
-	recorded = "recorded: {bytes: 1M, descriptors: 16, prepare_ms: 0.25, queue_ms: 0, transfer_ms: 3, task_ms: 3.5}"
+	logged   = "{src: 0, dst: 1, bytes: 1M, descriptors: 16, prepare_ms: 0.25, queue_ms: 0, transfer_ms: 3, task_ms: 3.5}"
+	recorded = "recorded: [" + logged + "]"
 )
 
 func TestRecordedTimesLoadAndLeaveTheDigestAlone(t *testing.T) {
 	w := mustLoad(t, "traffic_pattern: {"+onePair+", "+recorded+"}")
-	if got, want := *w.Patterns[0].Recorded, (patterns.Recorded{Bytes: 1 << 20, Descriptors: 16, PrepareMs: 0.25, TransferMs: 3, TaskMs: 3.5}); got != want {
+	if got, want := w.Patterns[0].Recorded[0], (patterns.Recorded{Dst: 1, Bytes: 1 << 20, Descriptors: 16, PrepareMs: 0.25, TransferMs: 3, TaskMs: 3.5}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	if w.Digest() != mustLoad(t, "traffic_pattern: {"+onePair+"}").Digest() {
@@ -33,6 +34,7 @@ func TestRecordedTimesMustBePossible(t *testing.T) {
 		{"queue_ms: 0", "queue_ms: -1", "from 0 to a year"},
 		{"bytes: 1M", "bytes: 8", "16 descriptors cannot hold 8 bytes"},
 		{"bytes: 1M, descriptors: 16, ", "", "no bytes and no descriptors"},
+		{logged, logged + ", " + logged, "recorded twice"},
 		{"task_ms", "task_sec", "task_"},
 		{"recorded", "name: a}\nbackground:\n- {" + onePair + ", recorded", "cannot have recorded times"},
 	} {

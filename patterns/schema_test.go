@@ -63,7 +63,7 @@ func TestSchemaManualAndLoaderHaveTheSameKeys(t *testing.T) {
 		{"#/$defs/flow", flowKeys, "traffic_pattern: {flows: [{", "}]}"},
 		{"#/$defs/storage", storageKeys, "traffic_pattern: {storage: {", "}}"},
 		{"#/$defs/budget", budgetKeys, "budget: {", "}"},
-		{"#/$defs/recorded", recordedKeys, "traffic_pattern: {recorded: {", "}}"},
+		{"#/$defs/recorded", recordedKeys, "traffic_pattern: {recorded: [{", "}]}"},
 	} {
 		if got := slices.Sorted(maps.Keys(compileSchema(t, tc.fragment).Properties)); !slices.Equal(got, slices.Sorted(slices.Values(tc.keys))) {
 			t.Errorf("the schema has %v, the loader %v", got, tc.keys)

@@ -121,12 +121,10 @@ func (p *Pattern) problems(worldSize int) []error {
 		checkStorage("Read", p.StorageRead, p.SparseRead, worldSize),
 		checkStorage("Write", p.StorageWrite, p.SparseWrite, worldSize),
 		p.Budget.check(),
+		checkRecorded(p.Recorded),
 	}
 	if p.BlockSize < 0 || p.BounceSize < 0 || p.BounceMinBlocks < 0 {
 		errs = append(errs, errors.New("its BlockSize, BounceSize and BounceMinBlocks must be 0 or more"))
-	}
-	if p.Recorded != nil {
-		errs = append(errs, p.Recorded.Validate())
 	}
 	for _, c := range p.pagingConflicts() {
 		errs = append(errs, errors.New(c.message))

@@ -81,9 +81,9 @@ type Pattern struct {
 	SleepBefore, SleepAfter time.Duration
 	// Budget overrides the workload's, limit by limit.
 	Budget Budget
-	// Recorded, if not nil, has the times that an engine logged for these flows.
+	// Recorded, if not nil, has the times that an engine logged for each of these flows.
 	// Copies of a workload share it, so it must not be modified.
-	Recorded *Recorded
+	Recorded []Recorded
 	// Metadata is any JSON value, copied to the report, or nil.
 	Metadata json.RawMessage
 }

@@ -12,6 +12,7 @@ func TestReadRefusesAnImpossibleReplay(t *testing.T) {
 	for name, edit := range map[string]func(*report.Report){
 		"":                       func(*report.Report) {},
 		"a negative time":        func(r *report.Report) { r.Patterns[0].Recorded.QueueMs = -1 },
+		"a sender of nothing":    func(r *report.Report) { r.Replay.Senders[0].NumTransfers = 0 },
 		"a share above 1":        func(r *report.Report) { r.Replay.EngineShare = 1.5 },
 		"a ratio to nothing":     func(r *report.Report) { r.Replay.LatencyMs = nil },
 		"a ratio to other sizes": func(r *report.Report) { r.Replay.Differs = []string{"sizes"} },

@@ -20,7 +20,7 @@ func (f *logFlags) define(flags *pflag.FlagSet) {
 		path, err := parseNonEmpty(text)
 		f.paths = append(f.paths, path)
 		return err
-	}}, "transfer-log", "replay TensorRT-LLM's transfer logs, in place of a model; more files may follow")
+	}}, "transfer-log", "replay TensorRT-LLM's transfer logs, or a folder of them, in place of a model; more files may follow")
 	flags.Var(parsed(&f.span.From, "time", "", transferlog.ParseTime), "log-from", "leave out transfers that ended before this time of the log, such as '2026-01-05 10:00:00'")
 	flags.Var(parsed(&f.span.To, "time", "", transferlog.ParseTime), "log-to", "leave out transfers that began after this time of the log")
 }

@@ -74,7 +74,7 @@ type pattern struct {
 	Bottleneck string    `json:"bottleneck"`
 	Predicted  *float64  `json:"predicted"`
 	Efficiency *float64  `json:"efficiency"`
-	// Recorded is the engine's transfer time, if it can be compared with Total.
+	// Recorded is the engine's mean transfer time, if it can be compared with the run's.
 	Recorded      *float64 `json:"recorded"`
 	RecordedRatio *float64 `json:"recordedRatio"`
 	Flows         flows    `json:"flows"`

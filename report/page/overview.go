@@ -13,6 +13,8 @@ const shownRows = 100
 // shownReplays is fewer, since the table of patterns has them all.
 const shownReplays = 10
 
+const shownSenders = 64
+
 type overview struct {
 	wording.Overview
 	Conclusion []string

@@ -40,7 +40,7 @@ type document struct {
 	// Scan has the typical flows of a scan, and is nil for another run.
 	Scan *wording.Table
 	// Replay is nil for a run with no recorded times.
-	Replay      *wording.Table
+	Replay      []wording.Table
 	Overview    overview
 	LongRun     *longRun
 	Highlights  []highlight
@@ -77,7 +77,7 @@ func Write(w io.Writer, r *report.Report) error {
 		Predicted:   r.IsPrediction(),
 		Verdict:     newVerdict(r),
 		Scan:        scanTable(r),
-		Replay:      wording.ReplayTable(r, shownReplays),
+		Replay:      wording.ReplayTables(r, shownSenders, shownReplays),
 		Overview:    newOverview(r),
 		LongRun:     newLongRun(r),
 		Highlights:  highlights(r),

@@ -28,11 +28,15 @@ func overviewParagraphs(o wording.Overview) [][]string {
 }
 
 func replayParagraphs(r *report.Report) [][]string {
-	t := wording.ReplayTable(r, shownEvents)
-	if t == nil {
+	const shownSenders = 8
+	if r.Replay == nil {
 		return nil
 	}
-	return [][]string{{wording.ReplayAnswer(r)}, append(tableLines(*t), wording.ReplayNote)}
+	paragraphs := [][]string{wording.ReplayAnswer(r)}
+	for _, t := range wording.ReplayTables(r, shownSenders, shownEvents) {
+		paragraphs = append(paragraphs, tableLines(t))
+	}
+	return append(paragraphs, []string{wording.ReplayNote})
 }
 
 func longRunParagraphs(r *report.Report) (paragraphs [][]string) {

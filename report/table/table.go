@@ -55,7 +55,7 @@ func openingLines(r *report.Report, headline string) []string {
 	if command := wording.Command(r); command != "" {
 		lines = append(lines, "Command: "+text.Printable(command))
 	}
-	return lines
+	return append(lines, sentences(wording.ScaleCaveat(r))...)
 }
 
 func headline(r *report.Report) string {

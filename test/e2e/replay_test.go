@@ -55,8 +55,8 @@ func TestReplayShowsInEachFormat(t *testing.T) {
 	ctperf(t, "lint", "--strict", path).exits(0)
 	table := ctperf(t, "sequential", path, "--iters=1", "--warmup-iters=0", "--json-output-path", saved).exits(0).stdout.String()
 	r := readReport(t, saved)
-	answer := fmt.Sprintf("The recorded transfers took %s as long as in this run (176 ms against %s on average)", text.Ratio(*r.Replay.Ratio), text.Milliseconds(*r.Replay.LatencyMs))
-	if line := strings.Split(table, "\n")[3]; !strings.HasPrefix(line, answer) || !strings.Contains(line, "20.0% of the recorded task time") {
+	answer := fmt.Sprintf("The recorded transfers, at 0.00596 GB/s each, took %s as long as in this run (176 ms against %s on average)", text.Ratio(*r.Replay.Ratio), text.Milliseconds(*r.Replay.LatencyMs))
+	if line := strings.Split(table, "\n")[3]; !strings.HasPrefix(line, answer) || !strings.Contains(table, "20.0% of the recorded task time") || !strings.Contains(table, "on one host and in host memory") {
 		t.Errorf("the table does not open with %q:\n%s", answer, table)
 	}
 	if page := ctperf(t, "report", saved, "--format=html").exits(0).stdout.String(); !strings.Contains(page, answer) || !strings.Contains(page, "<td>330 ms</td><td>20.0 ms</td><td>46.0 ms</td><td>264 ms</td>") {
@@ -74,11 +74,12 @@ func TestAChangedReplayIsNotCompared(t *testing.T) {
 	path, fabric := incident(t), config(t, "nic: 100Mbit")
 	for want, args := range map[string][]string{
 		"not compared with this run, whose sizes and arrivals differ": {"sequential", path, "--scale=0.01", "--time-scale=0"},
+		"\nSleeps and arrivals were scaled by 0, so these are not":    {"sequential", path, "--time-scale=0"},
 		"as long as in this prediction (176 ms against 83.9 ms":       {"predict", path, "--fabric", fabric},
 		"block_size": {"sweep", path, "--fabric", fabric, "--vary=block_size=4K,1M"},
 	} {
 		output := ctperf(t, args...).exits(0).stdout.String()
-		if !strings.Contains(output, want) || strings.Contains(output, "RATIO\nMean") != (args[0] == "predict") {
+		if !strings.Contains(output, want) || strings.Contains(output, "RATIO\nrank 0") != (args[0] == "predict") {
 			t.Errorf("%v: want %q, and a ratio only from predict:\n%s", args, want, output)
 		}
 	}

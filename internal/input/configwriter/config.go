@@ -217,12 +217,16 @@ func storageValue(p *patterns.Pattern) string {
 }
 
 // recordedValue is a pattern's recorded key as JSON, or empty if it has none.
-func recordedValue(r *patterns.Recorded) string {
-	if r == nil {
+func recordedValue(list []patterns.Recorded) string {
+	if len(list) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(`{"bytes": %d, "descriptors": %d, "prepare_ms": %s, "queue_ms": %s, "transfer_ms": %s, "task_ms": %s}`,
-		r.Bytes, r.Descriptors, exactNumber(r.PrepareMs), exactNumber(r.QueueMs), exactNumber(r.TransferMs), exactNumber(r.TaskMs))
+	items := make([]string, len(list))
+	for i, r := range list {
+		items[i] = fmt.Sprintf(`{"src": %d, "dst": %d, "bytes": %d, "descriptors": %d, "prepare_ms": %s, "queue_ms": %s, "transfer_ms": %s, "task_ms": %s}`,
+			r.Src, r.Dst, r.Bytes, r.Descriptors, exactNumber(r.PrepareMs), exactNumber(r.QueueMs), exactNumber(r.TransferMs), exactNumber(r.TaskMs))
+	}
+	return "[" + strings.Join(items, ", ") + "]"
 }
 
 // sizeList gives a size for each rank up to the last with work. If that would be

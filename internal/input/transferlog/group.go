@@ -37,13 +37,13 @@ func group(transfers []transfer) (groups [][]transfer) {
 	for _, t := range transfers {
 		k := key{t.worker, t.request}
 		// Going only to a later group than its last keeps a sender's order.
-		if open := ofRequest[k]; open > ofSender[t.src] && t.joins(&groups[open-1][0]) {
+		if open := ofRequest[k]; open > ofSender[t.Src] && t.joins(&groups[open-1][0]) {
 			groups[open-1] = append(groups[open-1], t)
 		} else {
 			groups = append(groups, []transfer{t})
 			ofRequest[k] = len(groups)
 		}
-		ofSender[t.src] = ofRequest[k]
+		ofSender[t.Src] = ofRequest[k]
 	}
 	return groups
 }
@@ -52,13 +52,9 @@ func toPatterns(groups [][]transfer, ranks int) ([]patterns.Pattern, error) {
 	list, parts := make([]patterns.Pattern, len(groups)), map[string]int{}
 	for i, g := range groups {
 		slowest := slices.MaxFunc(g, func(a, b transfer) int { return cmp.Compare(a.TransferMs, b.TransferMs) })
-		recorded := slowest.Recorded
-		recorded.Bytes, recorded.Descriptors = 0, 0
-		var flows []matrix.Flow
-		for _, t := range g {
-			flows = append(flows, matrix.Flow{Src: t.src, Dst: t.dst, Bytes: t.Bytes})
-			recorded.Bytes += t.Bytes
-			recorded.Descriptors += t.Descriptors
+		flows, recorded := make([]matrix.Flow, len(g)), make([]patterns.Recorded, len(g))
+		for n, t := range g {
+			flows[n], recorded[n] = matrix.Flow{Src: t.Src, Dst: t.Dst, Bytes: t.Bytes}, t.Recorded
 		}
 		m, err := matrix.New(ranks, flows)
 		if err != nil {
@@ -72,7 +68,7 @@ func toPatterns(groups [][]transfer, ranks int) ([]patterns.Pattern, error) {
 		list[i] = patterns.Pattern{
 			Name: name, Matrix: m, Op: patterns.Write, Shards: 1, BlockSize: slowest.pageSize(), Start: g[0].start.Sub(groups[0][0].start),
 			// The stamp finds the row in the log again.
-			Recorded: &recorded, Metadata: json.RawMessage(fmt.Sprintf(`{"timestamp": %q}`, stampText(slowest.end))),
+			Recorded: recorded, Metadata: json.RawMessage(fmt.Sprintf(`{"timestamp": %q}`, stampText(slowest.end))),
 		}
 	}
 	return list, nil
@@ -86,8 +82,8 @@ func mostInFlight(transfers []transfer) int {
 	for _, t := range transfers {
 		surely := t.start.Add(resolution)
 		if t.end.After(surely) && most < configLimit {
-			ends := slices.DeleteFunc(unfinished[t.src], func(end time.Time) bool { return !end.After(surely) })
-			unfinished[t.src] = append(ends, t.end)
+			ends := slices.DeleteFunc(unfinished[t.Src], func(end time.Time) bool { return !end.After(surely) })
+			unfinished[t.Src] = append(ends, t.end)
 			most = max(most, len(ends)+1)
 		}
 	}

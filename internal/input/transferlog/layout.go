@@ -8,13 +8,17 @@ import (
 	"github.com/ctperf/ctperf/internal/text"
 )
 
-// A layout gives the workload's ranks: first each log that sends, then each decode worker's.
+// A layout gives the workload's ranks: first each prefill worker's, then each decode worker's.
+// A rank keeps its place in its worker even if it is idle or has no log, so that
+// the later ones stay on the hosts that they had.
 //
 // A send row has its peer's rank within a decode worker, and not which worker
 // that is. Only the decode ranks' own logs tell, by naming the request.
 type layout struct {
 	prefill, decode []worker
-	size            int
+	// idle names the workers that neither sent nor received, and so may be of either side.
+	idle []string
+	size int
 	// decodeOf indexes decode by request.
 	decodeOf map[string]int
 	// unrouted counts the transfers whose request no decode worker names, or several do.
@@ -25,21 +29,30 @@ type layout struct {
 type worker struct {
 	name         string
 	first, ranks int
+	logs         []*rankLog
 }
 
 // several stands for more than one decode worker.
 const several = -1
 
+// newLayout needs the logs in order of name.
 func newLayout(logs []*rankLog) *layout {
 	w := &layout{decodeOf: map[string]int{}}
 	peers := 0
-	for _, l := range logs {
-		if l.peers > 0 {
-			lastOf(&w.prefill, l.worker).ranks++
-			peers = max(peers, l.peers)
+	for _, each := range workersOf(logs) {
+		sends := slices.ContainsFunc(each.logs, func(l *rankLog) bool { return l.peers > 0 })
+		receives := slices.ContainsFunc(each.logs, func(l *rankLog) bool { return len(l.received) > 0 })
+		if sends {
+			w.prefill = append(w.prefill, each)
 		}
-		if len(l.received) > 0 {
-			lastOf(&w.decode, l.worker)
+		if receives {
+			w.decode, peers = append(w.decode, each), max(peers, each.ranks)
+		}
+		if !sends && !receives {
+			w.idle = append(w.idle, each.name)
+		}
+		for _, l := range each.logs {
+			peers = max(peers, l.peers)
 			w.addReceived(l.received)
 		}
 	}
@@ -60,12 +73,18 @@ func newLayout(logs []*rankLog) *layout {
 	return w
 }
 
-// lastOf returns the last worker, and first adds it if that has another name.
-func lastOf(workers *[]worker, name string) *worker {
-	if n := len(*workers); n == 0 || (*workers)[n-1].name != name {
-		*workers = append(*workers, worker{name: name})
+func workersOf(logs []*rankLog) (workers []worker) {
+	for _, l := range logs {
+		if l.isSummary {
+			continue
+		}
+		if n := len(workers); n == 0 || workers[n-1].name != l.worker || workers[n-1].logs[0].rank == unnumbered {
+			workers = append(workers, worker{name: l.worker})
+		}
+		last := &workers[len(workers)-1]
+		last.logs, last.ranks = append(last.logs, l), l.place()+1
 	}
-	return &(*workers)[len(*workers)-1]
+	return workers
 }
 
 func (w *layout) addReceived(requests []string) {
@@ -80,19 +99,20 @@ func (w *layout) addReceived(requests []string) {
 }
 
 // place returns the transfers with their ranks, less those that may have gone to any of several workers.
-func (w *layout) place(logs []*rankLog) (placed []transfer) {
-	senders := slices.DeleteFunc(slices.Clone(logs), func(l *rankLog) bool { return l.peers == 0 })
-	for src, l := range senders {
-		for _, t := range l.transfers {
-			decode, known := w.decodeOf[t.request]
-			if !known || decode == several {
-				w.unrouted++
-				if len(w.decode) > 1 {
-					continue
+func (w *layout) place() (placed []transfer) {
+	for _, sender := range w.prefill {
+		for _, l := range sender.logs {
+			for _, t := range l.transfers {
+				decode, known := w.decodeOf[t.request]
+				if !known || decode == several {
+					w.unrouted++
+					if len(w.decode) > 1 {
+						continue
+					}
 				}
+				t.worker, t.Src, t.Dst = l.worker, sender.first+l.place(), w.decode[decode].first+t.peer
+				placed = append(placed, t)
 			}
-			t.worker, t.src, t.dst = l.worker, src, w.decode[decode].first+t.peer
-			placed = append(placed, t)
 		}
 	}
 	return placed
@@ -100,6 +120,7 @@ func (w *layout) place(logs []*rankLog) (placed []transfer) {
 
 func (w *layout) notes() []string {
 	notes := []string{"prefill: " + describe(w.prefill), "decode: " + describe(w.decode)}
+	notes = append(notes, w.gaps()...)
 	switch unrouted := text.Count(w.unrouted, "transfer"); {
 	case w.decode[0].name == "":
 		notes = append(notes, "assumed one decode worker, since a send row does not name its own; if there were more, add their logs")

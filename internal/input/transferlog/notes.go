@@ -23,6 +23,57 @@ func spanNote(transfers []transfer) string {
 	return note
 }
 
+// gaps tells of the ranks that are idle, or whose logs seem to be missing.
+func (w *layout) gaps() (notes []string) {
+	say := func(format string, args ...any) { notes = append(notes, text.Printable(fmt.Sprintf(format, args...))) }
+	most := slices.MaxFunc(w.prefill, func(a, b worker) int { return a.ranks - b.ranks })
+	for _, each := range w.prefill {
+		if missing := each.unlogged(); missing != nil {
+			say("logs seem to be missing: %s has none for its %s; kept the gap, with nothing sent from it", each.name, rankList(missing))
+		}
+		var idle []int
+		for _, l := range each.logs {
+			if l.peers == 0 {
+				idle = append(idle, l.place())
+			}
+		}
+		if idle != nil {
+			say("%s logged no KVSendTask row for its %s; kept the gap, with nothing sent from it", each.name, rankList(idle))
+		}
+		if each.ranks < most.ranks {
+			say("logs may be missing: %s has %s, and %s has %d", each.name, text.Count(each.ranks, "rank"), most.name, most.ranks)
+		}
+	}
+	for _, each := range w.decode {
+		if missing := each.unlogged(); missing != nil && each.name != "" {
+			say("logs seem to be missing: %s has none for its %s", each.name, rankList(missing))
+		}
+	}
+	for _, name := range w.idle {
+		say("left out %s, whose logs have no transfer to tell prefill from decode; it gets no ranks", name)
+	}
+	return notes
+}
+
+func (w *worker) unlogged() (ranks []int) {
+	logs := w.logs
+	for rank := range w.ranks {
+		if len(logs) > 0 && logs[0].place() == rank {
+			logs = logs[1:]
+		} else {
+			ranks = append(ranks, rank)
+		}
+	}
+	return ranks
+}
+
+func rankList(ranks []int) string {
+	if len(ranks) == 1 {
+		return fmt.Sprint("rank ", ranks[0])
+	}
+	return "ranks " + text.Ranges(ranks)
+}
+
 func omissions(logs []*rankLog) (notes []string) {
 	var outside, aux, empty, summaries int
 	for _, l := range logs {

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ctperf/ctperf/internal/input"
@@ -35,11 +36,18 @@ type Replay struct {
 	Notes []string
 }
 
-// Load replays the KV transfers in a span of some logs. The order of the paths does not matter.
+// Load replays the KV transfers in a span of some logs, or of folders of them.
+// The order of the paths does not matter.
 func Load(paths []string, span Span) (Replay, error) {
 	var logs []*rankLog
 	for _, path := range paths {
-		logs = append(logs, newRankLog(path))
+		files, err := filesAt(path)
+		if err != nil {
+			return Replay{}, err
+		}
+		for _, file := range files {
+			logs = append(logs, newRankLog(file))
+		}
 	}
 	slices.SortStableFunc(logs, byName)
 	for i, l := range logs {
@@ -53,6 +61,26 @@ func Load(paths []string, span Span) (Replay, error) {
 		}
 	}
 	return assemble(logs)
+}
+
+// filesAt returns a folder's CSV files, or else the path, whose reader says what is wrong with it.
+func filesAt(path string) (files []string, err error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, nil
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the folder %q: %w", path, input.WithoutPath(err))
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasPrefix(name, ".") && strings.EqualFold(filepath.Ext(name), ".csv") {
+			files = append(files, filepath.Join(path, name))
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("the folder %q holds no .csv file; give the one that the ranks wrote their logs to", path)
+	}
+	return files, nil
 }
 
 func byName(a, b *rankLog) int {
@@ -86,11 +114,9 @@ type transfer struct {
 	request    string
 	peer       int
 	start, end time.Time
+	// Its ranks and the sender's worker are set once all logs are read.
 	patterns.Recorded
-
-	// The workload's ranks and the sender's worker are set once all logs are read.
-	src, dst int
-	worker   string
+	worker string
 }
 
 var fileName = regexp.MustCompile(`^(.+)_(\d{1,7})(\.\w+)?$`)
@@ -107,6 +133,9 @@ func newRankLog(path string) *rankLog {
 // unnumbered is the rank of a file that was renamed. It counts as a worker of its own.
 const unnumbered = -1
 
+// place is the rank within its worker.
+func (l *rankLog) place() int { return max(l.rank, 0) }
+
 func (l *rankLog) readFile(span Span) error {
 	file, err := os.Open(l.path)
 	if err != nil {
@@ -118,7 +147,7 @@ func (l *rankLog) readFile(span Span) error {
 // assemble needs the logs in order of name.
 func assemble(logs []*rankLog) (Replay, error) {
 	world := newLayout(logs)
-	transfers := world.place(logs)
+	transfers := world.place()
 	switch {
 	case world.size > input.MaxRanks:
 		return Replay{}, fmt.Errorf("the logs have %d ranks, and a config can have %d", world.size, input.MaxRanks)

@@ -38,7 +38,7 @@ func (f files) load(t *testing.T, span Span) (Replay, error) {
 	return Load(slices.Collect(maps.Keys(f)), span)
 }
 
-// expect takes a line for each pattern: its name, start, page, flows and recorded transfer time.
+// expect takes a line for each pattern: its name, start, page, flows and recorded transfer times.
 func (f files) expect(t *testing.T, span Span, want []string, notes ...string) Replay {
 	t.Helper()
 	replay, err := f.load(t, span)
@@ -47,7 +47,11 @@ func (f files) expect(t *testing.T, span Span, want []string, notes ...string) R
 	}
 	var got []string
 	for _, p := range replay.Patterns {
-		got = append(got, fmt.Sprint(p.Name, " ", p.Start, " ", p.BlockSize, " ", p.Matrix.Flows(), " ", p.Recorded.TransferMs))
+		line := fmt.Sprint(p.Name, " ", p.Start, " ", p.BlockSize, " ", p.Matrix.Flows())
+		for _, r := range p.Recorded {
+			line += fmt.Sprint(" ", r.TransferMs)
+		}
+		got = append(got, line)
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -96,18 +100,43 @@ func TestOtherSpellingsGiveTheSameReplay(t *testing.T) {
 
 func TestRowsThatBeganTogetherAreOnePattern(t *testing.T) {
 	replay := files{
-		// Each rank sends to one peer and then another. Rank 10 is a later stage.
-		"ctx_0.csv":  logHeader + sent(1.100, 7, 0, 4096, 4, 100) + sent(1.200, 7, 1, 4096, 4, 100),
-		"ctx_2.csv":  logHeader + sent(1.125, 7, 2, 2048, 2, 120) + sent(1.225, 7, 3, 4096, 4, 100),
-		"ctx_10.csv": logHeader + sent(1.550, 7, 0, 4096, 4, 50),
-		"ctx_11.csv": logHeader + sent(1.550, 7, 1, 4096, 2, 50),
+		// Each rank sends to one peer and then another. Rank 2 is a later stage.
+		"ctx_0.csv": logHeader + sent(1.100, 7, 0, 4096, 4, 100) + sent(1.200, 7, 1, 4096, 4, 100),
+		"ctx_1.csv": logHeader + sent(1.125, 7, 2, 2048, 2, 120) + sent(1.225, 7, 3, 4096, 4, 100),
+		"ctx_2.csv": logHeader + sent(1.550, 7, 0, 4096, 4, 50),
+		"ctx_3.csv": logHeader + sent(1.550, 7, 1, 4096, 2, 50),
 	}.expect(t, Span{}, []string{
-		"request_7 0s 1024 [{0 4 4096} {1 6 2048}] 120", "request_7_2 100ms 1024 [{0 5 4096}] 100", "request_7_3 125ms 1024 [{1 7 4096}] 100",
+		"request_7 0s 1024 [{0 4 4096} {1 6 2048}] 100 120", "request_7_2 100ms 1024 [{0 5 4096}] 100", "request_7_3 125ms 1024 [{1 7 4096}] 100",
 		"request_7_4 500ms 1024 [{2 4 4096}] 50", "request_7_5 500ms 2048 [{3 5 4096}] 50",
 	}, "clocks")
-	want := patterns.Recorded{Bytes: 6144, Descriptors: 6, PrepareMs: 1, QueueMs: 2, TransferMs: 120, TaskMs: 123.5}
-	if got := *replay.Patterns[0].Recorded; got != want {
+	want := patterns.Recorded{Src: 1, Dst: 6, Bytes: 2048, Descriptors: 2, PrepareMs: 1, QueueMs: 2, TransferMs: 120, TaskMs: 123.5}
+	if got := replay.Patterns[0].Recorded[1]; got != want {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestIdleAndMissingRanksKeepTheirPlaces(t *testing.T) {
+	files{
+		"a_0.csv": logHeader, "a_2.csv": logHeader + sent(1, 1, 0, 10, 1, 1), "a_10.csv": logHeader,
+		"b_1.csv": logHeader + sent(2, 2, 0, 20, 1, 1), "c_0.csv": logHeader,
+		"d_0.csv": logHeader + received(1) + received(2), "d_2.csv": logHeader,
+	}.expect(t, Span{}, []string{"request_1 0s 0 [{2 13 10}] 1", "request_2 1s 0 [{12 13 20}] 1"},
+		"ranks 0-10 (a), ranks 11-12 (b)", "ranks 13-15 (d)", "missing: a has none for its ranks 1,3-9", "no KVSendTask row for its ranks 0,10",
+		"b has none for its rank 0", "b has 2 ranks, and a has 11", "left out c,", "d has none for its rank 1")
+}
+
+func TestAFolderGivesItsLogs(t *testing.T) {
+	want := files{"ctx_0.csv": oneRank}.expect(t, Span{}, oneRankReplayed)
+	for _, stray := range []string{"._ctx_0.csv", "notes.txt"} {
+		if err := os.WriteFile(stray, nil, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := Load([]string{"."}, Span{}); err != nil || !slices.Equal(got.Notes, want.Notes) {
+		t.Errorf("got %q, %v", got.Notes, err)
+	}
+	if _, err := Load([]string{t.TempDir()}, Span{}); err == nil || !strings.Contains(err.Error(), "holds no .csv file") {
+		t.Errorf("an empty folder: %v", err)
 	}
 }
 

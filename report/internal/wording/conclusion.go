@@ -29,9 +29,9 @@ func Conclude(r *report.Report) (c Conclusion) {
 	}
 	s := samplerOf(r)
 	whole, _ := poolsOf(&pooled)
-	c.Sentences = slices.DeleteFunc([]string{
-		ReplayAnswer(r), s.timeAnswer(whole), s.backgroundAnswer(whole), strings.TrimSpace(lagCaveat(r, whole)), splitAnswer(whole.SplitMs), s.congestionAnswer(r, whole),
-	}, func(sentence string) bool { return sentence == "" })
+	c.Sentences = slices.DeleteFunc(slices.Concat([]string{ScaleCaveat(r)}, ReplayAnswer(r), []string{
+		s.timeAnswer(whole), s.backgroundAnswer(whole), strings.TrimSpace(lagCaveat(r, whole)), splitAnswer(whole.SplitMs), s.congestionAnswer(r, whole),
+	}), func(sentence string) bool { return sentence == "" })
 	if whole.EndToEndMs == nil || whole.isOnePlainTransfer() {
 		c.Pooled.add(s.poolTable(whole), whole)
 	}

@@ -30,3 +30,21 @@ func Factor(factor *float64) string {
 
 // Command is a run's command line as a shell would take it, or empty.
 func Command(r *report.Report) string { return text.ShellLine(r.Environment.CommandLine) }
+
+// ScaleCaveat keeps a scaled run from passing for a real result. It is empty for another.
+func ScaleCaveat(r *report.Report) string {
+	scale, timeScale := r.Environment.Scale, r.Environment.TimeScale
+	sizes, times := scale != nil && *scale != 1, timeScale != nil && *timeScale != 1
+	var scaled string
+	switch {
+	case sizes && times:
+		scaled = "Sizes were scaled by " + Factor(scale) + " and sleeps and arrivals by " + Factor(timeScale)
+	case sizes:
+		scaled = "Sizes were scaled by " + Factor(scale)
+	case times:
+		scaled = "Sleeps and arrivals were scaled by " + Factor(timeScale)
+	default:
+		return ""
+	}
+	return scaled + ", so these are not the workload's real times."
+}
