@@ -30,12 +30,13 @@ func TestAnotherToolsFileIsNamed(t *testing.T) {
 		{"hardware:\n  gpus_per_node: 4\nworker_config:\n  gen: {tensor_parallel_size: 8}\n", "generate --deployment"},
 		{"{\n  \"model_type\": \"llama\",\n  \"ids\": [\n1,\n2\n]\n}\n", "generate --model"},
 		{`{"schema_version": 1, "mode": "single", "world_size": 2, "patterns": [{"flows": []}]}`, "ctperf report"},
+		{"<!DOCTYPE html>\n<title>a: ctperf sequential</title>\n", "a report's page"},
 		{"nic: 400Gbit\n", "--fabric"},
 		{"when,host,ms\n1,node-a,2.5\n2,node-b,3.5\n3,node-a,1.5\n", "table of records"},
 		{"step;loss\n" + strings.Repeat("1;2,5\n", 20000), "table of records"},
 	} {
 		inFolder(t, map[string]string{"other": tc.text, "c.yaml": "traffic_pattern: {matrix_file: other}"})
-		for path, not := range map[string]string{"other": "not a config or a matrix", "c.yaml": "not a matrix"} {
+		for path, not := range map[string]string{"other": "not a workload", "c.yaml": "not a matrix"} {
 			found := findingsOf(t, path)
 			if len(found) != 1 || found[0].Code != "wrong-file" || !strings.Contains(found[0].Message, tc.want) || !strings.Contains(found[0].Message, not) {
 				t.Errorf("%.50q as %s: want one wrong-file with %q, got %.300v", tc.text, path, tc.want, found)
@@ -45,9 +46,16 @@ func TestAnotherToolsFileIsNamed(t *testing.T) {
 }
 
 func TestATraceThatIsSquareByChanceDoesNotRun(t *testing.T) {
-	inFolder(t, map[string]string{"t.csv": "arrived_at,num_prefill_tokens,num_decode_tokens\n0,400,20\n2,900,30\n3,100,10\n"})
-	if w, found := patterns.Inspect("t.csv"); w != nil || len(found) != 1 || found[0].Code != "wrong-file" {
-		t.Errorf("got %v, %v", w, found)
+	for text, runs := range map[string]bool{
+		"arrived_at,num_prefill_tokens,num_decode_tokens\n0,400,20\n2,900,30\n3,100,10\n": false,
+		"req,arrival_us,prompt_toks,gen_toks\na,0,400,20\nb,2,900,30\nc,3,100,10\n":       false,
+		"src,prefill,decode\nprefill,0,1M\ndecode,0,0\n":                                  true,
+		"Llama, input length of 4096\n0,1M\n0,0\n":                                        true,
+	} {
+		inFolder(t, map[string]string{"t.csv": text})
+		if w, found := patterns.Inspect("t.csv"); (w != nil) != runs || !runs && (len(found) != 1 || found[0].Code != "wrong-file") {
+			t.Errorf("%q: got %v, %v", text, w, found)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ctperf/ctperf/internal/input"
+	"github.com/ctperf/ctperf/internal/input/filekind"
 )
 
 // Inspect reads a config, or a bare matrix file or tp file as one pattern, and
@@ -37,6 +38,10 @@ func (dr *draft) inspect(path string) (*Workload, []Finding) {
 
 // readAnyForm reads the file that the user named, which messages call what.
 func (dr *draft) readAnyForm(path, what string, file io.Reader) {
+	if config := filekind.WorkloadIn(path); config != "" {
+		dr.errorf(startOf(path), "wrong-file", "this is a folder, not a workload; give %q", config)
+		return
+	}
 	// Peeked at and not opened twice, as it may be a pipe.
 	r := bufio.NewReaderSize(file, input.BufferBytes)
 	peeked, err := r.Peek(input.BufferBytes)
@@ -44,9 +49,9 @@ func (dr *draft) readAnyForm(path, what string, file io.Reader) {
 		dr.cannotRead(path, what, startOf(path), err)
 		return
 	}
-	head := fileHead(slices.Clone(peeked))
-	content := head.content()
-	form := formOf(path, content, head.isWhole())
+	head := filekind.Head(slices.Clone(peeked))
+	content := head.Content()
+	form := formOf(path, content, head.IsWhole())
 	switch form {
 	case wholeConfig:
 		dr.readConfig(path, r)
@@ -55,11 +60,9 @@ func (dr *draft) readAnyForm(path, what string, file io.Reader) {
 	default:
 		dr.readBareFile(&trafficFile{path: path, form: form, namedAt: startOf(path)}, r)
 	}
-	if unread := len(dr.Patterns) == 0; unread || form == matrixFile && knownTable(content) != nil {
-		if foreign := recognise(head); foreign != nil {
-			dr.Patterns, dr.origins, dr.Background = nil, nil, nil
-			dr.refuseForeign(path, "a config or a matrix", foreign)
-		}
+	doubtful := len(dr.Patterns) == 0 || form == matrixFile && filekind.IsKnownTable(content)
+	if doubtful && dr.refuseForeign(path, "a workload", head) {
+		dr.Patterns, dr.origins, dr.Background = nil, nil, nil
 	}
 }
 

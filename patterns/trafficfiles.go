@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/ctperf/ctperf/internal/input/filekind"
 	"github.com/ctperf/ctperf/matrix"
 )
 
@@ -113,13 +114,10 @@ func (dr *draft) attach(pattern int, file *trafficFile) {
 
 // readNamed reads a file that a config names.
 func (f *trafficFile) readNamed(r io.Reader) {
-	var head fileHead
+	var head filekind.Head
 	f.read(io.TeeReader(r, &head))
-	if f.errors == 0 {
-		return
-	}
-	if foreign := recognise(head); foreign != nil {
-		f.refuseForeign(f.path, "a matrix", foreign)
+	if f.errors > 0 {
+		f.refuseForeign(f.path, "a matrix", head)
 	}
 }
 

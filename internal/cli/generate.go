@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctperf/ctperf/internal/input/configwriter"
+	"github.com/ctperf/ctperf/internal/input/filekind"
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
@@ -36,13 +37,23 @@ pattern. Neither needs a model.`,
 				return withHelpHint(command, err)
 			}
 			if err := f.check(); err != nil {
-				return withHelpHint(command, err)
+				return cmp.Or(f.wrongFile(), withHelpHint(command, err))
 			}
 			return a.generate(&f)
 		},
 	}
 	f.define(command.Flags())
 	return command
+}
+
+// wrongFile explains a failure better than a reader can, if a flag names a file that is meant for another.
+func (f *generateFlags) wrongFile() error {
+	err := cmp.Or(filekind.Deployment.Check(f.file.path), filekind.Model.Check(f.model), filekind.TransferLog.Check(f.log.paths...))
+	// With its columns named, any table is a trace.
+	if err == nil && f.trace.options.InputColumn == "" {
+		return filekind.Trace.Check(f.trace.paths...)
+	}
+	return err
 }
 
 func (a *app) generate(f *generateFlags) error {
@@ -54,7 +65,7 @@ func (a *app) generate(f *generateFlags) error {
 	a.console.begin("generating")
 	list, background, err := a.generatePatterns(f)
 	if err != nil {
-		return err
+		return cmp.Or(f.wrongFile(), err)
 	}
 	config := configwriter.Config{
 		Command: f.commandLine(), Iters: f.iters, IsolationIters: f.isolationIters, Memory: f.memory, MaxInFlight: f.maxInFlight,

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/ctperf/ctperf/internal/input"
+	"github.com/ctperf/ctperf/internal/input/filekind"
 	"github.com/ctperf/ctperf/internal/run/control"
 	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/report"
@@ -43,6 +44,9 @@ func checkOutputOf(noun, outputPath string, paths ...string) (*outputFile, error
 }
 
 func unreadableResult(path string, err error) error {
+	if wrong := filekind.Result.Check(path); wrong != nil {
+		return fmt.Errorf("%w, or give %s", wrong, savedResultAdvice)
+	}
 	return fmt.Errorf("%s: %w; give %s", text.Printable(sourceName(path)), input.WithoutPath(err), savedResultAdvice)
 }
 

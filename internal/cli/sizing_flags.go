@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctperf/ctperf/internal/input"
+	"github.com/ctperf/ctperf/internal/input/filekind"
 	"github.com/ctperf/ctperf/internal/kvbench/sizing"
 	"github.com/ctperf/ctperf/patterns/model"
 )
@@ -86,7 +88,7 @@ func (a *app) sizeEach(f *sizingFlags, sizer sizing.Sizer) ([]sizing.Sizes, erro
 		}
 	}
 	if err := errors.Join(problems...); err != nil {
-		return nil, err
+		return nil, cmp.Or(filekind.Model.Check(f.model), filekind.Sizing.Check(f.files...), err)
 	}
 	m, err = m.WithMTP(f.mtpLayers)
 	if err != nil {

@@ -39,6 +39,7 @@ func readCSV(lines traceLines, found *rows) error {
 	if err != nil {
 		return &lineError{headerLine, err}
 	}
+	found.doubtUnit(h.heading)
 	reader := newCSVReader(&csvSource{lines: lines}, h.separator)
 	for {
 		cells, err := reader.Read()

@@ -94,8 +94,7 @@ func (h heading) recognise(o *Options) (format, bool) {
 	if f == mooncake && h.has("parent_chat_id") {
 		f = bailian
 	}
-	// With half of Bailian's keys, it may count in either unit.
-	if o.TimeColumn != "" || f == mooncake && h.has("chat_id") {
+	if o.TimeColumn != "" {
 		f.unit, f.anyUnit = 0, true
 	}
 	for role, name := range o.columns() {

@@ -68,6 +68,7 @@ func (j *jsonTable) findColumns(h heading) (err error) {
 	if err != nil {
 		return err
 	}
+	j.found.doubtUnit(h)
 	j.heading = h
 	j.at, err = h.locate(f)
 	return err

@@ -68,7 +68,7 @@ func TestRefusedOptions(t *testing.T) {
 		{table, Options{InputColumn: "n", TimeUnit: time.Second}, "--trace-time-unit has no effect"},
 		{table, Options{TimeUnit: time.Hour}, "--trace-time-unit must be"},
 		{jsonSample, Options{WholePrompts: true}, "--trace-whole-prompts has no effect"},
-		{`{"input_length":1,"context_mode":"deltas_with_responses"}`, Options{WholePrompts: true}, "1: context_mode is deltas_with_responses, which contradicts"},
+		{`{"session_id":1,"input_length":1,"context_mode":"deltas_with_responses"}`, Options{WholePrompts: true}, "1: context_mode is deltas_with_responses, which contradicts"},
 
 		{azureSample, cached, "--decode-cache needs prefix hashes"},
 		{`{"session_id":"x","input_length":1}`, cached, "--decode-cache needs prefix hashes"},

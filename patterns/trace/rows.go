@@ -16,9 +16,10 @@ type rows struct {
 	notes   notes
 
 	// file is the one being read, if there are several.
-	file   string
-	format format
-	dates  dateClock
+	file    string
+	format  format
+	dates   dateClock
+	doubted bool
 
 	sessions sessions
 	capture  capture
@@ -31,14 +32,19 @@ func (r *rows) at(line int) place { return place{r.file, line} }
 
 // setFormat refuses a mixture, whose times would not be on one clock.
 func (r *rows) setFormat(f format) error {
-	switch {
-	case r.format == (format{}) || r.format == f:
+	if r.format == (format{}) || r.format == f {
 		r.format = f
 		return nil
-	case r.format.name == f.name:
-		return errors.New("only some rows have chat_id, so their times may differ in unit; give it to every row, or none")
 	}
 	return fmt.Errorf("this is in %s's format, but the rows before it are in %s's; a trace has one format", f.name, r.format.name)
+}
+
+// doubtUnit tells of a trace that has half of Bailian's keys, and so may count in its unit.
+func (r *rows) doubtUnit(h heading) {
+	if !r.doubted && r.format.name == mooncake.name && r.options.TimeUnit == 0 && r.format.unit != 0 && h.has("chat_id") && h.has(r.format.columns[timeRole]) {
+		r.doubted = true
+		r.notes.say("took the timestamps for Mooncake's milliseconds, as there is a chat_id but no parent_chat_id; for Bailian's seconds, give --trace-time-unit s")
+	}
 }
 
 // checkTimed refuses timestamps on some rows only. A session's later turns need none.

@@ -54,9 +54,11 @@ type sessions struct {
 	withHistory, overridden int
 }
 
+// namesSession takes an empty id for none, as AIPerf does.
+func namesSession(id cell) bool { return id.present() && id.text != `""` }
+
 func (all *sessions) find(id cell) *session {
-	// AIPerf takes an empty id for none.
-	if !id.present() || id.text == `""` {
+	if !namesSession(id) {
 		all.single = session{}
 		return &all.single
 	}
@@ -118,7 +120,7 @@ func (r *rows) settleMode(s *session, stated contextMode) error {
 // schedule sets a later turn's arrival. AIPerf sends it once the reply before it
 // has ended, which a trace does not record, so this is the earliest it can be.
 func (r *rows) schedule(s *session, t *turn, at place) error {
-	if t.delay > 0 && (t.timed || !s.started) {
+	if t.delay > 0 && !s.started {
 		r.notes.count(noteStrayDelay, at)
 	}
 	switch {

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"strings"
 	"time"
 )
 
@@ -72,6 +73,17 @@ func (t *table) add(line int, r *record) error {
 }
 
 func (t *table) parse(r *record, at place) (row turn, err error) {
+	// Where these two can change nothing, they may be another tool's columns of the same name.
+	inSession := namesSession(r[sessionRole])
+	if !inSession {
+		r[contextRole] = cell{}
+	}
+	if delay := r[delayRole]; delay.present() && (!inSession || r[timeRole].present()) {
+		if strings.Trim(delay.text, "0.,") != "" {
+			t.found.notes.count(noteStrayDelay, at)
+		}
+		r[delayRole] = cell{}
+	}
 	tokens := func(text string) (int, error) { return parseTokens(text, t.decimalComma) }
 	arrival, arrivalErr := parseCell(r[timeRole], func(text string) (time.Duration, error) { return t.times.read(text, at) })
 	delay, delayErr := parseCell(r[delayRole], func(text string) (time.Duration, error) { return t.delays.read(text, at) })

@@ -26,12 +26,20 @@ func replayed(t *testing.T, o patterns.Overrides, edit func(*patterns.Pattern), 
 	edit(&w.Patterns[0])
 	figures := make([]report.Pattern, len(w.Patterns))
 	for i := range figures {
-		figures[i] = describe(&w.Patterns[i])
+		figures[i] = withFlows(&w.Patterns[i])
 	}
 	for i, ms := range latenciesMs {
 		figures[i].Flows[0].LatencyMs = &ms
 	}
 	return addRecorded(w, figures), figures
+}
+
+func withFlows(p *patterns.Pattern) report.Pattern {
+	figures := describe(p)
+	for _, f := range p.Matrix.Flows() {
+		figures.Flows = append(figures.Flows, report.Flow{Src: f.Src, Dst: f.Dst, Bytes: f.Bytes})
+	}
+	return figures
 }
 
 func unedited(*patterns.Pattern) {}
@@ -80,7 +88,7 @@ func TestEveryTransferOfAPatternCountsForItsSender(t *testing.T) {
 		{Src: 1, Dst: 2, Bytes: 8, Descriptors: 1, PrepareMs: 90, TransferMs: 4, TaskMs: 94},
 		{Src: 0, Dst: 2, Bytes: 8, Descriptors: 1, TransferMs: 6, TaskMs: 6},
 	}}}}
-	figures := []report.Pattern{describe(&w.Patterns[0])}
+	figures := []report.Pattern{withFlows(&w.Patterns[0])}
 	figures[0].Flows[0].LatencyMs, figures[0].Flows[1].LatencyMs = new(1.0), new(4.0)
 	r := addRecorded(w, figures)
 	if r.EngineShare != 0.9 || *r.Ratio != 2 || *r.Senders[0].Ratio != 6 || *r.Senders[1].Ratio != 1 || r.Senders[1].PrepareMs != 90 || len(figures[0].Recorded.Flows) != 2 {
