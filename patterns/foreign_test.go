@@ -31,6 +31,7 @@ func TestAnotherToolsFileIsNamed(t *testing.T) {
 		{"{\n  \"model_type\": \"llama\",\n  \"ids\": [\n1,\n2\n]\n}\n", "generate --model"},
 		{`{"schema_version": 1, "mode": "single", "world_size": 2, "patterns": [{"flows": []}]}`, "ctperf report"},
 		{"<!DOCTYPE html>\n<title>a: ctperf sequential</title>\n", "a report's page"},
+		{"req,arrival_us,prompt_toks,gen_toks\na,0,400,20\nb,2,900,30\nc,3,100,10\n", "a request trace"},
 		{"nic: 400Gbit\n", "--fabric"},
 		{"when,host,ms\n1,node-a,2.5\n2,node-b,3.5\n3,node-a,1.5\n", "table of records"},
 		{"step;loss\n" + strings.Repeat("1;2,5\n", 20000), "table of records"},

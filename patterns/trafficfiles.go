@@ -116,7 +116,7 @@ func (dr *draft) attach(pattern int, file *trafficFile) {
 func (f *trafficFile) readNamed(r io.Reader) {
 	var head filekind.Head
 	f.read(io.TeeReader(r, &head))
-	if f.errors > 0 {
+	if f.errors > 0 || f.form == matrixFile && filekind.IsKnownTable(head.Content()) {
 		f.refuseForeign(f.path, "a matrix", head)
 	}
 }

@@ -50,7 +50,7 @@ func longRunParagraphs(r *report.Report) (paragraphs [][]string) {
 func tableLines(t wording.Table) []string {
 	titles := []string{strings.TrimSpace(strings.ToUpper(t.Title) + " " + t.Name)}
 	for _, title := range t.Columns {
-		titles = append(titles, strings.ToUpper(title))
+		titles = append(titles, strings.ReplaceAll(strings.ToUpper(title), "GB/S", "GB/s"))
 	}
 	lines := slices.Concat(headerAndRows(append(text.Grid{titles}, t.Rows...)))
 	for i, line := range lines {
