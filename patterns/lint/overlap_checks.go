@@ -18,7 +18,7 @@ func earlyLeavers(p *patterns.Pattern) []int {
 // so it can overlap the one before unless it has all of that one's and they are held.
 func checkOverlap(l *linter) {
 	// A replay is run for its latencies, and must keep the overlap that it had.
-	if len(l.Background) > 0 || slices.ContainsFunc(l.Patterns, func(p patterns.Pattern) bool { return p.Recorded != nil }) {
+	if len(l.Background) > 0 || l.isReplay() {
 		return
 	}
 	var previous []int
@@ -77,4 +77,8 @@ func checkInFlight(l *linter) {
 		}
 	}
 	l.add(patterns.Warning, "unused-max-in-flight", l.atTop(), "max_in_flight is %d, but it has no effect, since %s; remove it", l.InFlight(), cause)
+}
+
+func (l *linter) isReplay() bool {
+	return slices.ContainsFunc(l.Patterns, func(p patterns.Pattern) bool { return p.Recorded != nil })
 }

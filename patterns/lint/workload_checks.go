@@ -51,7 +51,8 @@ func checkRunTime(l *linter) {
 }
 
 func checkUnusedRanks(l *linter) {
-	if slices.ContainsFunc(l.Patterns, unread) || slices.ContainsFunc(l.background.Patterns, unread) {
+	// A replay keeps its idle ranks, so that the others stay on their hosts.
+	if l.isReplay() || slices.ContainsFunc(l.Patterns, unread) || slices.ContainsFunc(l.background.Patterns, unread) {
 		return
 	}
 	used := make([]bool, l.WorldSize)

@@ -70,6 +70,19 @@ func TestReplayShowsInEachFormat(t *testing.T) {
 	}
 }
 
+func TestAReplayKeepsAGapAndNamesTheSlowRank(t *testing.T) {
+	logs, results := t.TempDir(), t.TempDir()
+	saveText(t, filepath.Join(logs, "ctx_0.csv"), transferLogHeader+"2026-02-03 04:05:06.010,KVSendTask,1,0,4096,4096.0,1,0.000,0.000,5.000,5.000,1\n")
+	saveText(t, filepath.Join(logs, "ctx_2.csv"), transferLogHeader+"2026-02-03 04:05:06.010,KVSendTask,1,0,4096,4096.0,1,90.000,0.000,5.000,95.000,1\n")
+	ctperf(t, "generate", "--transfer-log", logs, "--results-dir", results, "--mem-type=cpu", "--iters=1").exits(0, "none for its rank 1")
+	path := filepath.Join(results, "metadata.yaml")
+	ctperf(t, "lint", "--strict", path).exits(0)
+	table := ctperf(t, "sequential", path).exits(0).stdout.String()
+	if !strings.Contains(table, "90.0% of the recorded task time") || !strings.Contains(table, "Rank 2 stands out: its recorded preparing") {
+		t.Errorf("got:\n%s", table)
+	}
+}
+
 func TestAChangedReplayIsNotCompared(t *testing.T) {
 	path, fabric := incident(t), config(t, "nic: 100Mbit")
 	for want, args := range map[string][]string{

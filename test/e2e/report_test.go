@@ -100,7 +100,7 @@ func TestReportCommandNamesABadFileAndKeepsTheOldOutput(t *testing.T) {
 	for want, contents := range map[string]string{
 		"is empty":           "",
 		"is truncated":       whole[:len(whole)/2],
-		"bad JSON":           hostileNamesConfig,
+		"bad JSON":           "some: words\n",
 		"KVBench's results":  `{"iterations_results": []}`,
 		"use a newer ctperf": strings.Replace(whole, `"schema_version": 1`, `"schema_version": 2`, 1),
 		"is damaged":         strings.Replace(whole, `"world_size": 2`, `"world_size": 1`, 1),
