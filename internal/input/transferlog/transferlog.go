@@ -65,7 +65,7 @@ func Load(paths []string, span Span) (Replay, error) {
 
 // filesAt returns a folder's CSV files, or else the path, whose reader says what is wrong with it.
 func filesAt(path string) (files []string, err error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	if info, _ := os.Stat(path); info == nil || !info.IsDir() {
 		return []string{path}, nil
 	}
 	entries, err := os.ReadDir(path)
