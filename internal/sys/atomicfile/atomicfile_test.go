@@ -54,10 +54,11 @@ func TestAbandonLeavesNothingOfAWriteUnderWay(t *testing.T) {
 		}
 	}
 	whole := func(io.Writer) error { return nil }
-	interrupted := func(io.Writer) error {
+	interrupted := func(w io.Writer) error {
 		Abandon()
 		expectOnlyOld()
-		return nil
+		_, err := io.WriteString(w, "new")
+		return err
 	}
 	inner := filepath.Join(folder, "a", "b")
 	for name, write := range map[string]func() error{
