@@ -25,7 +25,7 @@ type Options struct {
 	// Unchained leaves out the handovers between isolated units, so that ranks
 	// with no pattern in common never hear from each other.
 	Unchained bool
-	// StepsOnly leaves out what only a real run needs: the offsets of flows,
+	// StepsOnly leaves out what only a real run needs: the offsets of flows and jobs,
 	// receive regions, target-side packing, peers, the handovers between isolated units,
 	// and the units that isolate a pattern's reads, transfers and writes from each other.
 	StepsOnly bool
@@ -98,7 +98,12 @@ func Compile(w *patterns.Workload, options Options) (*Plan, error) {
 	if !options.StepsOnly {
 		layOut(w, func(pattern, index int) *placedFlow { return &placed[pattern][index] }, options, p.depth, memory.Host, p.Ranks)
 	}
-	storageOps := layOutStorage(w, options.Budget, memory.Host, p.Ranks)
+	var storageOps [][]storageOp
+	if options.StepsOnly {
+		storageOps = listStorage(w, memory.Host)
+	} else {
+		storageOps = layOutStorage(w, options.Budget, memory.Host, p.Ranks)
+	}
 	p.reserveSteps(w, storageOps)
 	for i := range w.Patterns {
 		p.addUnit(i, &w.Patterns[i], placed[i], storageOps[i])

@@ -52,8 +52,9 @@ func StorageOf(p *patterns.Pattern, direction storage.Direction) (patterns.Stora
 
 // Owners returns a pattern's senders and its ranks with storage work, in order.
 func Owners(p *patterns.Pattern) []int {
-	ranks := p.Matrix.Senders()
-	for _, sizes := range []patterns.StorageSizes{p.Reads(), p.Writes()} {
+	reads, writes := p.Reads(), p.Writes()
+	ranks := slices.Grow(p.Matrix.Senders(), len(reads)+len(writes))
+	for _, sizes := range []patterns.StorageSizes{reads, writes} {
 		for _, r := range sizes {
 			ranks = append(ranks, r.Rank)
 		}
@@ -69,11 +70,19 @@ type storageOp struct {
 	shared [storage.Directions]bool
 }
 
-// layOutStorage places every job, by pattern, and sizes the ranks' stores.
-func layOutStorage(w *patterns.Workload, budget int64, unchosen memory.Kind, ranks []Rank) [][]storageOp {
-	storageOps, byRank := make([][]storageOp, len(w.Patterns)), make([][]*storageOp, len(ranks))
+// listStorage returns every job, by pattern, with no place yet.
+func listStorage(w *patterns.Workload, unchosen memory.Kind) [][]storageOp {
+	storageOps := make([][]storageOp, len(w.Patterns))
 	for i := range w.Patterns {
 		storageOps[i] = storageOpsOf(&w.Patterns[i], unchosen)
+	}
+	return storageOps
+}
+
+// layOutStorage places every job, by pattern, and sizes the ranks' stores.
+func layOutStorage(w *patterns.Workload, budget int64, unchosen memory.Kind, ranks []Rank) [][]storageOp {
+	storageOps, byRank := listStorage(w, unchosen), make([][]*storageOp, len(ranks))
+	for i := range storageOps {
 		for j := range storageOps[i] {
 			s := &storageOps[i][j]
 			byRank[s.rank] = append(byRank[s.rank], s)
@@ -175,6 +184,7 @@ func allot(storageOps []*storageOp, direction storage.Direction, budget int64) (
 	if wanted > budget {
 		end = largest
 	}
+	slots = make([]slot, 0, len(storageOps))
 	for _, s := range storageOps {
 		if end+room(s) > budget {
 			slots = append(slots, slot{0, true})
@@ -190,21 +200,28 @@ func (b *unitBuilder) addStorage(storageOps []storageOp, placed []placedFlow) {
 	if len(storageOps) == 0 {
 		return
 	}
-	moves, incoming := make(map[int]bool), make(map[int]int)
-	for _, at := range placed {
-		moves[at.Src], moves[at.Dst], incoming[at.Dst] = true, true, incoming[at.Dst]+1
+	// These are in the order of storageOps, which is that of their ranks.
+	works := make([]StorageStep, len(storageOps))
+	workOf := func(rank int, direction storage.Direction) *StorageStep {
+		i, found := slices.BinarySearchFunc(storageOps, rank, func(s storageOp, rank int) int { return s.rank - rank })
+		if !found || storageOps[i].jobs[direction].Bytes == 0 {
+			return nil
+		}
+		return &works[i]
 	}
-	awaiting := make(map[int]bool)
-	for _, s := range storageOps {
-		step, work := b.stepOf(s.rank), &StorageStep{Jobs: s.jobs}
-		work.Blocking = moves[s.rank] && s.jobs[storage.Read].Bytes > 0
-		if s.jobs[storage.Write].Bytes > 0 && incoming[s.rank] > 0 {
-			work.Arrivals = 1
-			if b.writes() {
-				work.Arrivals, awaiting[s.rank] = incoming[s.rank], true
+	for _, at := range placed {
+		for _, rank := range [...]int{at.Src, at.Dst} {
+			if reader := workOf(rank, storage.Read); reader != nil {
+				reader.Blocking = true
 			}
 		}
-		step.Owner, step.Storage = true, work
+		if writer := workOf(at.Dst, storage.Write); writer != nil && (b.writes() || writer.Arrivals == 0) {
+			writer.Arrivals++
+		}
+	}
+	for i, s := range storageOps {
+		step := b.stepOf(s.rank)
+		step.Owner, step.Storage, works[i].Jobs = true, &works[i], s.jobs
 		for _, job := range s.jobs {
 			b.unit.StorageBytes += job.Bytes
 			b.Ranks[s.rank].UsesGPU = b.Ranks[s.rank].UsesGPU || job.Kind == memory.GPU
@@ -213,7 +230,7 @@ func (b *unitBuilder) addStorage(storageOps []storageOp, placed []placedFlow) {
 	for _, rank := range b.unit.Actors {
 		flows := b.stepOf(rank).Flows
 		for i := range flows {
-			flows[i].Awaited = awaiting[flows[i].Peer]
+			flows[i].Awaited = b.writes() && workOf(flows[i].Peer, storage.Write) != nil
 		}
 	}
 }

@@ -115,6 +115,11 @@ func (t *trial) checkRates() {
 			t.Fatalf("seed %d: link %d carries %v, over its %v", t.seed, id, load, t.capacities[id])
 		}
 	}
+	for id, l := range t.sharing.links {
+		if l.held > 0 && loads[id] < t.capacities[id]*(1-1e-6) {
+			t.Fatalf("seed %d: link %d holds flows back, and carries only %v of its %v", t.seed, id, loads[id], t.capacities[id])
+		}
+	}
 	for i, want := range referenceRates(t.capacities, routes) {
 		if got := t.open[i].rate; math.Abs(got-want) > 1e-6*want {
 			t.Fatalf("seed %d: the flow over %v has the rate %v, want %v", t.seed, routes[i], got, want)
