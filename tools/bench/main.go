@@ -67,9 +67,11 @@ var benchmarks = []benchmark{
 	{"Lint an all-to-all of 4,096 ranks", denseMemory("lint")},
 	{"Schedule one rank of an all-to-all of 4,096", denseMemory("schedule", "--rank=0")},
 	{"Generate 10,000 requests on 864 ranks", generateRequests},
-	{"Predict 16,384 ranks, plain NICs", predictRequests(plainNICs, targetRequests)},
-	{"Predict 16,384 ranks, full uplinks", predictRequests(fullUplinks, targetRequests)},
-	{"Predict 16,384 ranks, shared storage", predictRequests(sharedStorage, targetRequests, "--prefix-hit-rate=0.5")},
+	{"Predict 16,384 ranks, plain NICs", predictRequests(plainNICs)},
+	{"Predict 16,384 ranks, full uplinks", predictRequests(fullUplinks)},
+	{"Predict 16,384 ranks, shared storage", predictRequests(sharedStorage, "--prefix-hit-rate=0.5")},
+	{"Predict an all-to-all of 1,024 ranks, plain NICs", predictAllToAll(plainNICs)},
+	{"Predict an all-to-all of 1,024 ranks, oversubscribed", predictAllToAll(oversubscribed)},
 	// Last, since it leaves this process with thousands of threads.
 	{"Ring of 4,096 ranks in one process", largeRing},
 }

@@ -132,8 +132,6 @@ func generateRequests(b *bench) (row, error) {
 }
 
 const (
-	targetRequests = 100_000
-
 	plainNICs     = "nic: 400Gbit\n"
 	fullUplinks   = "nic: 100Gbit\nranks_per_leaf: 256\noversubscription: 16\n"
 	sharedStorage = plainNICs + "ranks_per_leaf: 256\noversubscription: 4\nstorage: {per_rank: 10GB/s, total: 2000GB/s}\n"
@@ -141,7 +139,8 @@ const (
 
 // predictRequests times a prediction with its JSON report, beside one of a tenth
 // of the requests. The pools differ in size, so that their leaves do not pair up.
-func predictRequests(fabric string, requests int, generateFlags ...string) func(*bench) (row, error) {
+func predictRequests(fabric string, generateFlags ...string) func(*bench) (row, error) {
+	const requests = 100_000
 	return func(b *bench) (r row, err error) {
 		if err := b.write("fabric.yaml", []byte(fabric)); err != nil {
 			return r, err
@@ -166,7 +165,7 @@ func predictRequests(fabric string, requests int, generateFlags ...string) func(
 		return row{
 			fmt.Sprintf("%d requests %s (%.1f ×), %.0f MB", requests, took(large), large/small, float64(peak)/1e6),
 			fmt.Sprintf("%d requests %s", requests/10, took(small)),
-			"100,000 in ≤ 10 s; ≤ 15 ×; ≤ 2 GB", requests >= targetRequests && large <= 10 && large <= 15*small && peak <= 2e9,
+			"≤ 10 s; ≤ 15 ×; ≤ 2 GB", large <= 10 && large <= 15*small && peak <= 2e9,
 		}, nil
 	}
 }
