@@ -19,7 +19,7 @@ func (a *app) expectSamples(size summary.Footprint, f *runFlags) {
 		return
 	}
 	if size.Samples > largeData {
-		keepHeapTight(20)
+		keepHeapTight(15)
 	}
 	if f.output != "" && f.saveSamples && size.JSON > largeReport {
 		notice := "the JSON report will be about " + coordinator.RoughSize(size.JSON)

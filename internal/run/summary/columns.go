@@ -9,15 +9,25 @@ import (
 	"github.com/ctperf/ctperf/report"
 )
 
-// A room is the capacity that a list of samples starts with. Lists that grew by
-// doubling would take up to twice the memory.
-type room int
+// A room starts lists of samples at their final size, side by side in blocks. Lists
+// that grew by doubling would take up to twice the memory.
+type room struct {
+	each int
+	// free is the rest of the latest block, which had room for so many lists.
+	free  []float64
+	lists int
+}
 
-func roomFor(iterations int) room { return room(min(iterations, 4096)) }
+func roomFor(iterations int) *room { return &room{each: min(iterations, 4096)} }
 
-func (r room) add(samples *[]float64, sample float64) {
+func (r *room) add(samples *[]float64, sample float64) {
+	const mostLists = 256
 	if *samples == nil {
-		*samples = make([]float64, 0, r)
+		if len(r.free) < r.each {
+			r.lists = min(max(2*r.lists, 1), mostLists)
+			r.free = make([]float64, r.lists*r.each)
+		}
+		*samples, r.free = r.free[:0:r.each], r.free[r.each:]
 	}
 	*samples = append(*samples, sample)
 }
@@ -49,7 +59,7 @@ type loadedSamples struct {
 	latencyMs, skewMs, releaseLagMs, postMs, queueMs, endToEndMs, overlapped []float64
 }
 
-func (p *patternRecord) addLoaded(o *outcome, room room, modelled bool) {
+func (p *patternRecord) addLoaded(o *outcome, room *room, modelled bool) {
 	s, worked := &p.loaded, o.ran
 	for direction, work := range o.storage {
 		if work.ran {

@@ -59,6 +59,9 @@ func (p *patternRecord) coveredBy(runs ...Run) bool {
 	return len(seen) > 0 && !slices.Contains(seen, false)
 }
 
+// isOneFlow reports whether the pattern's total latencies are its flow's too.
+func (p *patternRecord) isOneFlow() bool { return len(p.flows) == 1 }
+
 // worksIn reports whether a run of the whole pattern has a last byte.
 func (p *patternRecord) worksIn(run Run) bool {
 	if len(p.flows) > 0 {
@@ -110,6 +113,9 @@ func (p *patternRecord) figures(modelled, hasBackground bool) report.Pattern {
 	deriveRatios(&out)
 	out.Flows = make([]report.Flow, len(p.flows))
 	for i, f := range p.flows {
+		if p.isOneFlow() {
+			f.latencyMs = s.latencyMs
+		}
 		out.Flows[i] = report.Flow{
 			Src: f.Src, Dst: f.Dst, Bytes: f.Bytes, Path: f.path, PathEvidence: f.pathEvidence,
 			LatencyMs: median(f.latencyMs), IsolatedLatencyMs: median(f.isolatedMs),

@@ -19,7 +19,7 @@ type Footprint struct {
 
 // These are bytes of memory. A pattern's include what pooling its samples takes.
 const (
-	sampleBytes, patternBytes, iterationBytes = 8, 13 * sampleBytes, 160
+	sampleBytes, patternBytes, iterationBytes = 8, 11 * sampleBytes, 160
 	storageBytes, telemetryBytes              = 96, 96
 	timelineBytes, storageTimelineBytes       = 168, 184
 	histogramBytes                            = 48 << 10
@@ -40,6 +40,9 @@ func (r *Recorder) Footprint() (f Footprint) {
 		p := &r.patterns[i]
 		// These count the lists of samples that are reported, and those that are only kept.
 		loaded, isolated, parts, histograms := 7.0, 2.0, float64(len(p.flows)), 4.0
+		if p.isOneFlow() {
+			f.Samples -= iters * sampleBytes
+		}
 		if len(w.Background) > 0 {
 			loaded, histograms = loaded+3, histograms+3
 			f.Samples += iters * 3 * sampleBytes

@@ -50,6 +50,8 @@ type pool struct {
 	*Recorder
 	reported []report.Pattern
 	members  []int
+	// scratch is reused for each figure, since it holds all of its samples.
+	scratch *[]float64
 }
 
 // fillPooled needs the report's patterns.
@@ -60,14 +62,15 @@ func (r *Recorder) fillPooled(out *report.Report) {
 		class := out.Patterns[i].Class
 		all, byClass[class] = append(all, i), append(byClass[class], i)
 	}
-	whole := pool{r, out.Patterns, all}.summary()
+	scratch := new([]float64)
+	whole := pool{r, out.Patterns, all, scratch}.summary()
 	out.Summary, out.Classes = nil, nil
 	if whole.EndToEndMs == nil && whole.IsolatedLatencyMs == nil {
 		return
 	}
 	out.Summary = &whole
 	for _, class := range r.workload.Classes() {
-		out.Classes = append(out.Classes, report.Class{Name: class, NumPatterns: len(byClass[class]), Summary: pool{r, out.Patterns, byClass[class]}.summary()})
+		out.Classes = append(out.Classes, report.Class{Name: class, NumPatterns: len(byClass[class]), Summary: pool{r, out.Patterns, byClass[class], scratch}.summary()})
 	}
 }
 
@@ -94,16 +97,22 @@ func (p pool) pooled(in phase) report.Pooled {
 
 func (p pool) distribution(in phase, f figure) *report.Distribution {
 	var lists [][]float64
+	count := 0
 	for _, i := range p.members {
 		switch s := statOf(&p.reported[i], in, f); {
 		case s == nil:
 		case s.N > len(s.Samples):
 			return p.long.merged(p.members, in, f).distribution()
 		default:
-			lists = append(lists, s.Samples)
+			lists, count = append(lists, s.Samples), count+len(s.Samples)
 		}
 	}
-	return distributionOf(slices.Concat(lists...))
+	all := slices.Grow((*p.scratch)[:0], count)
+	for _, samples := range lists {
+		all = append(all, samples...)
+	}
+	*p.scratch = all
+	return distributionOf(all)
 }
 
 // iterationMedians returns the median latency of each iteration. The interval

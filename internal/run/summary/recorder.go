@@ -22,7 +22,7 @@ type Recorder struct {
 	workload   *patterns.Workload
 	background []backgroundRecord
 	// room and isolatedRoom are for the samples of the workload, and of isolated runs.
-	room, isolatedRoom room
+	room, isolatedRoom *room
 	// long is nil unless the run has a duration.
 	long *longRun
 	// skewUncertainty is by pattern, and nil unless the clocks are known.
@@ -163,7 +163,7 @@ func (r *Recorder) AddIteration(start time.Duration, runs []Run) {
 		p.telemetry = append(p.telemetry, run.Telemetry...)
 		o.ran, o.timing, o.releaseLag, o.meanSenderGBps = true, t, t.start-run.Due, p.meanSenderGBps(run)
 		for _, f := range run.Flows {
-			if flow := &p.flows[f.Flow]; !f.Surplus {
+			if flow := &p.flows[f.Flow]; !f.Surplus && !p.isOneFlow() {
 				from := t.start
 				if r.ofPairs {
 					from = f.PostBegin

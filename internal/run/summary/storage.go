@@ -101,7 +101,7 @@ func (s *storageRecord) addIsolated(runs []Run) {
 	}
 }
 
-func (s *storageRecord) keep(o storageOutcome, room room) {
+func (s *storageRecord) keep(o storageOutcome, room *room) {
 	room.add(&s.slowestMs, clock.Ms(o.slowest))
 	room.add(&s.busyMs, clock.Ms(o.busy))
 	room.add(&s.overlapped, float64(o.overlapped))
