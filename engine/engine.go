@@ -10,6 +10,7 @@ import (
 	"github.com/ctperf/ctperf/internal/run/coordinator"
 	"github.com/ctperf/ctperf/internal/run/plan"
 	"github.com/ctperf/ctperf/internal/storage"
+	"github.com/ctperf/ctperf/internal/transport/driver"
 	"github.com/ctperf/ctperf/patterns"
 	"github.com/ctperf/ctperf/report"
 )
@@ -24,6 +25,10 @@ type Options struct {
 	BufferBudget int64
 	// Transport is "auto", "ipc", "tcp", "ucx" or "nixl", which uses NIXL's UCX back end.
 	Transport string
+	// GPUCopy is "engine" or "kernel": what copies GPU memory over ipc. GPUCopySMs
+	// limits the SMs that one flow's kernel may take. Zero means all.
+	GPUCopy    string
+	GPUCopySMs int
 	// SkipVerification leaves received buffers unchecked.
 	SkipVerification bool
 	// Timeout limits one transfer. Zero means a minute.
@@ -49,6 +54,7 @@ func (o Options) plan() plan.Options {
 func Run(ctx context.Context, w *patterns.Workload, options Options) (*report.Report, error) {
 	return local.Run(ctx, w, coordinator.Options{
 		Options: options.plan(), Transport: options.Transport, NoVerify: options.SkipVerification, Timeout: options.Timeout, Duration: max(options.Duration, 0),
+		GPUCopy: driver.GPUCopy{By: driver.Copier(options.GPUCopy), SMs: options.GPUCopySMs},
 		Storage: storage.Options{Path: options.StoragePath, Direct: &options.DirectIO},
 	}, local.Goroutines(nil))
 }

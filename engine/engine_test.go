@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -154,5 +155,18 @@ func TestTheReportRecordsTheScales(t *testing.T) {
 	}
 	if e := r.Environment; *e.Scale != 1.0/64 || *e.TimeScale != 0.25 || e.Config != "../examples/incast.yaml" {
 		t.Errorf("the report has the scales %v and %v, and the config %q", *e.Scale, *e.TimeScale, e.Config)
+	}
+}
+
+func TestACopierThatCannotApplyIsRefused(t *testing.T) {
+	for want, options := range map[string]engine.Options{
+		"use engine or kernel":    {GPUCopy: "dma"},
+		"above zero":              {GPUCopy: "kernel", GPUCopySMs: -1},
+		"the run has none":        {GPUCopySMs: 8},
+		"no flow uses GPU memory": {GPUCopy: "kernel"},
+	} {
+		if _, err := engine.Run(t.Context(), loadExample(), options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v gave %v, want %q", options, err, want)
+		}
 	}
 }

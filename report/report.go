@@ -191,6 +191,10 @@ type Environment struct {
 	BufferBudgetBytes int64 `json:"buffer_budget_bytes"`
 	// MaxInFlight is zero, which means 1, in a report from the first release.
 	MaxInFlight int `json:"max_in_flight,omitempty"`
+	// GPUCopy is "kernel" if a kernel copied GPU memory, in place of the copy engines.
+	// GPUCopySMs is then the limit on its SMs, or zero for none.
+	GPUCopy    string `json:"gpu_copy,omitempty"`
+	GPUCopySMs int    `json:"gpu_copy_sms,omitempty"`
 	// NIXL is nil unless the transport is nixl.
 	NIXL *NIXL `json:"nixl,omitempty"`
 	// Variables are the settings that shape the path, such as UCX_* and CUDA_*.

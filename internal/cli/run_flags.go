@@ -14,6 +14,7 @@ import (
 	"github.com/ctperf/ctperf/internal/run/placement"
 	"github.com/ctperf/ctperf/internal/run/plan"
 	"github.com/ctperf/ctperf/internal/storage"
+	"github.com/ctperf/ctperf/internal/transport/driver"
 	"github.com/ctperf/ctperf/internal/transport/drivers"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
@@ -60,6 +61,18 @@ func (f *runFlags) defineCommon(flags *pflag.FlagSet) {
 func (f *runFlags) defineTransport(flags *pflag.FlagSet) {
 	flags.StringVar(&f.options.Transport, "transport", drivers.Auto, "auto, ipc, ucx, tcp or nixl")
 	defineBackend(flags, &f.options.Backend)
+	flags.Var(parsed(&f.options.GPUCopy.By, "name", string(driver.ByEngine), f.parseCopier),
+		"gpu-copy", "with ipc, what copies GPU memory: engine, a page at a time, or kernel, a flow at a time")
+	flags.Var(parsed(&f.options.GPUCopy.SMs, "count", "", parsePositive), "gpu-copy-sms", "the most SMs that one flow's copy kernel may take (default: all)")
+}
+
+func (f *runFlags) parseCopier(name string) (driver.Copier, error) {
+	copier, err := input.OneOf(driver.ByEngine, driver.ByKernel)(name)
+	if copier == driver.ByKernel {
+		// A kernel takes all of a flow's pages in one post.
+		f.ignoredWarnings = append(f.ignoredWarnings, "tiny-fragments")
+	}
+	return copier, err
 }
 
 func (f *runFlags) defineMemoryAndStorage(flags *pflag.FlagSet) {

@@ -35,9 +35,10 @@ func (a *app) sweepCommand() *cobra.Command {
 		Long: `Measure each config at every combination of some settings, in one job.
 
 Keys: scale, rate (requests a second), block_size, bounce_size, xfer_op, transport,
-max_in_flight, background_rate, and env.NAME for a variable of the ranks. With no
-config, size sweeps one flow between two ranks. LOW..HIGH doubles from one value
-to the other, and none turns pages, the bounce buffer or the background off.`,
+gpu_copy, gpu_copy_sms, max_in_flight, background_rate, and env.NAME for a variable
+of the ranks. With no config, size sweeps one flow between two ranks. LOW..HIGH
+doubles from one value to the other, and none turns pages, the bounce buffer or
+the background off.`,
 		Example: `  ctperf sweep --vary size=64K..256K --output sizes.html
   ctperf generate --shape incast --ranks 3 --size 1M --results-dir incast
   ctperf sweep incast/metadata.yaml --vary xfer_op=WRITE,READ --json-output-path sweep.json`,

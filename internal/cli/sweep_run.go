@@ -45,6 +45,7 @@ func (f *sweepFlags) optionsOf(c sweep.Case, w *patterns.Workload) coordinator.O
 	options.Transport = cmp.Or(c.Transport(), options.Transport)
 	// A sweep keeps no run's timeline.
 	options.TakeTimeline = func(report.Timeline) {}
+	options.GPUCopy = c.GPUCopy(options.GPUCopy)
 	return options
 }
 

@@ -3,7 +3,7 @@ package transport
 // A Path is the way that a transfer's bytes take.
 type Path struct {
 	Name PathName
-	// Evidence is the account that a library gave of it, if one chose it.
+	// Evidence is the account that a library gave of it, if one chose it, or names the copy kernel.
 	Evidence string `json:",omitempty"`
 	// Remedy is the likely way off a path that is slow, and empty for any other.
 	Remedy string `json:",omitempty"`

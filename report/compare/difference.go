@@ -159,6 +159,7 @@ func (s *differenceList) workloads(base, next report.Environment) {
 }
 
 func (s *differenceList) environments(base, next report.Environment) {
+	s.compare("transport", "GPU copy", wholeRun, cmp.Or(wording.GPUCopy(base), "engine"), cmp.Or(wording.GPUCopy(next), "engine"))
 	s.compare("placement", "NIC affinity", wholeRun, base.NICAffinity, next.NICAffinity)
 	s.compare("placement", "notifications between rails", wholeRun, base.Notifications, next.Notifications)
 	s.compare("memory", "buffer budget", wholeRun, strconv.FormatInt(base.BufferBudgetBytes, 10), strconv.FormatInt(next.BufferBudgetBytes, 10))

@@ -90,12 +90,13 @@ func TestDifferencesInSetUp(t *testing.T) {
 	r := next.Report
 	r.Transport, r.Patterns[1].DstMemory, r.Ranks[2].NUMANode = "tcp", "cuda", new(1)
 	r.Patterns[0].Flows[1].Path, r.Patterns[2].Flows[0].Path = "tcp", "tcp"
-	r.Environment = report.Environment{WorkloadDigest: "other", UCXVersion: "1.19", Variables: []report.Variable{{Name: "UCX_TLS", Value: "tcp"}}}
+	r.Environment = report.Environment{WorkloadDigest: "other", UCXVersion: "1.19", GPUCopy: "kernel", GPUCopySMs: 16, Variables: []report.Variable{{Name: "UCX_TLS", Value: "tcp"}}}
 	want := []compare.Difference{
 		{Kind: "transport", What: "transport", Base: "ucx", New: "tcp", Places: 1},
 		{Kind: "path", What: "path from rank 0 to rank 2", Base: "rdma", New: "tcp", Places: 2},
 		{Kind: "memory", What: `memory of pattern "p1"`, Base: "cpu", New: "cpu to cuda", Places: 1},
 		{Kind: "placement", What: "NUMA node of rank 2", Base: "none", New: "1", Places: 1},
+		{Kind: "transport", What: "GPU copy", Base: "engine", New: "kernel on 16 SMs", Places: 1},
 		{Kind: "version", What: "UCX version", Base: "1.18", New: "1.19", Places: 1},
 		{Kind: "variable", What: "$UCX_TLS", Base: "unset", New: `"tcp"`, Places: 1},
 	}

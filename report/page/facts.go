@@ -142,6 +142,7 @@ func environment(r *report.Report) []fact {
 		{"NIXL", wording.NIXL(e.NIXL)},
 		{"KV Transfer metrics", wording.NIXLMetrics(r.NIXLMetrics)},
 		{"CUDA driver", e.CUDADriverVersion},
+		{"GPU copy", wording.GPUCopy(e)},
 		{"NIC affinity", e.NICAffinity},
 		{"Notifications between rails", e.Notifications},
 		{"Workload digest", e.WorkloadDigest},

@@ -64,6 +64,9 @@ func headline(r *report.Report) string {
 		title += " on storage"
 	} else if r.Transport != "" {
 		title += " over " + r.Transport
+		if kernel := wording.GPUCopy(r.Environment); kernel != "" {
+			title += " by " + kernel
+		}
 	}
 	facts := []string{text.Count(r.WorldSize, "rank")}
 	if memory := memoryUsed(r); memory != "" {

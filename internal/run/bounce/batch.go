@@ -64,6 +64,23 @@ func (b *batch) Post(first int) error {
 	return b.direct.Post(firstDirect)
 }
 
+// WarmUp launches an empty kernel if a batch from PrepareStep packs GPU memory.
+// The first launch after a pause is slow, and a copy does not warm it.
+func WarmUp(prepared transport.Batch) error {
+	b, bounces := prepared.(*batch)
+	if !bounces {
+		return nil
+	}
+	m := b.members[slices.IndexFunc(b.members, func(m member) bool { return m.bounced != nil })].bounced.mover
+	if m.streams == nil {
+		return nil
+	}
+	if idle, err := m.streams[0].Idle(); !idle {
+		return err
+	}
+	return m.packer.Launch(m.streams[0], emptyMove)
+}
+
 // Posted leaves out the later legs of bounced flows, as Post does.
 func (b *batch) Posted() time.Duration {
 	if b.direct == nil {

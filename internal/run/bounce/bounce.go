@@ -34,7 +34,7 @@ type Transport struct {
 	stages int
 
 	gpu     cuda.Context
-	kernels cuda.Module
+	packer  *Packer
 	streams map[streamID]cuda.Stream
 
 	flows       map[flowID]*flow
@@ -153,8 +153,8 @@ func (t *Transport) Close() (err error) {
 	for _, stream := range t.streams {
 		err = errors.Join(err, stream.Synchronize(), stream.Close())
 	}
-	if t.kernels != nil {
-		err = errors.Join(err, t.kernels.Close())
+	if t.packer != nil {
+		err = errors.Join(err, t.packer.Close())
 	}
 	return errors.Join(err, t.Transport.Close())
 }

@@ -57,7 +57,20 @@ func (s spy) Prepare(op transport.Op, transfers []transport.Transfer) (transport
 			b.lengths = append(b.lengths, d.Length)
 		}
 	}
+	if streamed, is := inner.(transport.Streamed); is {
+		return streamedSpy{b, streamed}, err
+	}
 	return b, err
+}
+
+type streamedSpy struct {
+	*spiedBatch
+	inner transport.Streamed
+}
+
+func (b streamedSpy) PostOn(stream cuda.Stream) error {
+	*b.posted = append(*b.posted, b.lengths...)
+	return b.inner.PostOn(stream)
 }
 
 func (b *spiedBatch) Post(first int) error {
@@ -183,10 +196,14 @@ func checkChunks(t *testing.T, d driver.Driver, gpu func(*testing.T) cuda.Contex
 			t.Run(fmt.Sprint(op, "/", name), func(t *testing.T) {
 				g := newGroup(t, d, gpu(t), patterns.Pattern{Op: op, BlockSize: c.block, BounceSize: c.bounce}, matrix.Flow{Src: 0, Dst: 1, Bytes: c.bytes})
 				for seed := range byte(2) {
+					must(t, WarmUp(g.batches[0]))
 					g.checkRun(seed)
 					if diff := cmp.Diff(c.chunks, g.posted); diff != "" {
 						t.Errorf("the transfers' bytes (-want +got):\n%s", diff)
 					}
+				}
+				if g.kind == memory.GPU && testing.AllocsPerRun(3, func() { g.post(); g.finish() }) != 0 {
+					t.Error("a run allocates")
 				}
 			})
 		}

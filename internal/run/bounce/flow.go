@@ -6,23 +6,32 @@ import (
 
 	"github.com/ctperf/ctperf/internal/run/plan"
 	"github.com/ctperf/ctperf/internal/sys/clock"
+	"github.com/ctperf/ctperf/internal/sys/memory"
 	"github.com/ctperf/ctperf/internal/transport"
 )
 
-// A leg is one of the three parts of a chunk.
+// A leg is a part of a chunk that the initiator waits for.
 type leg int
 
 const (
 	movingHere leg = iota
 	sending
 	movingThere
+	// movingAndSending is movingHere and sending on one stream of the GPU.
+	movingAndSending
 )
 
 // Either way a chunk is gather, send and scatter; the operation decides which
 // end is the initiator's.
-var legs = [transport.Ops][3]leg{
+var legs = [transport.Ops][]leg{
 	transport.Write: {movingHere, sending, movingThere},
 	transport.Read:  {movingThere, sending, movingHere},
+}
+
+// streamedLegs are for a transport that copies on a stream of the initiator's GPU.
+var streamedLegs = [transport.Ops][]leg{
+	transport.Write: {movingAndSending, movingThere},
+	transport.Read:  {movingThere, movingAndSending},
 }
 
 // A flow is a bounced flow at its initiator.
@@ -30,6 +39,7 @@ type flow struct {
 	flowID
 	agent *Transport
 	op    transport.Op
+	legs  []leg
 	mover *mover
 	// full sends the bounce buffer in each chunk but the last. Both have a batch
 	// for each bounce buffer.
@@ -46,7 +56,7 @@ type flow struct {
 }
 
 func (t *Transport) prepareFlow(step *plan.Step, planned plan.Flow) (f *flow, err error) {
-	f = &flow{flowID: flowID{int64(step.Unit), planned.Peer}, agent: t, op: step.Op}
+	f = &flow{flowID: flowID{int64(step.Unit), planned.Peer}, agent: t, op: step.Op, legs: legs[step.Op]}
 	here := plan.Side(step.Op == transport.Read)
 	f.mover, err = t.newMover(streamID{peer: planned.Peer, side: here}, step.Local, step.Segmentation, extents{planned.Local, planned.LocalStage, planned.StageStride, planned.Bytes})
 	if err != nil {
@@ -69,13 +79,16 @@ func (t *Transport) prepareFlow(step *plan.Step, planned plan.Flow) (f *flow, er
 	if _, metered := f.last[0].(transport.Metered); metered {
 		f.telemetry = make([]transport.Telemetry, 0, f.mover.chunks())
 	}
+	if _, streamed := f.last[0].(transport.Streamed); streamed && step.Local == memory.GPU {
+		f.legs = streamedLegs[step.Op]
+	}
 	t.flows[f.flowID] = f
 	t.active = slices.Grow(t.active, len(t.flows))
 	return f, err
 }
 
-func (f *flow) chunk() int64 { return f.legsDone / 3 }
-func (f *flow) leg() leg     { return legs[f.op][f.legsDone%3] }
+func (f *flow) chunk() int64 { return f.legsDone / int64(len(f.legs)) }
+func (f *flow) leg() leg     { return f.legs[f.legsDone%int64(len(f.legs))] }
 
 func (f *flow) movesPages() bool { return f.inFlight && f.leg() == movingHere }
 func (f *flow) awaitsPeer() bool { return f.inFlight && f.leg() == movingThere }
@@ -110,13 +123,29 @@ func (f *flow) startLeg() error {
 		return f.mover.start(f.chunk(), f.stage)
 	case sending:
 		return f.batch().Post(0)
+	case movingAndSending:
+		return f.moveAndSend()
 	}
 	f.agent.send(f.flowID, kindRequest, f.chunk(), f.stage)
 	return nil
 }
 
+func (f *flow) moveAndSend() error {
+	batch, stream := f.batch().(transport.Streamed), f.mover.streams[f.stage]
+	if f.op == transport.Write {
+		if err := f.mover.start(f.chunk(), f.stage); err != nil {
+			return err
+		}
+		return batch.PostOn(stream)
+	}
+	if err := batch.PostOn(stream); err != nil {
+		return err
+	}
+	return f.mover.start(f.chunk(), f.stage)
+}
+
 func (f *flow) advance() (err error) {
-	done := f.inFlight && f.leg() == sending && f.batch().Done()
+	done := f.inFlight && (f.leg() == sending || f.leg() == movingAndSending) && f.batch().Done()
 	if done && cap(f.telemetry) > 0 {
 		// The next chunk's post would overwrite it.
 		f.telemetry = f.batch().(transport.Metered).Telemetry(f.telemetry, 0)

@@ -1,7 +1,6 @@
 package bounce
 
 import (
-	_ "embed"
 	"errors"
 
 	"github.com/ctperf/ctperf/internal/run/plan"
@@ -9,16 +8,8 @@ import (
 	"github.com/ctperf/ctperf/internal/sys/memory"
 )
 
-//go:generate nvcc --ptx --gpu-architecture=compute_60 --output-file kernels/pages.ptx kernels/pages.cu
-//go:embed kernels/pages.ptx
-var pagesPTX string
-
-const (
-	threadsPerBlock = 256
-	tileSize        = 32 << 10
-	// stepBytes is how much host memory is moved before other work has its turn.
-	stepBytes = 256 << 10
-)
+// stepBytes is how much host memory is moved before other work has its turn.
+const stepBytes = 256 << 10
 
 // A mover gathers one end of a flow into its bounce buffer, or scatters it
 // from there, a chunk at a time.
@@ -34,8 +25,7 @@ type mover struct {
 
 	// In GPU memory a kernel does the work, on the stream of the bounce buffer.
 	streams []cuda.Stream
-	kernel  cuda.Kernel
-	args    cuda.Args
+	packer  *Packer
 
 	// In host memory, next is the page to go on with and within the byte in it.
 	first, next, end, within int64
@@ -65,8 +55,8 @@ func (t *Transport) newMover(end streamID, kind memory.Kind, segmentation plan.S
 	if t.gpu == nil {
 		return nil, errors.New("a bounced flow is in GPU memory, and this rank has no GPU")
 	}
-	if t.kernels == nil {
-		t.kernels, err = t.gpu.Load(pagesPTX)
+	if t.packer == nil {
+		t.packer, err = LoadPacker(t.gpu)
 		if err != nil {
 			return nil, err
 		}
@@ -81,8 +71,8 @@ func (t *Transport) newMover(end streamID, kind memory.Kind, segmentation plan.S
 		}
 		m.streams = append(m.streams, t.streams[end])
 	}
-	m.kernel, err = t.kernels.Kernel("move_pages")
-	return m, err
+	m.packer = t.packer
+	return m, nil
 }
 
 func (m *mover) chunks() int64 { return (m.pages.Count + m.pagesPerChunk - 1) / m.pagesPerChunk }
@@ -93,18 +83,10 @@ func (m *mover) start(chunk int64, stage int) error {
 	if m.streams == nil {
 		return nil
 	}
-	p, base := m.pages, m.buffer.Address
-	var gather uint64
-	if m.gather {
-		gather = 1
-	}
-	m.args = cuda.Args{
-		base + uint64(m.offset), base + uint64(m.stageOffset(stage)),
-		uint64(p.Bytes), uint64(p.Block), uint64(p.Count), uint64(p.Stride), uint64(p.Hop), uint64(p.Shift),
-		uint64(m.first), gather,
-	}
-	tiles := (m.end - m.first) * ((p.Block + tileSize - 1) / tileSize)
-	return m.streams[stage].Launch(m.kernel, int(tiles), threadsPerBlock, &m.args)
+	return m.packer.Launch(m.streams[stage], Move{
+		Pages: m.pages, First: m.first, End: m.end, Gather: m.gather,
+		Extent: m.buffer.Address + uint64(m.offset), Stage: m.buffer.Address + uint64(m.stageOffset(stage)),
+	})
 }
 
 // advance does or awaits a little of the chunk, and reports whether it is over.

@@ -147,6 +147,7 @@ type OpenGPU struct {
 type Open struct {
 	Transport string
 	Backend   driver.Options `json:",omitzero"`
+	GPUCopy   driver.GPUCopy `json:",omitzero"`
 	Plan      plan.Rank
 	IP        netip.Addr
 	NICs      []string `json:",omitempty"`

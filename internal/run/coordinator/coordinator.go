@@ -49,6 +49,8 @@ type Options struct {
 	Cold bool
 	// VirtualGPUMemory allocates through the virtual-memory calls.
 	VirtualGPUMemory bool
+	// GPUCopy needs a transport that has a copy kernel.
+	GPUCopy driver.GPUCopy
 	// Placement is zero for ranks that share a process.
 	Placement     placement.Options
 	Notifications NotificationPath
@@ -178,6 +180,9 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 	if options.Backend.Given() && c.driver.ForBackend == nil {
 		return nil, usagef("the --nixl flags have no effect on the transport %s; use --transport nixl, or drop them", options.Transport)
 	}
+	if err := c.checkGPUCopy(); err != nil {
+		return nil, err
+	}
 	if err := plan.Feasible(w, options.Options); err != nil {
 		return nil, UsageError{err}
 	}
@@ -201,6 +206,9 @@ func New(w *patterns.Workload, options Options) (*Coordinator, error) {
 		// A parameter may be secret.
 		c.fingerprint.Settings += fmt.Sprintf(", nixl-backend %s, nixl-progress-thread %t, nixl-param %.4x",
 			strings.ToUpper(b.Backend), b.ProgressThread, sha256.Sum256(fmt.Append(nil, b.Params)))
+	}
+	if options.GPUCopy.By == driver.ByKernel {
+		c.fingerprint.Settings += fmt.Sprint(", gpu-copy kernel, gpu-copy-sms ", options.GPUCopy.SMs)
 	}
 	if path := options.Notifications; path != "" && path != ByRail {
 		c.fingerprint.Settings += ", notifications " + string(path)
@@ -295,6 +303,9 @@ func (c *Coordinator) finishReport(err error, interrupted bool) *report.Report {
 	e := &r.Environment
 	summary.DescribeWorkload(e, w)
 	e.WorkloadDigest, e.BufferBudgetBytes = c.digest(), c.options.Budget
+	if choice := c.options.GPUCopy; choice.By == driver.ByKernel {
+		e.GPUCopy, e.GPUCopySMs = string(choice.By), choice.SMs
+	}
 	for _, m := range c.members {
 		if m != nil {
 			r.Ranks = append(r.Ranks, c.describe(m))

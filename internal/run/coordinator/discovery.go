@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,7 @@ func (c *Coordinator) discover(ctx context.Context) error {
 			unfit = append(unfit, fmt.Sprintf("%v cannot use %s: %s", lacking, d.Name, lacking.capabilities.NoLibrary))
 		} else if err := c.checkCarries(d); err == nil {
 			c.adopt(d, unfit)
-			return c.checkBackendMemory()
+			return cmp.Or(c.checkGPUCopy(), c.checkBackendMemory())
 		} else if len(unfit) == 0 {
 			return err
 		} else {

@@ -109,8 +109,8 @@ func (c *Coordinator) connectTraffic(ctx context.Context, t traffic, spin []bool
 			}
 			open := &control.Open{
 				Transport: c.driver.Name, Backend: c.options.Backend, Plan: t.Ranks[rank], IP: ip, NICs: c.members[rank].rails(), Run: c.runID,
-				OffRail: c.offRailRequest(t, rank),
-				Verify:  !c.options.NoVerify, Cold: c.options.Cold, Spin: spin[rank] && c.works(t, rank), Timeout: c.options.Timeout,
+				OffRail: c.offRailRequest(t, rank), GPUCopy: c.options.GPUCopy,
+				Verify: !c.options.NoVerify, Cold: c.options.Cold, Spin: spin[rank] && c.works(t, rank), Timeout: c.options.Timeout,
 				WatchStalls: c.options.Duration > 0, Storage: c.storageRequest(rank), Recoverable: c.pairs != nil,
 			}
 			if t.isBackground {

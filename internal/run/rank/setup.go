@@ -114,7 +114,7 @@ func (w *worker) open(request *control.Open) (err error) {
 		open = driver.Divert(open, drivers.OffRail, request.OffRail.Peers)
 	}
 	agent, err := open(driver.Config{
-		Options: request.Backend, Device: w.device,
+		Options: request.Backend, Device: w.device, GPUCopy: request.GPUCopy,
 		Rank: w.config.Rank, Peers: len(request.Plan.Peers), Depth: request.Plan.Depth.Flows, Pipeline: request.Plan.Pipeline(),
 		Sizes: request.Plan.Registered(), GPU: w.gpu,
 		PacksForPeers: len(request.Plan.TargetPacks) > 0, Overlaps: request.Plan.Depth.Patterns > 1, OnlyWrites: request.Plan.OnlyWrites(),

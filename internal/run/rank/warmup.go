@@ -1,8 +1,10 @@
 package rank
 
 import (
+	"errors"
 	"time"
 
+	"github.com/ctperf/ctperf/internal/run/bounce"
 	"github.com/ctperf/ctperf/internal/sys/memory"
 	"github.com/ctperf/ctperf/internal/transport"
 )
@@ -58,7 +60,7 @@ func (r *runner) warmUp(s *step, now time.Duration) error {
 	}
 	r.warmedAt = now
 	if r.gpuWarmUp != nil && (s.Local == memory.GPU || s.Remote == memory.GPU) {
-		if err := r.gpuWarmUp.copy(); err != nil {
+		if err := errors.Join(r.gpuWarmUp.copy(), bounce.WarmUp(s.batch)); err != nil {
 			return err
 		}
 	}

@@ -26,6 +26,8 @@ const (
 	factRequests   = "Requests"
 	factBytes      = "Bytes"
 	factTransport  = "Transport"
+	factSMLimit    = "SM limit"
+	factGPUCopy    = "GPU copy"
 	factFabric     = "Fabric"
 	factInFlight   = "Max in flight"
 	factScale      = "Scale"
@@ -44,6 +46,7 @@ func runFacts(r *report.Report) []fact {
 		{factRanks, strconv.Itoa(r.WorldSize)}, {factPatterns, strconv.Itoa(len(r.Patterns))}, {factBytes, matrix.FormatSize(bytesOf(r))},
 		{factScale, text.Optional(env.Scale, factor, "")}, {factTimeScale, text.Optional(env.TimeScale, factor, "")},
 		{factInFlight, strconv.Itoa(max(env.MaxInFlight, 1))}, {factTransport, r.Transport},
+		{factGPUCopy, gpuCopyOf(r)}, {factSMLimit, smLimitOf(env)},
 		{factOperation, distinct(r.Patterns, func(p report.Pattern) string { return p.Op })},
 		{"Memory", distinct(r.Patterns, memoryOf)},
 		{factBlockSize, distinct(r.Patterns, func(p report.Pattern) string { return sizeOrNone(p.BlockSize) })},
@@ -75,6 +78,7 @@ func pointFacts(s *sweep.Result, p sweep.Point) []fact {
 var factOfSetting = map[string]string{
 	"transport": factTransport, "scale": factScale, "max_in_flight": factInFlight,
 	"xfer_op": factOperation, "block_size": factBlockSize, "bounce_size": factBounceSize,
+	"gpu_copy": factGPUCopy, "gpu_copy_sms": factSMLimit,
 }
 
 func factsInLabel(p sweep.Point) []string {
@@ -119,6 +123,23 @@ func memoryOf(p report.Pattern) string {
 		return p.SrcMemory
 	}
 	return p.SrcMemory + " to " + p.DstMemory
+}
+
+func gpuCopyOf(r *report.Report) string {
+	if !slices.ContainsFunc(r.Ranks, func(rank report.Rank) bool { return rank.GPU != nil }) {
+		return ""
+	}
+	return cmp.Or(r.Environment.GPUCopy, "engine")
+}
+
+func smLimitOf(env report.Environment) string {
+	switch {
+	case env.GPUCopy == "":
+		return ""
+	case env.GPUCopySMs == 0:
+		return "none"
+	}
+	return strconv.Itoa(env.GPUCopySMs)
 }
 
 func backgroundOf(b report.Background) string {

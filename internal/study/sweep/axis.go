@@ -22,14 +22,16 @@ func (a Axis) Key() string { return a[0].Key }
 
 // Flag is the run flag that sets the same, if there is one.
 func (a Axis) Flag() string {
-	if slices.Contains([]string{scale, xferOp, transport, maxInFlight, backgroundRate}, a.Key()) {
+	if slices.Contains([]string{scale, xferOp, transport, gpuCopy, gpuCopySMs, maxInFlight, backgroundRate}, a.Key()) {
 		return strings.ReplaceAll(a.Key(), "_", "-")
 	}
 	return ""
 }
 
 // NeedsRun is whether the key is one that no model knows.
-func (a Axis) NeedsRun() bool { return a.Key() == transport || a[0].key().isVariable() }
+func (a Axis) NeedsRun() bool {
+	return slices.Contains([]string{transport, gpuCopy, gpuCopySMs}, a.Key()) || a[0].key().isVariable()
+}
 
 // ParseAxis reads KEY=V1,V2,... A value in double quotes may hold commas, and
 // LOW..HIGH doubles from one to the other.

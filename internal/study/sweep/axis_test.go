@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ctperf/ctperf/internal/transport/driver"
 	"github.com/ctperf/ctperf/patterns"
 )
 
@@ -118,6 +119,25 @@ func TestEverySettingReachesTheRun(t *testing.T) {
 	}
 	if base.Digest() != requests(3).Digest() {
 		t.Error("the config's own workload was changed")
+	}
+}
+
+func TestALimitOnSMsIsForTheKernelsPoints(t *testing.T) {
+	engine, kernel := driver.GPUCopy{By: driver.ByEngine}, driver.GPUCopy{By: driver.ByKernel}
+	limited := func(sms int) driver.GPUCopy { return driver.GPUCopy{By: driver.ByKernel, SMs: sms} }
+	for typed, want := range map[string][]driver.GPUCopy{
+		"gpu_copy=engine,kernel": {engine, limited(8)},
+		"gpu_copy_sms=2..4,none": {limited(2), limited(4), kernel},
+		"scale=2":                {limited(8)},
+	} {
+		cases, err := casesOf(t, []Config{{"a.yaml", requests(1)}}, typed)
+		var got []driver.GPUCopy
+		for _, c := range cases {
+			got = append(got, c.GPUCopy(limited(8)))
+		}
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s gave %v, %v", typed, got, err)
+		}
 	}
 }
 

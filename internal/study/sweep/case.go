@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ctperf/ctperf/internal/study/capacity"
+	"github.com/ctperf/ctperf/internal/transport/driver"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
 )
@@ -66,6 +67,24 @@ func (c Case) Transport() string {
 		}
 	}
 	return ""
+}
+
+// GPUCopy returns what the flags chose, with what varies. Where the copier
+// varies, a limit on SMs is for the kernel's points alone.
+func (c Case) GPUCopy(choice driver.GPUCopy) driver.GPUCopy {
+	varies := false
+	for _, s := range c.Settings {
+		switch s.Key {
+		case gpuCopy:
+			choice.By, varies = driver.Copier(s.Word), true
+		case gpuCopySMs:
+			choice.SMs = int(s.Number)
+		}
+	}
+	if varies && choice.By == driver.ByEngine {
+		choice.SMs = 0
+	}
+	return choice
 }
 
 // Variables holds NAME=VALUE for each variable that the ranks get, and NAME for one that they must lack.

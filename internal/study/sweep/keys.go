@@ -13,6 +13,7 @@ import (
 
 	"github.com/ctperf/ctperf/internal/input"
 	"github.com/ctperf/ctperf/internal/text"
+	"github.com/ctperf/ctperf/internal/transport/driver"
 	"github.com/ctperf/ctperf/internal/transport/drivers"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
@@ -27,13 +28,15 @@ const (
 	bounceSize     = "bounce_size"
 	xferOp         = "xfer_op"
 	transport      = "transport"
+	gpuCopy        = "gpu_copy"
+	gpuCopySMs     = "gpu_copy_sms"
 	maxInFlight    = "max_in_flight"
 	backgroundRate = "background_rate"
 
 	variablePrefix = "env."
 )
 
-// none turns pages, the bounce buffer or the background off. Its number is 0.
+// none turns pages, the bounce buffer, the limit on SMs or the background off. Its number is 0.
 const none = "none"
 
 // A key says how a setting's values are read and written. It has a number or a word.
@@ -61,6 +64,8 @@ var keys = []key{
 		return string(op), err
 	}},
 	{name: transport, word: input.OneOf(drivers.Names()...)},
+	{name: gpuCopy, word: input.OneOf(string(driver.ByEngine), string(driver.ByKernel))},
+	{name: gpuCopySMs, number: parseCount, format: formatNumber, optional: true},
 	{name: maxInFlight, number: parseCount, format: formatNumber},
 	{name: backgroundRate, number: input.ParseRate, format: formatRate, optional: true, load: true},
 }

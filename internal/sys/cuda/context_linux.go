@@ -12,9 +12,11 @@ import (
 	"unsafe"
 )
 
-// Each of these driver flags has the value 1.
+// Values of the driver's flags and enumerations.
 const (
 	pinPortable       = 1
+	pinForKernels     = 2
+	attributeSMs      = 16
 	ipcLazyPeerAccess = 1
 	streamNonBlocking = 1
 )
@@ -72,6 +74,12 @@ func (context) FreeMemory() (int64, error) {
 	return int64(free), err
 }
 
+func (c context) SMs() (int, error) {
+	var count C.int
+	err := check("cuDeviceGetAttribute", C.ct_cu_device_attribute(&count, attributeSMs, c.device))
+	return int(count), err
+}
+
 func (context) Alloc(size int64) (uint64, error) {
 	var address C.uint64_t
 	err := check("cuMemAlloc", C.ct_cu_alloc(&address, C.size_t(size)))
@@ -83,11 +91,17 @@ func (context) Free(address uint64) error {
 }
 
 func (context) Pin(host []byte) error {
-	return check("cuMemHostRegister", C.ct_cu_pin(unsafe.Pointer(&host[0]), C.size_t(len(host)), pinPortable))
+	return check("cuMemHostRegister", C.ct_cu_pin(unsafe.Pointer(&host[0]), C.size_t(len(host)), pinPortable|pinForKernels))
 }
 
 func (context) Unpin(host []byte) error {
 	return check("cuMemHostUnregister", C.ct_cu_unpin(unsafe.Pointer(&host[0])))
+}
+
+func (context) PinnedAddress(host []byte) (uint64, error) {
+	var address C.uint64_t
+	err := check("cuMemHostGetDevicePointer", C.ct_cu_pinned_address(&address, unsafe.Pointer(&host[0]), 0))
+	return uint64(address), err
 }
 
 func (context) Export(address uint64) (Handle, error) {

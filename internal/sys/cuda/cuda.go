@@ -28,11 +28,15 @@ type Copy struct {
 // opened it, which stays locked to its thread until Close.
 type Context interface {
 	FreeMemory() (int64, error)
+	// SMs counts the streaming multiprocessors.
+	SMs() (int, error)
 	Alloc(size int64) (uint64, error)
 	Free(address uint64) error
 	// Pin makes host memory reachable by the GPU's copy engines.
 	Pin(host []byte) error
 	Unpin(host []byte) error
+	// PinnedAddress returns where a kernel finds host memory that is pinned.
+	PinnedAddress(host []byte) (uint64, error)
 	Export(address uint64) (Handle, error)
 	// Import maps an allocation that another process exported.
 	Import(Handle) (uint64, error)

@@ -44,6 +44,7 @@ typedef struct {
 	X(export_memory, cuMemExportToShareableHandle, (void *shareable, uint64_t handle, int kind, uint64_t flags), (shareable, handle, kind, flags)) \
 	X(import_memory, cuMemImportFromShareableHandle, (uint64_t *handle, uintptr_t shareable, int kind), (handle, shareable, kind)) \
 	X(pin, cuMemHostRegister_v2, (void *host, size_t size, unsigned flags), (host, size, flags)) \
+	X(pinned_address, cuMemHostGetDevicePointer_v2, (uint64_t *address, void *host, unsigned flags), (address, host, flags)) \
 	X(unpin, cuMemHostUnregister, (void *host), (host)) \
 	X(ipc_export, cuIpcGetMemHandle, (ct_ipc_handle *handle, uint64_t address), (handle, address)) \
 	X(ipc_open, cuIpcOpenMemHandle_v2, (uint64_t *address, ct_ipc_handle handle, unsigned flags), (address, handle, flags)) \

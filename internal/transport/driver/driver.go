@@ -18,6 +18,8 @@ type Driver struct {
 	Name string
 	// GPU is whether it carries GPU memory.
 	GPU bool
+	// CopyKernel is whether it heeds Config.GPUCopy.
+	CopyKernel bool
 	// CrossHost is whether it reaches other hosts.
 	CrossHost bool
 	// Polled is whether work advances only within Progress, so that a rank
@@ -144,7 +146,8 @@ type Config struct {
 	// this rank has GPU memory at one end or both.
 	GPU cuda.Context
 	// Device is the GPU's index among those that CUDA can see.
-	Device int
+	Device  int
+	GPUCopy GPUCopy
 	// PacksForPeers is whether other ranks' bounced flows need this rank's thread,
 	// so that no copy of its own may hold that for long.
 	PacksForPeers bool

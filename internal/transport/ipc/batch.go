@@ -9,6 +9,7 @@ import (
 	"github.com/ctperf/ctperf/internal/sys/clock"
 	"github.com/ctperf/ctperf/internal/sys/cuda"
 	"github.com/ctperf/ctperf/internal/sys/memory"
+	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/internal/transport"
 )
 
@@ -32,6 +33,8 @@ type batch struct {
 	// the one at index next on.
 	next, unposted int
 	posted         time.Duration
+	// lent is the stream of the last PostOn.
+	lent stream
 }
 
 // A transfer is copied by the GPU if it has streams, and else by this thread.
@@ -40,10 +43,12 @@ type transfer struct {
 	path     transport.PathName
 	finished time.Duration
 
-	// Each post takes the idlest of the streams.
-	streams   []*stream
-	stream    *stream
+	// stream is that of the last post.
+	streams []*stream
+	stream  *stream
+	// It has copies for the engines, or else a launch of the kernel.
 	gpuCopies []cuda.Copy
+	launch    *launch
 
 	hostCopies []hostCopy
 	streaming  bool
@@ -95,6 +100,13 @@ func (a *agent) prepare(prepared *transfer, op transport.Op, p *peer, t transpor
 			dst, src := orient(op, local.Address+uint64(d.Local), remote.Address+uint64(d.Remote))
 			prepared.gpuCopies = append(prepared.gpuCopies, cuda.Copy{Dst: dst, Src: src, Length: uint64(d.Length)})
 		}
+		if a.kernel != nil {
+			prepared.launch, err = a.kernel.prepare(prepared.gpuCopies)
+			if err != nil {
+				return err
+			}
+			prepared.gpuCopies = nil
+		}
 		prepared.streams, err = a.streams(p, op)
 		return err
 	}
@@ -118,15 +130,7 @@ func orient[T any](op transport.Op, local, remote T) (dst, src T) {
 }
 
 func (b *batch) Post(first int) error {
-	for i := range b.transfers {
-		t := &b.transfers[i]
-		t.finished, t.descriptor, t.offset = 0, 0, 0
-		if t.streams != nil {
-			t.stream = slices.MinFunc(t.streams, func(a, b *stream) int { return a.transfers - b.transfers })
-			t.stream.transfers++
-		}
-	}
-	b.pending, b.next, b.unposted, b.posted = len(b.transfers), first, len(b.transfers), 0
+	b.rewind(first, nil)
 	err := b.postSome()
 	if b.unposted > 0 {
 		b.agent.posting = append(b.agent.posting, b)
@@ -134,14 +138,46 @@ func (b *batch) Post(first int) error {
 	return err
 }
 
+func (b *batch) PostOn(lent cuda.Stream) (err error) {
+	b.lent.Stream = lent
+	b.rewind(0, &b.lent)
+	for b.unposted > 0 && err == nil {
+		err = b.postSome()
+	}
+	return err
+}
+
+// rewind gets ready for a post. With no stream given, each transfer takes the idlest of its own.
+func (b *batch) rewind(first int, on *stream) {
+	for i := range b.transfers {
+		t := &b.transfers[i]
+		t.finished, t.descriptor, t.offset = 0, 0, 0
+		if t.streams == nil {
+			continue
+		}
+		t.stream = on
+		if on == nil {
+			t.stream = slices.MinFunc(t.streams, func(a, b *stream) int { return a.transfers - b.transfers })
+		}
+		t.stream.transfers++
+	}
+	b.pending, b.next, b.unposted, b.posted = len(b.transfers), first, len(b.transfers), 0
+}
+
 // postSome goes on through the transfers until it has posted copiesAtOnce.
 func (b *batch) postSome() error {
 	a := b.agent
 	for budget := copiesAtOnce; b.unposted > 0 && budget > 0; {
 		t := &b.transfers[b.next]
-		if t.stream == nil {
+		switch {
+		case t.stream == nil:
 			a.copying = append(a.copying, t)
-		} else {
+		case t.launch != nil:
+			if err := a.kernel.start(t.launch, t.stream.Stream); err != nil {
+				return err
+			}
+			budget, a.onGPU = budget-1, append(a.onGPU, t)
+		default:
 			copies := t.gpuCopies[t.descriptor:min(t.descriptor+budget, len(t.gpuCopies))]
 			if err := t.stream.Copy(copies); err != nil {
 				return err
@@ -175,7 +211,12 @@ func (b *batch) Done() bool                   { return b.pending == 0 }
 func (b *batch) Finished(i int) time.Duration { return b.transfers[i].finished }
 
 func (b *batch) Path(i int, _ transport.Await) (transport.Path, error) {
-	return transport.Path{Name: b.transfers[i].path}, nil
+	t := &b.transfers[i]
+	path := transport.Path{Name: t.path}
+	if t.launch != nil {
+		path.Evidence = "a copy kernel on up to " + text.Count(b.agent.kernel.mostBlocks, "SM")
+	}
+	return path, nil
 }
 
 func (t *transfer) finish() {

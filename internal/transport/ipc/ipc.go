@@ -18,7 +18,7 @@ import (
 )
 
 // Driver is the ipc transport.
-var Driver = driver.Driver{Name: "ipc", GPU: true, Polled: true, PassiveTarget: true, Open: open}
+var Driver = driver.Driver{Name: "ipc", GPU: true, CopyKernel: true, Polled: true, PassiveTarget: true, Open: open}
 
 type metadata struct {
 	Mailbox memory.SharedRef
@@ -30,7 +30,9 @@ type metadata struct {
 }
 
 type agent struct {
-	gpu                   cuda.Context
+	gpu cuda.Context
+	// kernel is nil if the copy engines move GPU memory.
+	kernel                *copyKernel
 	rank, depth, inFlight int
 	metadata              metadata
 	own                   *peer
@@ -88,6 +90,13 @@ func (a *agent) allocate(config driver.Config) error {
 		if err != nil {
 			return err
 		}
+	}
+	if a.gpu != nil && config.GPUCopy.By == driver.ByKernel {
+		a.kernel, err = loadCopyKernel(a.gpu, config.GPUCopy.SMs)
+		if err != nil {
+			return err
+		}
+		a.undo = append(a.undo, a.kernel.close)
 	}
 	a.own.metadata = a.metadata
 	return nil
@@ -219,7 +228,11 @@ func (a *agent) reach(p *peer, kind memory.Kind, forGPU bool) (memory.Buffer, er
 		p.pinned = true
 		a.undo = append(a.undo, func() error { return a.gpu.Unpin(buffer.Bytes) })
 	}
-	return *buffer, nil
+	reached, err := *buffer, error(nil)
+	if forGPU && kind == memory.Host && a.kernel != nil {
+		reached.Address, err = a.gpu.PinnedAddress(buffer.Bytes)
+	}
+	return reached, err
 }
 
 // A stream counts the transfers that are on it.

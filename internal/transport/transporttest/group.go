@@ -25,6 +25,8 @@ type group struct {
 	agents []transport.Transport
 	// mayHold is whether a post may run to its end, and mayNotKnowPath whether a back end may give no account.
 	mayHold, mayNotKnowPath bool
+	// byKernel is whether a kernel copies GPU memory.
+	byKernel bool
 }
 
 func newGroup(t *testing.T, d driver.Driver, ranks int, gpu cuda.Context) *group {

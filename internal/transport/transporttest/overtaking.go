@@ -122,8 +122,9 @@ func progressesWhilePosting(g *group, op transport.Op, local, remote memory.Kind
 func timesOneRouteApart(g *group, op transport.Op, local, remote memory.Kind) {
 	large, oneByte := longTransfer(), onHost(1, bufferSize-1, 1)
 	copies := 3
-	if local == memory.GPU && remote == memory.GPU {
-		// A GPU copies its own memory about as fast as it is posted.
+	if local == memory.GPU && remote == memory.GPU || g.byKernel {
+		// A GPU copies its own memory about as fast as it is posted. A kernel
+		// keeps megabytes of reads queued on the link to the host.
 		copies = 100
 	}
 	large.Descriptors = slices.Repeat(large.Descriptors, copies)

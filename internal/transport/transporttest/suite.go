@@ -31,6 +31,9 @@ func Run(t *testing.T, d driver.Driver) {
 						timesOneRouteApart(newDeepGroup(t, d, 2, gpuFor(t, d, local, remote), 2), op, local, remote)
 					}
 				})
+				if d.CopyKernel && (local == memory.GPU || remote == memory.GPU) {
+					t.Run(fmt.Sprintf("%s/%s-%s by kernel", opNames[op], local, remote), func(t *testing.T) { checkCopyKernel(t, d, op, local, remote) })
+				}
 			}
 		}
 		t.Run(opNames[op]+"/self", func(t *testing.T) { reachesItself(newGroup(t, d, 1, nil), op) })
@@ -80,8 +83,6 @@ func gpuFor(t *testing.T, d driver.Driver, local, remote memory.Kind) cuda.Conte
 	return testenv.OpenGPU(t)
 }
 
-// movesExactly compares whole buffers the moment that the batch is done, so
-// it catches a stray byte and an early completion alike.
 func movesExactly(g *group, op transport.Op, local, remote memory.Kind) {
 	descriptors := []transport.Descriptor{
 		{Local: 0, Remote: bufferSize - 1, Length: 1},
@@ -90,10 +91,16 @@ func movesExactly(g *group, op transport.Op, local, remote memory.Kind) {
 		{Local: 20001, Remote: 30007, Length: 5<<20 + 13},
 		{Local: bufferSize - 9, Remote: 0, Length: 9},
 	}
-	batch := g.prepare(op, transport.Transfer{Peer: 1, Local: local, Remote: remote, Descriptors: descriptors})
+	moves(g, op, transport.Transfer{Peer: 1, Local: local, Remote: remote, Descriptors: descriptors})
+}
+
+// moves compares whole buffers the moment that the batch is done, so
+// it catches a stray byte and an early completion alike.
+func moves(g *group, op transport.Op, transfer transport.Transfer) {
+	batch, local, remote := g.prepare(op, transfer), transfer.Local, transfer.Remote
 	for round := range byte(2) {
 		here, there := g.scramble(0, local, round), g.scramble(1, remote, round)
-		for _, p := range descriptors {
+		for _, p := range transfer.Descriptors {
 			if op == transport.Write {
 				copy(there[p.Remote:], here[p.Local:][:p.Length])
 			} else {

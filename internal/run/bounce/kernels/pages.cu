@@ -2,14 +2,14 @@
 
 typedef unsigned long long u64;
 
-// What mover.go passes. The layout of the pages is plan.Pages.
+// What packer.go passes. The layout of the pages is plan.Pages.
 struct Move {
 	u64 pages, stage;
 	u64 bytes, block, count, stride, hop, shift;
 	u64 first_page, gather;
 };
 
-// These two match mover.go.
+// These two match packer.go.
 constexpr unsigned THREADS = 256;
 constexpr u64 TILE = 32 << 10;
 
