@@ -75,18 +75,24 @@ func (c nixlCase) besideBareLoop(b *bench) (row, error) {
 	return row{fmt.Sprintf("%s (%.3f ×)", took(own), own/bare), "bare loop " + took(bare), "≤ 1.02 ×", own <= 1.02*bare}, nil
 }
 
+// tryUCXAndNIXL runs one flow over each, which must have the same UCX.
+func (b *bench) tryUCXAndNIXL(memory string) (own, theirs *report.Report, err error) {
+	theirs, err = b.tryNIXL(memory)
+	if err != nil {
+		return nil, nil, err
+	}
+	own, err = b.run(listOf(1, oneFlow(1<<20)), "--mem-type", memory, "--transport=ucx")
+	if err == nil && own.Environment.UCXVersion != theirs.Environment.UCXVersion {
+		err = fmt.Errorf("%w: NIXL's UCX for the transport ucx too; name it in CTPERF_UCX_LIBRARY", errMissing)
+	}
+	return own, theirs, err
+}
+
 func ucxBesideNIXL(memory string) func(*bench) (row, error) {
 	return func(b *bench) (row, error) {
-		theirs, err := b.tryNIXL(memory)
+		own, theirs, err := b.tryUCXAndNIXL(memory)
 		if err != nil {
 			return row{}, err
-		}
-		own, err := b.run(listOf(1, oneFlow(1<<20)), "--mem-type", memory, "--transport=ucx")
-		if err != nil {
-			return row{}, err
-		}
-		if own.Environment.UCXVersion != theirs.Environment.UCXVersion {
-			return row{}, fmt.Errorf("%w: NIXL's UCX for the transport ucx too; name it in CTPERF_UCX_LIBRARY", errMissing)
 		}
 		var ratios, times [3]float64
 		protocol := own.Patterns[0].Flows[0].PathEvidence
