@@ -10,6 +10,8 @@ const (
 	blockSize = 64
 	// streamingSize is the size from which a fill bypasses the cache.
 	streamingSize = 4 << 20
+	// leastQuarter is long enough for the processor to fetch ahead in.
+	leastQuarter = 16 << 10
 )
 
 // vectorState is what the assembly loops start from.
@@ -23,6 +25,12 @@ func fillBlocks(dst *byte, blocks int, state *vectorState, streaming bool)
 
 //go:noescape
 func matchBlocks(got *byte, blocks int, state *vectorState) (matched int)
+
+// matchQuarters reads four runs of whole blocks side by side, which one core does
+// much faster than one. Their counters are apart by so much.
+//
+//go:noescape
+func matchQuarters(got *byte, quarter int, state *vectorState, apart uint64) (all bool)
 
 func newVectorState(p Payload, counter uint64) vectorState {
 	state := vectorState{flip: p.flip}
@@ -54,6 +62,11 @@ func matchFast(got []byte, p Payload, counter uint64) int {
 	for cpu.X86.HasAVX2 && len(got)-done >= blockSize {
 		blocks := min((len(got)-done)/blockSize, blocksPerCall)
 		state := newVectorState(p, counter+uint64(done/8)*stride)
+		quarter := blocks / 4 * blockSize
+		if quarter >= leastQuarter && matchQuarters(&got[done], quarter, &state, uint64(quarter/8)*stride) {
+			done += 4 * quarter
+			continue
+		}
 		matched := matchBlocks(&got[done], blocks, &state)
 		done += matched * blockSize
 		if matched < blocks {
