@@ -183,17 +183,19 @@ func TestACoordinatorWithNoCoreIsWarnedOf(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		flows string
-		want  bool
+		// The coordinator starts each round of a cold run, as it does across hosts.
+		cold, want bool
 	}{
-		"short transfers":   {"{src: 0, dst: 1, size: 8}, {src: 1, dst: 0, size: 8}", true},
-		"long transfers":    {"{src: 0, dst: 1, size: 64M}, {src: 1, dst: 0, size: 64M}", false},
-		"rank 0 is passive": {"{src: 1, dst: 0, size: 8}", false},
+		"short transfers":   {"{src: 0, dst: 1, size: 8}, {src: 1, dst: 0, size: 8}", true, true},
+		"in loops":          {"{src: 0, dst: 1, size: 8}, {src: 1, dst: 0, size: 8}", false, false},
+		"long transfers":    {"{src: 0, dst: 1, size: 64M}, {src: 1, dst: 0, size: 64M}", true, false},
+		"rank 0 is passive": {"{src: 1, dst: 0, size: 8}", true, false},
 	} {
 		path, address := config(t, "{world_size: 2, traffic_pattern: {mem_type: cpu, flows: ["+c.flows+"]}}"), freeAddress(t, "127.0.0.1")
 		var ranks []*process
 		for rank := range 2 {
 			ranks = append(ranks, startProgram(t, []string{fmt.Sprint("RANK=", rank), "WORLD_SIZE=2"},
-				"taskset", "--cpu-list", fmt.Sprint(cpus[rank]), self(t), "sequential", path, "--transport=ipc", "--json-output-path=-", "--coordinator", address))
+				"taskset", "--cpu-list", fmt.Sprint(cpus[rank]), self(t), "sequential", path, "--transport=ipc", fmt.Sprint("--cold=", c.cold), "--json-output-path=-", "--coordinator", address))
 		}
 		jobEnds(ranks, 0)
 		if r := ranks[0].report(); warned(r, "coordinator-core") != c.want {

@@ -29,19 +29,28 @@ func (b *bench) command(ctx context.Context, config string, args ...string) (*ex
 }
 
 func (b *bench) run(config string, args ...string) (*report.Report, error) {
+	r, _, err := b.timedRun(config, args...)
+	return r, err
+}
+
+// timedRun also returns the seconds that the command took.
+func (b *bench) timedRun(config string, args ...string) (*report.Report, float64, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	command, err := b.command(ctx, config, args...)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	var stderr strings.Builder
 	command.Stderr = &stderr
+	began := time.Now()
 	output, err := command.Output()
+	seconds := time.Since(began).Seconds()
 	if err != nil {
-		return nil, fmt.Errorf("%w: %s", err, stderr.String())
+		return nil, 0, fmt.Errorf("%w: %s", err, stderr.String())
 	}
-	return report.Read(bytes.NewReader(output))
+	r, err := report.Read(bytes.NewReader(output))
+	return r, seconds, err
 }
 
 // listOf is a config of some patterns, repeated.

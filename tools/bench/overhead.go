@@ -74,31 +74,40 @@ func releaseLag(b *bench) (row, error) {
 
 var fourRanks = listOf(20, "matrix: [[0, 0, 4M, 0], [0, 0, 0, 4M], [0, 0, 0, 0], [0, 0, 0, 0]]")
 
+// wholeRun judges the middle one of several runs, each against its own transfers.
 func wholeRun(b *bench) (row, error) {
-	var transfers float64
-	seconds, err := repeated(3, func() error {
-		r, err := b.run(fourRanks, "--mem-type=cpu", "--isolation-iters=30", "--iters=3")
-		if err == nil {
-			transfers = 0
-			for _, p := range r.Patterns {
-				transfers += (30*p.IsolatedLatencyMs.Mean + 3*p.LatencyMs.Mean) / 1000
-			}
+	const runs, isolated, iters = 7, 30, 3
+	var wholes, transfers, ratios []float64
+	for range runs {
+		r, seconds, err := b.timedRun(fourRanks, "--mem-type=cpu", fmt.Sprint("--isolation-iters=", isolated), fmt.Sprint("--iters=", iters))
+		if err != nil {
+			return row{}, err
 		}
-		return err
-	})()
-	return row{took(seconds), "its timed transfers " + took(transfers), "≤ 3 s", seconds <= 3}, err
+		var timed float64
+		for _, p := range r.Patterns {
+			timed += (isolated*p.IsolatedLatencyMs.Mean + iters*p.LatencyMs.Mean) / 1000
+		}
+		wholes, transfers, ratios = append(wholes, seconds), append(transfers, timed), append(ratios, seconds/timed)
+	}
+	ratio := median(ratios)
+	return row{fmt.Sprintf("%s (%.2f ×)", took(median(wholes)), ratio), "its timed transfers " + took(median(transfers)), "≤ 2 ×", ratio <= 2}, nil
 }
 
 var residentLine = regexp.MustCompile(`RssAnon:\s*(\d+) kB\s*RssFile:\s*(\d+) kB`)
 
-// rankMemory watches the resident memory of the ranks of a run whose buffers
-// are too small to matter. Most of it is the binary and the libraries, which
+// rankMemory watches the private memory of the ranks of a run whose buffers are too
+// small to matter. The rest of what is resident is the binary and the libraries, which
 // all ranks of a host share.
 func rankMemory(transport string) func(*bench) (row, error) {
 	return func(b *bench) (row, error) {
+		if transport == "nixl" {
+			if _, err := b.tryNIXL("cpu"); err != nil {
+				return row{}, err
+			}
+		}
 		ctx, cancel := context.WithTimeout(context.Background(), timeout)
 		defer cancel()
-		command, err := b.command(ctx, fourRanks, "--mem-type=cpu", "--scale=0.0001", "--isolation-iters=100", "--transport", transport)
+		command, err := b.command(ctx, fourRanks, "--mem-type=cpu", "--scale=0.0001", "--isolation-iters=500", "--transport", transport)
 		if err == nil {
 			err = command.Start()
 		}
@@ -113,7 +122,7 @@ func rankMemory(transport string) func(*bench) (row, error) {
 				resident, private = max(resident, anonymous+files), max(private, anonymous)
 			}
 		}
-		return row{fmt.Sprintf("%.1f MB, of which %.1f private", resident/1e6, private/1e6), noBaseline, "≤ 30 MB", resident > 0 && resident <= 30e6}, <-ended
+		return row{fmt.Sprintf("%.1f MB private", private/1e6), fmt.Sprintf("resident %.1f MB", resident/1e6), "≤ 10 MB private", private > 0 && private <= 10e6}, <-ended
 	}
 }
 

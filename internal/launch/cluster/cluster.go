@@ -37,6 +37,9 @@ type Member struct {
 // any other fault still joins, to end the job at once.
 func NewMember(job *launch.Job, o Options, joinTimeout time.Duration, wrap rank.Wrapper) (m *Member, err error) {
 	rank.ClaimThreads()
+	if job.Rank != 0 {
+		rank.KeepHeapSmall()
+	}
 	m = &Member{job: job, joinTimeout: joinTimeout, rank: rank.Config{
 		Rank: job.Rank, Key: keyOf(job), Wrap: wrap,
 		Fingerprint: control.Fingerprint{Version: version.String(), WorldSize: job.WorldSize},

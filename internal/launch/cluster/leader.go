@@ -141,7 +141,7 @@ func (f *follower) lose(cause error) {
 func (l *Leader) Run(ctx context.Context, w *patterns.Workload, options coordinator.Options, variables []string) (*report.Report, error) {
 	l.runs++
 	needed := l.followers[:w.WorldSize]
-	result, err := local.RunAt(ctx, l.address, runKey(l.key, l.runs), w, options, func(_ local.Bootstrap, lost func(int, error)) func(time.Duration) {
+	result, err := local.RunAt(ctx, l.address, runKey(l.key, l.runs), w, options, func(_ local.Bootstrap, lost func(int, error)) (func(time.Duration), error) {
 		for _, f := range needed {
 			f.lost.Store(&lost)
 			select {
@@ -151,7 +151,7 @@ func (l *Leader) Run(ctx context.Context, w *patterns.Workload, options coordina
 				f.send(request{Start: &startRequest{l.runs, w.WorldSize, variables}})
 			}
 		}
-		return func(timeout time.Duration) { stop(needed, timeout) }
+		return func(timeout time.Duration) { stop(needed, timeout) }, nil
 	})
 	// Slurm signals the ranks' own processes too, which is no fault of the run.
 	if err != nil && l.interrupted.Load() {

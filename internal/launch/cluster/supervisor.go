@@ -83,7 +83,7 @@ func (s supervisor) serve(ctx context.Context, socket net.Conn) (control.Shutdow
 			return *r.Shutdown, nil
 		case r.Start != nil:
 			bootstrap := local.Bootstrap{Address: socket.RemoteAddr().String(), Key: runKey(s.key, r.Start.Run), Rank: s.rank, WorldSize: r.Start.WorldSize, IP: s.ip}
-			stop = local.Process(s.stderr, r.Start.Variables...)(bootstrap, func(_ int, cause error) {
+			stop = local.StartProcess(bootstrap, s.stderr, r.Start.Variables, func(_ int, cause error) {
 				_ = conn.Send(reply{Lost: cause.Error()}) // Receive fails too.
 			})
 		case r.Stop != nil:

@@ -21,7 +21,8 @@ import (
 
 // A Starter starts every rank with its own copy of the bootstrap info, and calls
 // lost for one that ends. Its stop waits for them all to end, up to a timeout.
-type Starter func(bootstrap Bootstrap, lost func(rank int, cause error)) (stop func(timeout time.Duration))
+// After an error it has started none.
+type Starter func(bootstrap Bootstrap, lost func(rank int, cause error)) (stop func(timeout time.Duration), err error)
 
 // A Bootstrap is all that a rank started by its coordinator needs to join.
 type Bootstrap struct {
@@ -54,7 +55,10 @@ func RunAt(ctx context.Context, address, key string, w *patterns.Workload, optio
 	}
 	// A failed run's shutdown goes on for a while, and the next run may need the address.
 	defer func() { _ = listener.Close() }()
-	stop := start(Bootstrap{Address: listener.Addr().String(), Key: key, WorldSize: w.WorldSize}, c.Lost)
+	stop, err := start(Bootstrap{Address: listener.Addr().String(), Key: key, WorldSize: w.WorldSize}, c.Lost)
+	if err != nil {
+		return c.Abandon(ctx, err)
+	}
 	result, err := c.Run(ctx, coordinator.Listener{Listener: listener, Key: []byte(key)})
 	if err != nil {
 		// Nobody reads these ranks' exit codes, and one may be frozen.
@@ -70,7 +74,10 @@ func RunAt(ctx context.Context, address, key string, w *patterns.Workload, optio
 
 // Goroutines runs the ranks in this process.
 func Goroutines(wrap rank.Wrapper) Starter {
-	return func(bootstrap Bootstrap, lost func(int, error)) func(time.Duration) {
+	return func(bootstrap Bootstrap, lost func(int, error)) (func(time.Duration), error) {
+		if err := checkRoom(bootstrap.WorldSize, files()); err != nil {
+			return nil, err
+		}
 		ctx, cancel := context.WithCancel(context.Background())
 		var running sync.WaitGroup
 		for bootstrap.Rank = 0; bootstrap.Rank < bootstrap.WorldSize; bootstrap.Rank++ {
@@ -82,7 +89,7 @@ func Goroutines(wrap rank.Wrapper) Starter {
 			})
 		}
 		// Serve bounds its own wait once it is shut down or cancelled.
-		return func(time.Duration) { cancel(); running.Wait() }
+		return func(time.Duration) { cancel(); running.Wait() }, nil
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -23,20 +24,26 @@ import (
 // its key to every user.
 const bootstrapVariable = "CTPERF_RANK_BOOTSTRAP"
 
+// goThreads is the runtime's default limit.
+const goThreads = 10000
+
 // Processes starts this executable once for each rank. Its main must begin by
 // calling ServeIfChild. The ranks have its variables, with some changes:
 // NAME=VALUE sets one, and NAME unsets it.
 func Processes(stderr io.Writer, changes ...string) Starter {
-	return func(bootstrap Bootstrap, lost func(int, error)) func(time.Duration) {
-		return children{0, bootstrap.WorldSize, stderr, changes}.start(bootstrap, lost)
+	return func(bootstrap Bootstrap, lost func(int, error)) (func(time.Duration), error) {
+		if err := checkRoom(bootstrap.WorldSize, processResources(bootstrap.WorldSize)...); err != nil {
+			return nil, err
+		}
+		// A thread waits for each child, and Go's own limit would be a crash.
+		debug.SetMaxThreads(goThreads + bootstrap.WorldSize)
+		return children{0, bootstrap.WorldSize, stderr, changes}.start(bootstrap, lost), nil
 	}
 }
 
-// Process is Processes for the bootstrap's rank alone.
-func Process(stderr io.Writer, changes ...string) Starter {
-	return func(bootstrap Bootstrap, lost func(int, error)) func(time.Duration) {
-		return children{bootstrap.Rank, bootstrap.Rank + 1, stderr, changes}.start(bootstrap, lost)
-	}
+// StartProcess starts the bootstrap's rank alone, as Processes would.
+func StartProcess(bootstrap Bootstrap, stderr io.Writer, changes []string, lost func(int, error)) (stop func(time.Duration)) {
+	return children{bootstrap.Rank, bootstrap.Rank + 1, stderr, changes}.start(bootstrap, lost)
 }
 
 // children are the ranks from first up to end.
@@ -86,6 +93,7 @@ func ServeIfChild(wrap rank.Wrapper) (isChild bool, err error) {
 		return false, nil
 	}
 	rank.ClaimThreads()
+	rank.KeepHeapSmall()
 	return true, serve(context.Background(), bootstrap, wrap)
 }
 

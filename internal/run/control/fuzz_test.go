@@ -99,7 +99,7 @@ func FuzzReplies(f *testing.F) {
 	corpus.Seed(f, record(f,
 		Reply{Hello: &Hello{Rank: 1, Fingerprint: Fingerprint{Version: "1", WorldSize: 2}, IP: netip.IPv6Loopback()}},
 		Reply{Paths: Paths{Distinct: []transport.Path{{Name: transport.PathTCP}}, Taken: [][]int{{0}}}, Contacts: []Contact{{Step: 1, Took: 5}}},
-		Reply{Timings: []Timing{{PostBegin: 1, Done: []time.Duration{2, 3}}}, Inspection: Inspection{Mismatches: []Mismatch{{Offset: 4}}}})...)
+		Reply{Outcome: Outcome{Timings: []Timing{{PostBegin: 1, Done: []time.Duration{2, 3}}}, Inspection: Inspection{Mismatches: []Mismatch{{Offset: 4}}}}})...)
 	f.Fuzz(checkStream[Reply])
 }
 

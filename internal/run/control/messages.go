@@ -34,6 +34,10 @@ type Request struct {
 	Trace     bool             `json:",omitempty"`
 	Shutdown  *Shutdown        `json:",omitempty"`
 
+	// OpenBarrier comes before the first Loop, which stands for many of Arm, Go and Collect.
+	OpenBarrier *OpenBarrier `json:",omitempty"`
+	Loop        *Loop        `json:",omitempty"`
+
 	// DiscoverStorage, a path, comes before Open.
 	DiscoverStorage string `json:",omitempty"`
 	// ReadCounters comes at each change of measured phase.
@@ -72,13 +76,11 @@ type Reply struct {
 	Paths         Paths         `json:",omitzero"`  // Trace
 	Contacts      []Contact     `json:",omitempty"` // Contact
 	RoundTrip     time.Duration `json:",omitempty"` // SyncClock, Collect
-	Timings       []Timing      `json:",omitempty"` // Collect: by step
-	Inspection    Inspection    `json:",omitzero"`  // Collect
 	Took          time.Duration `json:",omitempty"` // Open, Connect
-	Uncertainty   time.Duration `json:",omitempty"` // Collect
 
-	// Suspended answers Collect: the rank has stood still since it was armed.
-	Suspended     bool                 `json:",omitempty"`
+	Outcome                            // Collect
+	Loop          *LoopOutcome         `json:",omitempty"` // Loop, if the journal is full
+	NoBarrier     string               `json:",omitempty"` // OpenBarrier: why it failed
 	Notifications *[]NotificationCount `json:",omitempty"` // CountNotifications
 
 	Streams []StreamState `json:",omitempty"` // Repeat: by stream

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/ctperf/ctperf/internal/run/control"
@@ -21,8 +23,18 @@ type exchange struct {
 	// allowance is how long the ranks may take with no sign of progress,
 	// beyond the time of one transfer.
 	allowance time.Duration
+	// holdUp, if set, stands for doing and allowance in a request of several stages.
+	holdUp func() holdUp
 	// onReply may be nil.
 	onReply func(m *member, reply *control.Reply) error
+}
+
+// A holdUp is what an exchange has been waiting for, since an instant.
+type holdUp struct {
+	doing     string
+	ranks     []int
+	since     time.Duration
+	allowance time.Duration
 }
 
 func same(request control.Request) func(int) control.Request {
@@ -42,17 +54,22 @@ func (r *membership) broadcast(ctx context.Context, q exchange) error {
 		r.send(r.members[rank], request)
 	}
 	// A rank's own timeout, which can name a peer, fires well before this one.
-	limit := q.allowance + r.timeout + 3*control.BeatInterval
-	began, timer := clock.Now(), time.NewTimer(limit)
+	patience := r.timeout + 3*control.BeatInterval
+	began, timer := clock.Now(), time.NewTimer(q.allowance+patience)
 	defer timer.Stop()
 	for len(waiting) > 0 {
 		e, err := r.next(ctx, timer.C)
 		if errors.Is(err, errDeadline) {
-			if left := clock.Left(max(began, time.Duration(r.horizon.Load())), limit); left > 0 {
-				timer.Reset(left)
+			h := holdUp{q.doing, slices.Sorted(maps.Keys(waiting)), began, q.allowance}
+			if q.holdUp != nil {
+				h = q.holdUp()
+			}
+			if left := clock.Left(max(began, h.since, time.Duration(r.horizon.Load())), h.allowance+patience); left > 0 {
+				// The next stage may have no allowance.
+				timer.Reset(min(left, q.allowance+patience))
 				continue
 			}
-			return r.stalled(ctx, waiting, q.doing, limit)
+			return r.stalled(ctx, h.ranks, h.doing, h.allowance+patience)
 		} else if err != nil {
 			return err
 		}

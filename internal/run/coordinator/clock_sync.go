@@ -81,7 +81,7 @@ func (c *Coordinator) refreshClocks(ctx context.Context) error {
 // alignTimings moves the posts that one clock timed for one unit onto one offset,
 // so that their skew is exact even if a new estimate reached only some in time.
 // The largest offset leaves none of them early. Replies are indexed by rank.
-func (c *Coordinator) alignTimings(units plan.Range, replies map[int]*control.Reply) {
+func (c *Coordinator) alignTimings(units plan.Range, replies map[int]*control.Outcome) {
 	type unitOnClock struct {
 		unit  int
 		clock *hostClock

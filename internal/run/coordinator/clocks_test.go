@@ -83,7 +83,7 @@ func TestPostsOnOneClockShareAnOffset(t *testing.T) {
 	posted := func(local, offset time.Duration) []control.Timing {
 		return []control.Timing{{PostBegin: local + offset, PostEnd: local + offset + 1, Done: []time.Duration{local + offset + 9}, Offset: offset}}
 	}
-	replies := map[int]*control.Reply{0: {Timings: posted(30, 500)}, 1: {Timings: posted(26, 504)}, 2: {Timings: posted(0, 900)}}
+	replies := map[int]*control.Outcome{0: {Timings: posted(30, 500)}, 1: {Timings: posted(26, 504)}, 2: {Timings: posted(0, 900)}}
 	for rank := range replies {
 		c.plan.Ranks[rank].Steps = make([]plan.Step, 1)
 	}

@@ -13,22 +13,28 @@ import (
 	"github.com/ctperf/ctperf/report"
 )
 
-// collect has the ranks check some units, and returns a run for each. It returns
-// errSuspended if their times are of no use. The run of a pair that has failed is empty.
-func (c *Coordinator) collect(ctx context.Context, units plan.Range, p pass, start time.Duration) ([]summary.Run, error) {
-	replies, err := c.inspect(ctx, c.foreground(), units, c.options.KeepHeads && p.phase == report.PhaseWorkload && (p.last || c.options.Duration > 0))
+// collect has the ranks check a round, and returns its runs.
+func (c *Coordinator) collect(ctx context.Context, r round, start time.Duration) ([]summary.Run, error) {
+	replies, err := c.inspect(ctx, c.foreground(), r.Units, c.wantsHeads(r.pass))
 	if err != nil {
 		return nil, err
 	}
+	return c.runsOf(r, start, replies)
+}
+
+func (c *Coordinator) wantsHeads(p pass) bool {
+	return c.options.KeepHeads && p.phase == report.PhaseWorkload && (p.last || c.options.Duration > 0)
+}
+
+// runsOf returns a run for each unit of a round, or errSuspended if their times are
+// of no use. The run of a pair that has failed is empty.
+func (c *Coordinator) runsOf(r round, start time.Duration, replies map[int]*control.Outcome) ([]summary.Run, error) {
+	units, p := r.Units, r.pass
 	ranks := c.remaining(c.plan.Involved(units))
 	suspended := clock.LastSuspension().Spoils(c.epoch+start, c.options.Duration > 0) ||
 		slices.ContainsFunc(ranks, func(rank int) bool { return replies[rank].Suspended })
 	if suspended && p.phase != report.PhaseWarmup {
-		// Wrong bytes count all the same, but the next attempt gives the heads.
-		for _, reply := range replies {
-			reply.Inspection.Heads = nil
-		}
-		c.recordInspections(units, p, replies)
+		c.discard(r, replies)
 		return nil, errSuspended
 	}
 	c.alignTimings(units, replies)
@@ -44,6 +50,14 @@ func (c *Coordinator) collect(ctx context.Context, units plan.Range, p pass, sta
 	}
 	c.recordInspections(units, p, replies)
 	return runs, nil
+}
+
+// discard counts a round's wrong bytes all the same. The next attempt gives the heads.
+func (c *Coordinator) discard(r round, replies map[int]*control.Outcome) {
+	for _, reply := range replies {
+		reply.Inspection.Heads = nil
+	}
+	c.recordInspections(r.Units, r.pass, replies)
 }
 
 func (c *Coordinator) stepsIn(units plan.Range, rank int) []plan.Step {

@@ -115,6 +115,8 @@ type Coordinator struct {
 	plan *plan.Plan
 	// background is nil unless the workload has one.
 	background *background
+	// barrier is nil unless the ranks run in loops.
+	barrier *hostBarrier
 	// pairs is nil until a PairProber begins.
 	pairs    *pairRun
 	estimate scheduler.Estimate

@@ -17,8 +17,8 @@ func (c *Coordinator) works(t traffic, rank int) bool {
 	return len(share.Steps)+len(share.TargetPacks) > 0 || !share.Idle() && !c.driver.PassiveTarget
 }
 
-// shareCores returns, by rank, whether it has a core to spin on for each traffic that it works for.
-func (c *Coordinator) shareCores() []bool {
+// shareCores decides whether each rank has a core to spin on for each traffic that it works for.
+func (c *Coordinator) shareCores() {
 	const core = 1000
 	var workers []*member
 	machineCores := make(map[string]map[int]bool)
@@ -50,9 +50,8 @@ func (c *Coordinator) shareCores() []bool {
 		remedy += ", and as many again if it carries the background too"
 	}
 	var cores sharedLimits
-	spin := make([]bool, len(c.members))
 	for _, m := range workers {
-		spin[m.Rank] = true
+		m.spins = true
 		need := need * threads[m.Rank]
 		cores.add(m, host.Limit{ID: "machine", Source: m.coresAre("usable on the host"), Amount: core * int64(len(machineCores[m.Host.Machine]))}, need)
 		cores.add(m, host.Limit{ID: fmt.Sprint(m.Host.CPUs), Source: m.coresAre("left to them by their CPU binding"), Amount: core * int64(len(m.Host.CPUs))}, need)
@@ -62,17 +61,16 @@ func (c *Coordinator) shareCores() []bool {
 	}
 	for i, short := range cores.exceeded() {
 		for _, m := range short.users {
-			spin[m.Rank] = false
+			m.spins = false
 		}
 		if i == 0 {
 			c.warn("cpu-oversubscribed", "on host %q, %d %s share the %g core(s) %s, so the figures include waiting for a core; give each rank %s",
 				short.users[0].Host.Name, len(short.users), who, float64(short.Amount)/core, short.Source, remedy)
 		}
 	}
-	c.lacksCore = c.hostsRankZero() && spin[0] && slices.ContainsFunc(cores.list, func(l *sharedLimit) bool {
+	c.lacksCore = c.hostsRankZero() && c.members[0].spins && slices.ContainsFunc(cores.list, func(l *sharedLimit) bool {
 		return l.users[0].Rank == 0 && l.need+core > l.Amount
 	})
-	return spin
 }
 
 // messageCost is about how long the coordinator keeps a core for one message.

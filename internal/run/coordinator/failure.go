@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"time"
@@ -14,9 +13,9 @@ import (
 	"github.com/ctperf/ctperf/internal/text"
 )
 
-func (r *membership) stalled(ctx context.Context, waiting map[int]bool, doing string, limit time.Duration) error {
+func (r *membership) stalled(ctx context.Context, waiting []int, doing string, limit time.Duration) error {
 	var late []*member
-	for _, rank := range slices.Sorted(maps.Keys(waiting)) {
+	for _, rank := range waiting {
 		late = append(late, r.members[rank])
 	}
 	stall := fmt.Sprintf("the run has stalled for %v, with %s still %s", text.Duration(limit), listRanks(late), doing)

@@ -15,34 +15,34 @@ import (
 const mostMismatches = 100
 
 // inspect has the ranks check some units, and returns their replies by rank.
-func (c *Coordinator) inspect(ctx context.Context, t traffic, units plan.Range, withHeads bool) (map[int]*control.Reply, error) {
+func (c *Coordinator) inspect(ctx context.Context, t traffic, units plan.Range, withHeads bool) (map[int]*control.Outcome, error) {
 	ranks := t.Involved(units)
-	replies := make(map[int]*control.Reply, len(ranks))
+	replies := make(map[int]*control.Outcome, len(ranks))
 	return replies, c.broadcast(ctx, exchange{
-		doing: "checking buffers", ranks: ranks, background: t.isBackground, allowance: c.bufferAllowance(),
+		doing: checking, ranks: ranks, background: t.isBackground, allowance: c.bufferAllowance(),
 		request: same(control.Request{Collect: &control.Collect{Heads: withHeads}}),
 		onReply: func(m *member, reply *control.Reply) error {
 			var timed []plan.Step
 			if !t.isBackground {
 				timed = c.stepsIn(units, m.Rank)
 			}
-			if !fits(reply, units, timed) {
+			if !fits(&reply.Outcome, units, timed) {
 				return errProtocol
 			}
-			replies[m.Rank], m.roundTrip = reply, reply.RoundTrip
+			replies[m.Rank], m.roundTrip = &reply.Outcome, reply.RoundTrip
 			return nil
 		},
 	})
 }
 
-func fits(reply *control.Reply, units plan.Range, steps []plan.Step) bool {
+func fits(reply *control.Outcome, units plan.Range, steps []plan.Step) bool {
 	outside := func(unit int) bool { return unit < units.First || unit >= units.End }
 	return !slices.ContainsFunc(reply.Inspection.Mismatches, func(m control.Mismatch) bool { return outside(m.Unit) }) &&
 		!slices.ContainsFunc(reply.Inspection.Heads, func(h control.Head) bool { return outside(h.Unit) }) &&
 		slices.EqualFunc(steps, reply.Timings, func(s plan.Step, t control.Timing) bool { return len(s.Flows) == len(t.Done) })
 }
 
-func (c *Coordinator) recordInspections(units plan.Range, p pass, replies map[int]*control.Reply) {
+func (c *Coordinator) recordInspections(units plan.Range, p pass, replies map[int]*control.Outcome) {
 	c.recordMismatches(c.foreground(), p, replies)
 	if p.phase == report.PhaseWarmup {
 		return
@@ -68,7 +68,7 @@ func (c *Coordinator) recordInspections(units plan.Range, p pass, replies map[in
 	}
 }
 
-func (c *Coordinator) recordMismatches(t traffic, p pass, replies map[int]*control.Reply) {
+func (c *Coordinator) recordMismatches(t traffic, p pass, replies map[int]*control.Outcome) {
 	v := &c.result.Verification
 	var mismatches []report.Mismatch
 	for _, dst := range slices.Sorted(maps.Keys(replies)) {

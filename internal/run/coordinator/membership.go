@@ -36,6 +36,8 @@ type member struct {
 	binding *placement.Binding
 	// offRail lists, in order, the peers that it notifies over TCP.
 	offRail []int
+	// spins is whether it has a core to itself.
+	spins bool
 	// roundTrip is the quickest over its control connection.
 	roundTrip time.Duration
 	// These two belong to the clockTable.

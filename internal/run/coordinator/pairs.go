@@ -34,7 +34,6 @@ type pairRun struct {
 	model *patterns.Workload
 	// largest has each rank's largest buffers so far.
 	largest *plan.Plan
-	spin    []bool
 	log     summary.PairLog
 	traced  []tracedFlow
 	// prepared is when the first round could begin.
@@ -47,7 +46,8 @@ type pairRun struct {
 }
 
 func (c *Coordinator) servePairProber(ctx context.Context) error {
-	c.pairs = &pairRun{model: c.workload, largest: &plan.Plan{Ranks: make([]plan.Rank, len(c.members))}, spin: c.shareCores(), prepared: clock.Now() - c.epoch}
+	c.shareCores()
+	c.pairs = &pairRun{model: c.workload, largest: &plan.Plan{Ranks: make([]plan.Rank, len(c.members))}, prepared: clock.Now() - c.epoch}
 	c.onBroken = c.dropPair
 	ranks := make([]report.Rank, len(c.members))
 	for rank, m := range c.members {
@@ -82,7 +82,7 @@ func (c *Coordinator) probePairs(ctx context.Context, round summary.PairRound) (
 	}
 	stages := []func(context.Context) error{
 		func(ctx context.Context) error { return c.countPhase(ctx, phase) },
-		func(ctx context.Context) error { return c.connectTraffic(ctx, c.foreground(), p.spin) },
+		func(ctx context.Context) error { return c.connectTraffic(ctx, c.foreground()) },
 		c.makeFirstContacts,
 		func(ctx context.Context) error { return c.runPairs(ctx, phase) },
 		c.tracePairs, c.closePairs,
@@ -151,7 +151,7 @@ func (c *Coordinator) runPairs(ctx context.Context, phase report.Phase) error {
 		}
 		c.passes++
 		for first := 0; first < len(w.Patterns); first += atOnce {
-			_, runs, err := c.runRound(ctx, p, scheduler.Round{Units: plan.Range{First: first, End: first + atOnce}})
+			_, runs, err := c.runRound(ctx, c.newRound(p, scheduler.Round{Units: plan.Range{First: first, End: first + atOnce}}))
 			if err != nil {
 				return err
 			}

@@ -22,6 +22,24 @@ type pass struct {
 	last bool
 }
 
+// counted returns the phase that its RDMA traffic counts towards, if any.
+func (p pass) counted() report.Phase {
+	if p.phase == report.PhaseWarmup {
+		return ""
+	}
+	return p.phase
+}
+
+func warmUpPasses(iters int) iter.Seq[pass] {
+	return func(yield func(pass) bool) {
+		for iteration := range iters {
+			if !yield(pass{phase: report.PhaseWarmup, iteration: iteration}) {
+				return
+			}
+		}
+	}
+}
+
 // order gives both phases the same orders: one for each iteration of the shorter.
 // If the longer cannot give all the same number of passes, some are surplus.
 func (p pass) order(w *patterns.Workload) (order scheduler.Order, surplus bool) {

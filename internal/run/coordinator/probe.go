@@ -33,9 +33,7 @@ func (c *Coordinator) serveProber(ctx context.Context) error {
 	err := c.options.Prober.Run(ctx, func(ctx context.Context, pace scheduler.Pace) (iterations []summary.Completions, err error) {
 		c.progress.done, c.progress.total = 0, w.Iters*len(w.Patterns)
 		for range w.Iters {
-			c.advance(report.PhaseWorkload, 0)
-			c.passes++
-			runs, err := c.runList(ctx, pass{phase: report.PhaseWorkload, iteration: iteration}, &pace)
+			runs, err := c.runPass(ctx, pass{phase: report.PhaseWorkload, iteration: iteration}, &pace)
 			if err != nil {
 				return nil, err
 			} else if c.checkFailed() {

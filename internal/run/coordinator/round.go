@@ -19,28 +19,49 @@ import (
 // mostAttempts ends a job whose time slices are shorter than its iterations.
 const mostAttempts = 5
 
-var errSuspended = errors.New("the job was suspended")
+var (
+	errSuspended       = errors.New("the job was suspended")
+	errAlwaysSuspended = fmt.Errorf("%w in each of %d attempts at one iteration; let it run for longer at a time, or shorten the workload", errSuspended, mostAttempts)
+)
+
+// These complete "rank 3 is still …", for each stage of a round.
+const filling, running, checking = "filling buffers", "waiting for a peer", "checking buffers"
+
+// A round is one run of some units, in a pass.
+type round struct {
+	scheduler.Round
+	pass pass
+}
+
+func (c *Coordinator) newRound(p pass, r scheduler.Round) round {
+	r.Order, _ = p.order(c.workload)
+	return round{r, p}
+}
 
 // runRound runs some units once, or again if the job is suspended meanwhile.
-func (c *Coordinator) runRound(ctx context.Context, p pass, round scheduler.Round) (start time.Duration, runs []summary.Run, err error) {
-	round.Order, _ = p.order(c.workload)
+func (c *Coordinator) runRound(ctx context.Context, r round) (start time.Duration, runs []summary.Run, err error) {
 	for range mostAttempts {
-		start, runs, err = c.attempt(ctx, p, round)
+		start, runs, err = c.attempt(ctx, r)
 		if !errors.Is(err, errSuspended) {
 			return start, runs, err
 		}
-		c.notice("the job was suspended, so %s iteration %d starts again", p.phase, p.iteration)
-		c.redone++
+		c.noteSuspension(r.pass, 1)
 		if c.options.Cold && c.passes == 1 {
 			c.warn("suspended", "the job was suspended in its first iteration, which then ran again, so no sample is cold; repeat the run")
 		}
 		// New payloads keep the last attempt's bytes from passing the check.
 		c.passes++
 	}
-	return 0, nil, fmt.Errorf("%w in each of %d attempts at one iteration; let it run for longer at a time, or shorten the workload", err, mostAttempts)
+	return 0, nil, errAlwaysSuspended
 }
 
-func (c *Coordinator) attempt(ctx context.Context, p pass, round scheduler.Round) (start time.Duration, runs []summary.Run, err error) {
+func (c *Coordinator) noteSuspension(p pass, discarded int) {
+	c.notice("the job was suspended, so %s iteration %d starts again", p.phase, p.iteration)
+	c.redone += discarded
+}
+
+func (c *Coordinator) attempt(ctx context.Context, r round) (start time.Duration, runs []summary.Run, err error) {
+	p, round := r.pass, r.Round
 	if err := c.refreshClocks(ctx); err != nil {
 		return 0, nil, err
 	}
@@ -61,7 +82,7 @@ func (c *Coordinator) attempt(ctx context.Context, p pass, round scheduler.Round
 		streams, err = c.endBackground(ctx, p)
 	}
 	if err == nil {
-		runs, err = c.collect(ctx, round.Units, p, start)
+		runs, err = c.collect(ctx, r, start)
 	}
 	if err == nil {
 		c.recordBackground(streams)
@@ -86,7 +107,7 @@ func (c *Coordinator) dropSuspendedStartUp(began time.Duration) {
 
 func (c *Coordinator) armTraffic(ctx context.Context, t traffic, units plan.Range) error {
 	return c.broadcast(ctx, exchange{
-		doing: "filling buffers", ranks: t.Involved(units), background: t.isBackground, allowance: c.bufferAllowance(),
+		doing: filling, ranks: t.Involved(units), background: t.isBackground, allowance: c.bufferAllowance(),
 		request: same(control.Request{Arm: &control.Arm{Units: units, Pass: c.passes}}),
 	})
 }
@@ -97,7 +118,7 @@ func (c *Coordinator) start(ctx context.Context, round scheduler.Round) (time.Du
 	actors := c.plan.Actors(round.Units)
 	round.At = max(round.At, clock.Now()+c.leadTime(actors))
 	return round.At - c.epoch, c.broadcast(ctx, exchange{
-		doing: "waiting for a peer", ranks: actors,
+		doing: running, ranks: actors,
 		request: same(control.Request{Go: &round}),
 	})
 }

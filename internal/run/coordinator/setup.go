@@ -77,16 +77,16 @@ func (c *Coordinator) connect(ctx context.Context) error {
 		return err
 	}
 	c.clocks.route(c.members, c.transportPeers())
-	spin := c.shareCores()
+	c.shareCores()
 	for _, t := range c.traffics() {
-		if err := c.connectTraffic(ctx, t, spin); err != nil {
+		if err := c.connectTraffic(ctx, t); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Coordinator) connectTraffic(ctx context.Context, t traffic, spin []bool) error {
+func (c *Coordinator) connectTraffic(ctx context.Context, t traffic) error {
 	ranks := t.among(c.everyone())
 	// The start-up times are the workload's.
 	warmup := &c.result.Warmup
@@ -110,7 +110,7 @@ func (c *Coordinator) connectTraffic(ctx context.Context, t traffic, spin []bool
 			open := &control.Open{
 				Transport: c.driver.Name, Backend: c.options.Backend, Plan: t.Ranks[rank], IP: ip, NICs: c.members[rank].rails(), Run: c.runID,
 				OffRail: c.offRailRequest(t, rank), GPUCopy: c.options.GPUCopy,
-				Verify: !c.options.NoVerify, Cold: c.options.Cold, Spin: spin[rank] && c.works(t, rank), Timeout: c.options.Timeout,
+				Verify: !c.options.NoVerify, Cold: c.options.Cold, Spin: c.members[rank].spins && c.works(t, rank), Timeout: c.options.Timeout,
 				WatchStalls: c.options.Duration > 0, Storage: c.storageRequest(rank), Recoverable: c.pairs != nil,
 			}
 			if t.isBackground {

@@ -27,6 +27,13 @@ type buffers struct {
 	gpu   *verify.GPU
 	// filled is the pass whose payload the sources hold.
 	filled uint64
+	// live is what can be checked of the units that were armed last.
+	live      []plan.LiveRegion
+	liveUnits plan.Range
+	// These keep their room from round to round, since no garbage is collected within a loop.
+	spans [memory.Kinds][]verify.Span
+	// positions holds, for each queued span, the mismatch that its first byte would be.
+	positions [memory.Kinds][]control.Mismatch
 }
 
 func openBuffers(rank int, setUp *control.Open, agent transport.Transport, device int) (*buffers, error) {
@@ -60,7 +67,7 @@ func spanOf(payload verify.Payload, region plan.ReceiveRegion, f plan.Fragment, 
 
 // A spanQueue gathers spans by kind of memory, and hands them on in batches.
 type spanQueue struct {
-	spans [memory.Kinds][]verify.Span
+	spans *[memory.Kinds][]verify.Span
 	use   func(memory.Kind, []verify.Span) error
 	err   error
 }
@@ -83,8 +90,15 @@ func (q *spanQueue) flush() error {
 	return q.err
 }
 
+func (b *buffers) checkable(units plan.Range) []plan.LiveRegion {
+	if units != b.liveUnits {
+		b.live, b.liveUnits = b.setUp.Plan.Checkable(units), units
+	}
+	return b.live
+}
+
 func (b *buffers) arm(request control.Arm) error {
-	queue := spanQueue{use: func(kind memory.Kind, spans []verify.Span) error { return b.kinds[kind].Fill(spans) }}
+	queue := spanQueue{spans: &b.spans, use: func(kind memory.Kind, spans []verify.Span) error { return b.kinds[kind].Fill(spans) }}
 	// Unverified sources are filled once, since zeros can travel faster.
 	if b.filled == 0 || b.setUp.Verify && b.filled != request.Pass {
 		for kind := range memory.Kinds {
@@ -97,7 +111,7 @@ func (b *buffers) arm(request control.Arm) error {
 	if !b.setUp.Verify {
 		return queue.flush()
 	}
-	for _, r := range b.setUp.Plan.Checkable(request.Units) {
+	for _, r := range b.checkable(request.Units) {
 		// So a guard is the opposite of what a write past the end would bring.
 		opposite := verify.NewPayload(b.setUp.Run, request.Pass, r.Src).Inverted()
 		for f := range r.Fragments() {
@@ -113,7 +127,7 @@ func (b *buffers) arm(request control.Arm) error {
 }
 
 func (b *buffers) inspect(armed control.Arm, withHeads bool) (found control.Inspection, err error) {
-	live := b.setUp.Plan.Checkable(armed.Units)
+	live := b.checkable(armed.Units)
 	if withHeads {
 		found.Heads, err = b.heads(live)
 		if err != nil {
@@ -123,10 +137,8 @@ func (b *buffers) inspect(armed control.Arm, withHeads bool) (found control.Insp
 	if !b.setUp.Verify {
 		return found, nil
 	}
-	// positions holds, for each queued span, the mismatch that its first byte would be.
-	var positions [memory.Kinds][]control.Mismatch
-	listed := make(map[control.Mismatch]bool)
-	queue := spanQueue{use: func(kind memory.Kind, spans []verify.Span) error {
+	positions, listed := &b.positions, make(map[control.Mismatch]bool)
+	queue := spanQueue{spans: &b.spans, use: func(kind memory.Kind, spans []verify.Span) error {
 		faults, err := b.kinds[kind].Check(spans)
 		for _, fault := range faults {
 			m := positions[kind][fault.Span]

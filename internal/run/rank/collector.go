@@ -1,7 +1,9 @@
 package rank
 
 import (
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"sync"
 )
 
@@ -11,6 +13,26 @@ var collector struct {
 	sync.Mutex
 	pauses  int
 	percent int
+	// heap has the bytes of all objects and of the live ones. It is nil until KeepHeapSmall.
+	heap []metrics.Sample
+}
+
+// KeepHeapSmall is for a process that is one rank and nothing else. Its garbage is then
+// collected after a round, before Go would begin to. Left to itself, Go lets 3 MB pile
+// up. It also takes a cycle that ends in a pause for the sign of a vast heap, and
+// moves its own tables to huge pages.
+func KeepHeapSmall() {
+	collector.Lock()
+	defer collector.Unlock()
+	collector.heap = []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	debug.FreeOSMemory()
+}
+
+func hasMuchGarbage() bool {
+	const least = 512 << 10
+	metrics.Read(collector.heap)
+	all, live := collector.heap[0].Value.Uint64(), collector.heap[1].Value.Uint64()
+	return all > live+max(least, live/3)
 }
 
 func pauseCollector() {
@@ -28,5 +50,8 @@ func resumeCollector() {
 	collector.pauses--
 	if collector.pauses == 0 {
 		debug.SetGCPercent(collector.percent)
+		if collector.heap != nil && hasMuchGarbage() {
+			runtime.GC()
+		}
 	}
 }

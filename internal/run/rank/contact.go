@@ -148,7 +148,9 @@ func (r *runner) calibrate() error {
 			sending, slowest = sending+costs[rank].send, max(slowest, costs[rank].roundTrip)
 		}
 		// Four times the one-way trip leaves room for a slow one.
-		r.scheduler.SetMargin(i, sending+2*slowest)
+		margin := sending + 2*slowest
+		r.scheduler.SetMargin(i, margin)
+		r.margin = max(r.margin, margin)
 	}
 	return nil
 }

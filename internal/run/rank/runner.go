@@ -51,6 +51,8 @@ type runner struct {
 	scheduled, inFlight []*step
 	order               scheduler.Order
 	counts              *notificationCounts
+	// margin is the longest of those that it has given its scheduler.
+	margin time.Duration
 	// estimate is the latest that it has read of the host's.
 	estimate clock.Estimate
 	// echo answers the last ping. It came at the local instant echoedAt, which is zero until then.
@@ -275,6 +277,7 @@ func (r *runner) busyUntil(instant time.Duration) {
 // uncertainty of the clock among them.
 func (r *runner) timings(units plan.Range) (timings []control.Timing, uncertainty time.Duration) {
 	first, end := r.plan.StepsIn(units)
+	timings = make([]control.Timing, 0, end-first)
 	for _, s := range r.steps[first:end] {
 		timing := control.Timing{Jobs: s.jobs}
 		timing.Release, timing.Due = r.scheduler.Times(s.index)

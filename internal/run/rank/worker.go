@@ -10,6 +10,7 @@ import (
 	"github.com/ctperf/ctperf/internal/storage"
 	"github.com/ctperf/ctperf/internal/sys/clock"
 	"github.com/ctperf/ctperf/internal/sys/cuda"
+	"github.com/ctperf/ctperf/internal/sys/memory"
 	"github.com/ctperf/ctperf/internal/sys/rdmastat"
 	"github.com/ctperf/ctperf/internal/text/advice"
 	"github.com/ctperf/ctperf/internal/transport/driver"
@@ -41,6 +42,8 @@ type worker struct {
 	// These are set by the Connect request. Only the background's worker has a repeater.
 	runner   *runner
 	repeater *repeater
+	// party is set by the OpenBarrier request.
+	party *party
 
 	armed   *control.Arm
 	armedAt time.Duration
@@ -148,7 +151,14 @@ func (w *worker) dispatch(request *control.Request) (reply control.Reply, err er
 	case request.Go != nil && w.armed != nil && w.repeater == nil:
 		err = w.runner.run(*request.Go)
 	case request.Collect != nil && w.armed != nil:
-		reply, err = w.collect(request.Collect)
+		reply.Outcome, err = w.collect(request.Collect)
+		reply.RoundTrip = w.roundTrip()
+	case request.OpenBarrier != nil && connected && w.party == nil:
+		if refusal := w.openBarrier(request.OpenBarrier); refusal != nil {
+			reply.NoBarrier = refusal.Error()
+		}
+	case request.Loop != nil && w.party != nil && connected && w.armed == nil:
+		reply.Loop, err = w.loop(request.Loop)
 	case request.ReadCounters != nil && w.armed == nil:
 		reply.Counters = rdmastat.Read(request.ReadCounters.Ports)
 	case request.Close && w.agent != nil:
@@ -230,19 +240,18 @@ func (w *worker) arm(request *control.Arm) error {
 	return nil
 }
 
-func (w *worker) collect(request *control.Collect) (reply control.Reply, err error) {
+func (w *worker) collect(request *control.Collect) (outcome control.Outcome, err error) {
 	armed := *w.armed
 	w.disarm()
 	if w.repeater == nil {
-		reply.Timings, reply.Uncertainty = w.runner.timings(armed.Units)
+		outcome.Timings, outcome.Uncertainty = w.runner.timings(armed.Units)
 	}
-	reply.RoundTrip = w.roundTrip()
-	reply.Inspection, err = w.buffers.inspect(armed, request.Heads)
+	outcome.Inspection, err = w.buffers.inspect(armed, request.Heads)
 	if err == nil && w.files != nil {
-		err = w.files.inspect(armed, &reply.Inspection)
+		err = w.files.inspect(armed, &outcome.Inspection)
 	}
-	reply.Suspended = clock.LastSuspension().Spoils(w.armedAt, w.stalls != nil)
-	return reply, err
+	outcome.Suspended = clock.LastSuspension().Spoils(w.armedAt, w.stalls != nil)
+	return outcome, err
 }
 
 func (w *worker) disarm() {
@@ -279,6 +288,9 @@ func (w *worker) closeTransport() (err error) {
 // release ignores errors: the run is over, and peers may be gone.
 func (w *worker) release() {
 	_ = w.closeTransport()
+	if w.party != nil {
+		_ = memory.Unmap(w.party.mapped)
+	}
 	if w.gpu != nil {
 		_ = w.gpu.Close()
 	}

@@ -43,3 +43,27 @@ func TestLimitsOfBothCgroupVersions(t *testing.T) {
 		}
 	}
 }
+
+func TestFreeThreadsUnderEachLimit(t *testing.T) {
+	root := fstest.MapFS{}
+	for path, text := range map[string]string{
+		"proc/loadavg":                    "0.10 0.20 0.30 2/100 4242\n",
+		"proc/sys/kernel/threads-max":     "5000\n",
+		"proc/sys/kernel/pid_max":         "4000\n",
+		"proc/self/cgroup":                "0::/job/task\n",
+		"sys/fs/cgroup/job/task/pids.max": "max\n",
+		"sys/fs/cgroup/job/pids.max":      "512\n",
+		"sys/fs/cgroup/job/pids.current":  "12\n",
+		"proc/1/status":                   "Uid:\t0\t0\t0\t0\nThreads:\t70\n",
+		"proc/2/status":                   "Uid:\t7\t7\t7\t7\nThreads:\t30\n",
+	} {
+		root[path] = &fstest.MapFile{Data: []byte(text)}
+	}
+	var amounts []int64
+	for _, limit := range freeThreads(root, 7, 200, 150) {
+		amounts = append(amounts, limit.Amount)
+	}
+	if diff := cmp.Diff([]int64{4900, 3900, 500, 170}, amounts); diff != "" {
+		t.Error(diff)
+	}
+}

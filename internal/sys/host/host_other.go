@@ -20,3 +20,9 @@ func RaiseLockLimit() (*int64, error) { return nil, platform.ErrNeedsLinux }
 
 // RemoveOrphanedSegments has nothing to do where no rank can run.
 func RemoveOrphanedSegments([]int, time.Time) {}
+
+// FreeThreads knows of no limit in this build.
+func FreeThreads(int64) []Limit { return nil }
+
+// FreeFiles knows of none either.
+func FreeFiles() []Limit { return nil }

@@ -2,7 +2,12 @@
 
 package memory
 
-import "github.com/ctperf/ctperf/internal/sys/platform"
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/ctperf/ctperf/internal/sys/platform"
+)
 
 // Map always fails in this build.
 func Map(int64) ([]byte, error) { return nil, platform.ErrNeedsLinux }
@@ -21,3 +26,9 @@ func (*Shared) Close() error { return nil }
 
 // OpenShared always fails in this build.
 func OpenShared(SharedRef) ([]byte, error) { return nil, platform.ErrNeedsLinux }
+
+// SleepWhile cannot be reached in this build, for lack of shared memory.
+func SleepWhile(*atomic.Uint32, uint32, time.Duration) { panic(platform.ErrNeedsLinux) }
+
+// Wake cannot be reached either.
+func Wake(*atomic.Uint32) { panic(platform.ErrNeedsLinux) }

@@ -6,6 +6,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/ctperf/ctperf/internal/sys/memory"
 	"github.com/ctperf/ctperf/internal/transport"
 )
 
@@ -91,7 +92,7 @@ func (m *mailbox) wait(timeout time.Duration) {
 	// detector a store outside the heap can be overtaken by the next load.
 	m.asleep.Swap(1)
 	if s, vacant := m.locate(m.read); s.state.Load() != vacant+1 && !m.woken.Load() {
-		sleepWhileSet(&m.asleep, timeout)
+		memory.SleepWhile(&m.asleep, 1, timeout)
 	}
 	m.asleep.Store(0)
 	m.woken.Store(false)
@@ -104,6 +105,6 @@ func (m *mailbox) wake() {
 
 func (m *mailbox) ring() {
 	if m.asleep.Load() == 1 && m.asleep.Swap(0) == 1 {
-		wakeSleeper(&m.asleep)
+		memory.Wake(&m.asleep)
 	}
 }
