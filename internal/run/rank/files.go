@@ -21,6 +21,7 @@ type files struct {
 	gpu   *verify.GPU
 	// filled is the pass whose payload the sources hold.
 	filled uint64
+	spans  [memory.Kinds][]verify.Span
 }
 
 // payload sets storage apart from the flows, by ranks that no run has. What is
@@ -101,7 +102,7 @@ func (f *files) leftovers(units plan.Range) (left []leftover) {
 }
 
 func (f *files) arm(request control.Arm) error {
-	queue := spanQueue{use: func(kind memory.Kind, spans []verify.Span) error { return f.kinds[kind].Fill(spans) }}
+	queue := spanQueue{spans: &f.spans, use: func(kind memory.Kind, spans []verify.Span) error { return f.kinds[kind].Fill(spans) }}
 	if f.filled == 0 || f.setUp.Verify && f.filled != request.Pass {
 		for kind, size := range f.setUp.Plan.Store.Sources {
 			if size > 0 {
