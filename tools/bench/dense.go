@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"os/exec"
 	"strconv"
 )
 
@@ -15,10 +14,8 @@ func denseMemory(command string, flags ...string) func(*bench) (row, error) {
 		var figures [2]string
 		var peak int64
 		for i, ranks := range []int{2048, 4096} {
-			generate := exec.Command(b.binary, "generate", "--shape=all-to-all", "--size=1M", "--ranks="+strconv.Itoa(ranks), "--results-dir=dense")
-			generate.Dir = b.scratch
-			if output, err := generate.CombinedOutput(); err != nil {
-				return row{}, fmt.Errorf("%w: %.1000s", err, output)
+			if err := b.generate("--shape=all-to-all", "--size=1M", "--ranks="+strconv.Itoa(ranks), "--results-dir=dense"); err != nil {
+				return row{}, err
 			}
 			peak = 0
 			seconds, err := b.offline(&peak, append([]string{command, "dense/metadata.yaml"}, flags...)...)()
@@ -28,5 +25,33 @@ func denseMemory(command string, flags ...string) func(*bench) (row, error) {
 			figures[i] = fmt.Sprintf("%.0f MB, %s", float64(peak)/1e6, took(seconds))
 		}
 		return row{figures[1], "2,048 ranks " + figures[0], "≤ 1 GB", peak <= 1e9}, nil
+	}
+}
+
+const oversubscribed = plainNICs + "ranks_per_leaf: 32\noversubscription: 4\n"
+
+// predictAllToAll times a prediction of 1,024 ranks with its JSON report, beside one
+// of half the ranks, which has a quarter of the flows.
+func predictAllToAll(fabric string) func(*bench) (row, error) {
+	return func(b *bench) (r row, err error) {
+		if err := b.write("fabric.yaml", []byte(fabric)); err != nil {
+			return r, err
+		}
+		var seconds [2]float64
+		var peak int64
+		for i, ranks := range []int{512, 1024} {
+			if err := b.generate("--shape=all-to-all", "--size=1M", "--ranks="+strconv.Itoa(ranks), "--results-dir=dense"); err != nil {
+				return r, err
+			}
+			seconds[i], err = b.offline(&peak, "predict", "dense/metadata.yaml", "--fabric=fabric.yaml", "--json-output-path=predicted.json")()
+			if err != nil {
+				return r, err
+			}
+		}
+		small, large := seconds[0], seconds[1]
+		return row{
+			fmt.Sprintf("%s (%.1f ×), %.0f MB", took(large), large/small, float64(peak)/1e6), "a quarter of the flows " + took(small),
+			"≤ 5 s; ≤ 6 ×", large <= 5 && large <= 6*small,
+		}, nil
 	}
 }

@@ -66,6 +66,8 @@ var benchmarks = []benchmark{
 	{"Memory a rank, tcp", rankMemory("tcp")},
 	{"Memory a rank, nixl", rankMemory("nixl")},
 	{"Allocations in a timed window", allocations},
+	{"Samples of 10,000 patterns × 100 iterations", sampleMemory},
+	{"Compare 100,000 patterns", compareMany},
 	{"Ring of 256 processes", manyProcesses},
 	{"Lint 1,000 matrices of 864 ranks", lintMatrices},
 	{"Lint 100,000 patterns", lintPatternsFile},

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -18,19 +19,35 @@ import (
 // offline times a command in the scratch folder, and keeps its peak memory.
 func (b *bench) offline(peak *int64, args ...string) timer {
 	return repeated(3, func() error {
-		// A child's peak starts from its parent's, so forget earlier benchmarks.
-		debug.FreeOSMemory()
-		if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
-			return err
-		}
-		command := exec.Command(b.binary, args...)
-		command.Dir = b.scratch
-		if output, err := command.CombinedOutput(); err != nil {
-			return fmt.Errorf("%w: %.1000s", err, output)
-		}
-		*peak = max(*peak, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10)
-		return nil
+		_, err := b.peakOf(peak, args...)
+		return err
 	})
+}
+
+// peakOf runs a command in the scratch folder, and raises peak to its largest process's memory.
+func (b *bench) peakOf(peak *int64, args ...string) (exitCode int, err error) {
+	// A child's peak starts from its parent's, so forget earlier benchmarks.
+	debug.FreeOSMemory()
+	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+		return -1, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	command := exec.CommandContext(ctx, b.binary, args...)
+	command.Dir = b.scratch
+	output, err := command.CombinedOutput()
+	if command.ProcessState != nil {
+		*peak = max(*peak, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10)
+	}
+	if err != nil {
+		err = fmt.Errorf("%w: %.1000s", err, output)
+	}
+	return command.ProcessState.ExitCode(), err
+}
+
+func (b *bench) generate(flags ...string) error {
+	_, err := b.peakOf(new(int64), append([]string{"generate"}, flags...)...)
+	return err
 }
 
 func (b *bench) write(name string, contents []byte) error {
@@ -148,13 +165,11 @@ func predictRequests(fabric string, generateFlags ...string) func(*bench) (row, 
 		var seconds [2]float64
 		var peak int64
 		for i, count := range []int{requests / 10, requests} {
-			folder := filepath.Join(b.scratch, "requests")
-			generate := exec.Command(b.binary, append([]string{
-				"generate", "--model=llama-405b", "--num-user-requests=" + strconv.Itoa(count), "--rate=2000", "--results-dir=" + folder,
+			if err := b.generate(append([]string{
+				"--model=llama-405b", "--num-user-requests=" + strconv.Itoa(count), "--rate=2000", "--results-dir=requests",
 				"--num-prefill-nodes=1100", "--num-decode-nodes=948", "--prefill-tp=8", "--decode-tp=8",
-			}, generateFlags...)...)
-			if output, err := generate.CombinedOutput(); err != nil {
-				return r, fmt.Errorf("%w: %.1000s", err, output)
+			}, generateFlags...)...); err != nil {
+				return r, err
 			}
 			seconds[i], err = b.offline(&peak, "predict", "requests/metadata.yaml", "--fabric=fabric.yaml", "--json-output-path=predicted.json")()
 			if err != nil {
