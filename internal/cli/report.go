@@ -142,6 +142,9 @@ func (a *app) openResults(files []resultFile, format reportFormat, oneArgument b
 		return nil, fmt.Errorf("no file there is a result; give %s", savedResultAdvice)
 	case count == 1 && last.Run == nil:
 		return format.writerOf(last.Alone)
+	case count == 1 && format.name == "trace" && last.Run.SamplesOmitted:
+		// The refusal is the input's fault, and not a failure to write.
+		return nil, format.write(io.Discard, last.Run)
 	case count == 1:
 		if last.Run.Status != report.StatusOK {
 			a.console.Notice("this run's status is " + string(last.Run.Status))

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"fmt"
 	"math"
 	"runtime"
 	"runtime/metrics"
@@ -24,7 +25,7 @@ func (c *Coordinator) CheckSamples() error {
 		if need <= float64(limit.Amount) {
 			continue
 		}
-		what, remedy := text.Count(w.Iters, "iteration"), "lower --iters and --isolation-iters"
+		what, remedy := fmt.Sprintf("%s and %d in isolation", text.Count(w.Iters, "iteration"), w.IsolationIters), "lower --iters and --isolation-iters"
 		if c.options.Duration > 0 {
 			what, remedy = "--duration", "use --iters in its place, or fewer patterns"
 		} else if c.options.Prober == nil && !c.options.OneOfMany && f.Histograms <= float64(limit.Amount) {

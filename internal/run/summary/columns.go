@@ -9,25 +9,25 @@ import (
 	"github.com/ctperf/ctperf/report"
 )
 
-// A room starts lists of samples at their final size, side by side in blocks. Lists
+// An arena starts lists of samples at their final size, side by side in blocks. Lists
 // that grew by doubling would take up to twice the memory.
-type room struct {
+type arena struct {
 	each int
 	// free is the rest of the latest block, which had room for so many lists.
 	free  []float64
 	lists int
 }
 
-func roomFor(iterations int) *room { return &room{each: min(iterations, 4096)} }
+func newArena(iterations int) *arena { return &arena{each: min(iterations, 4096)} }
 
-func (r *room) add(samples *[]float64, sample float64) {
+func (a *arena) add(samples *[]float64, sample float64) {
 	const mostLists = 256
 	if *samples == nil {
-		if len(r.free) < r.each {
-			r.lists = min(max(2*r.lists, 1), mostLists)
-			r.free = make([]float64, r.lists*r.each)
+		if len(a.free) < a.each {
+			a.lists = min(max(2*a.lists, 1), mostLists)
+			a.free = make([]float64, a.lists*a.each)
 		}
-		*samples, r.free = r.free[:0:r.each], r.free[r.each:]
+		*samples, a.free = a.free[:0:a.each], a.free[a.each:]
 	}
 	*samples = append(*samples, sample)
 }
@@ -59,26 +59,26 @@ type loadedSamples struct {
 	latencyMs, skewMs, releaseLagMs, postMs, queueMs, endToEndMs, overlapped []float64
 }
 
-func (p *patternRecord) addLoaded(o *outcome, room *room, modelled bool) {
+func (p *patternRecord) addLoaded(o *outcome, arena *arena, modelled bool) {
 	s, worked := &p.loaded, o.ran
 	for direction, work := range o.storage {
 		if work.ran {
-			p.storage[direction].keep(work, room)
+			p.storage[direction].keep(work, arena)
 			worked = true
 		}
 	}
 	// A pattern with only storage work queues too.
 	if worked {
-		room.add(&s.queueMs, clock.Ms(o.queue))
-		room.add(&s.endToEndMs, clock.Ms(o.endToEnd))
+		arena.add(&s.queueMs, clock.Ms(o.queue))
+		arena.add(&s.endToEndMs, clock.Ms(o.endToEnd))
 	}
 	if o.ran {
-		room.add(&s.latencyMs, clock.Ms(o.latency()))
-		room.add(&s.overlapped, float64(o.overlapped))
+		arena.add(&s.latencyMs, clock.Ms(o.latency()))
+		arena.add(&s.overlapped, float64(o.overlapped))
 	}
 	if o.ran && !modelled {
-		room.add(&s.skewMs, clock.Ms(o.skew))
-		room.add(&s.releaseLagMs, clock.Ms(o.releaseLag))
-		room.add(&s.postMs, clock.Ms(o.post))
+		arena.add(&s.skewMs, clock.Ms(o.skew))
+		arena.add(&s.releaseLagMs, clock.Ms(o.releaseLag))
+		arena.add(&s.postMs, clock.Ms(o.post))
 	}
 }

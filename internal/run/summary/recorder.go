@@ -21,8 +21,8 @@ type Recorder struct {
 	iterations []iteration
 	workload   *patterns.Workload
 	background []backgroundRecord
-	// room and isolatedRoom are for the samples of the workload, and of isolated runs.
-	room, isolatedRoom *room
+	// arena and isolatedArena are for the samples of the workload, and of isolated runs.
+	arena, isolatedArena *arena
 	// long is nil unless the run has a duration.
 	long *longRun
 	// skewUncertainty is by pattern, and nil unless the clocks are known.
@@ -53,7 +53,7 @@ type outcome struct {
 // instant 0.
 func NewRecorder(w *patterns.Workload, mode report.Mode, epoch time.Time) *Recorder {
 	r := &Recorder{
-		mode: mode, epoch: epoch, workload: w, stores: plan.UsesStorage(w), room: roomFor(w.Iters), isolatedRoom: roomFor(w.IsolationIters),
+		mode: mode, epoch: epoch, workload: w, stores: plan.UsesStorage(w), arena: newArena(w.Iters), isolatedArena: newArena(w.IsolationIters),
 		patterns: make([]patternRecord, len(w.Patterns)), background: make([]backgroundRecord, len(w.Background)),
 	}
 	for i := range w.Patterns {
@@ -131,13 +131,13 @@ func (r *Recorder) AddIsolated(pattern int, runs []Run) {
 		}
 		for _, f := range run.Flows {
 			if flow := &p.flows[f.Flow]; !f.Surplus {
-				r.isolatedRoom.add(&flow.isolatedMs, clock.Ms(f.Done-t.start))
+				r.isolatedArena.add(&flow.isolatedMs, clock.Ms(f.Done-t.start))
 			}
 		}
 	}
 	t := timeRun(slowest(runs))
-	r.isolatedRoom.add(&p.isolatedMs, clock.Ms(t.latency()))
-	r.isolatedRoom.add(&p.isolatedSkewMs, clock.Ms(t.skew))
+	r.isolatedArena.add(&p.isolatedMs, clock.Ms(t.latency()))
+	r.isolatedArena.add(&p.isolatedSkewMs, clock.Ms(t.skew))
 }
 
 // AddIteration adds one workload iteration, with runs indexed by pattern.
@@ -168,7 +168,7 @@ func (r *Recorder) AddIteration(start time.Duration, runs []Run) {
 				if r.ofPairs {
 					from = f.PostBegin
 				}
-				r.room.add(&flow.latencyMs, clock.Ms(f.Done-from))
+				r.arena.add(&flow.latencyMs, clock.Ms(f.Done-from))
 			}
 		}
 	}
@@ -178,7 +178,7 @@ func (r *Recorder) AddIteration(start time.Duration, runs []Run) {
 		countOverlaps(outcomes)
 	}
 	for i := range outcomes {
-		r.patterns[i].addLoaded(&outcomes[i], r.room, r.modelled)
+		r.patterns[i].addLoaded(&outcomes[i], r.arena, r.modelled)
 	}
 	r.iterations = append(r.iterations, newIteration(start, outcomes, r.stores))
 }
@@ -196,10 +196,10 @@ func (r *Recorder) AddWithoutBackground(runs []Run) {
 			continue
 		}
 		parts, samples := splitOf(p.pattern, run), &p.withoutBackgroundMs
-		r.room.add(&samples[queue], clock.Ms(parts.queue))
-		r.room.add(&samples[endToEnd], clock.Ms(parts.endToEnd()))
+		r.arena.add(&samples[queue], clock.Ms(parts.queue))
+		r.arena.add(&samples[endToEnd], clock.Ms(parts.endToEnd()))
 		if len(run.Flows) > 0 {
-			r.room.add(&samples[latency], clock.Ms(parts.transfer))
+			r.arena.add(&samples[latency], clock.Ms(parts.transfer))
 		}
 	}
 }

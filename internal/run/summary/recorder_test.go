@@ -151,12 +151,12 @@ func checkSchema(t *testing.T, out *report.Report) {
 }
 
 func TestASurplusSampleCountsForThePatternAlone(t *testing.T) {
-	r := recorder(report.Sequential, pattern(t, "p", cell(0, 1, 1000)))
-	surplus := flown(0, 0, 3*milli)
-	surplus.Surplus = true
-	for _, flow := range []FlowRun{flown(0, 0, milli), surplus} {
-		r.AddIsolated(0, []Run{punctual(flow)})
-		r.AddIteration(0, []Run{punctual(flow)})
+	r := recorder(report.Sequential, pattern(t, "p", cell(0, 1, 1000), cell(0, 2, 1000)))
+	surplus := punctual(flown(0, 0, 3*milli), flown(1, 0, milli))
+	surplus.Flows[0].Surplus, surplus.Flows[1].Surplus = true, true
+	for _, run := range []Run{punctual(flown(0, 0, milli), flown(1, 0, milli)), surplus} {
+		r.AddIsolated(0, []Run{run})
+		r.AddIteration(0, []Run{run})
 	}
 	p := filled(r).Patterns[0]
 	check(t, "the pattern's and the flow's medians", []float64{p.LatencyMs.P50, p.IsolatedLatencyMs.P50, *p.Flows[0].LatencyMs, *p.Flows[0].IsolatedLatencyMs}, []float64{2, 2, 1, 1})

@@ -43,6 +43,6 @@ type FlowRun struct {
 	// Done is when the bytes were visible at the destination.
 	Done time.Duration
 	// Surplus keeps it out of the flow's own figures. Its initiator posted in an
-	// order that would otherwise count more often than the others.
+	// order that would otherwise count more often than the others, which needs two flows.
 	Surplus bool
 }

@@ -101,10 +101,10 @@ func (s *storageRecord) addIsolated(runs []Run) {
 	}
 }
 
-func (s *storageRecord) keep(o storageOutcome, room *room) {
-	room.add(&s.slowestMs, clock.Ms(o.slowest))
-	room.add(&s.busyMs, clock.Ms(o.busy))
-	room.add(&s.overlapped, float64(o.overlapped))
+func (s *storageRecord) keep(o storageOutcome, arena *arena) {
+	arena.add(&s.slowestMs, clock.Ms(o.slowest))
+	arena.add(&s.busyMs, clock.Ms(o.busy))
+	arena.add(&s.overlapped, float64(o.overlapped))
 }
 
 func (s *storageRecord) figures(p *patterns.Pattern) *report.Storage {
