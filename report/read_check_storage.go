@@ -22,7 +22,7 @@ func (s *Storage) checkFigures(kept share) error {
 	if s.Bytes <= 0 {
 		return fmt.Errorf("%d bytes", s.Bytes)
 	}
-	// These figures obey the rules of a pattern's.
+	// These figures follow the rules of a pattern's.
 	row := &Pattern{
 		Bytes: s.Bytes, NumSenders: len(s.Ranks), LatencyMs: s.LatencyMs, IsolatedLatencyMs: s.IsolatedLatencyMs,
 		OverlappedPatterns: s.OverlappedPatterns, Congestion: s.Congestion, BandwidthGBps: s.BandwidthGBps,

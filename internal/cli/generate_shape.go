@@ -12,11 +12,15 @@ import (
 
 // shapePatterns refuses a shape that no config could hold before it builds it.
 func shapePatterns(f *generateFlags) ([]patterns.Pattern, error) {
-	flowsOn, err := shape.Counter(f.shape)
+	var err error
+	most := sort.Search(input.MaxRanks, func(ranks int) bool {
+		var flows int64
+		flows, err = shape.Flows(f.shape, ranks+1)
+		return !configwriter.HoldsPattern(ranks+1, flows)
+	})
 	if err != nil {
 		return nil, err
 	}
-	most := sort.Search(input.MaxRanks, func(ranks int) bool { return !configwriter.HoldsPattern(ranks+1, flowsOn(ranks+1)) })
 	if f.ranks < 2 || f.ranks > most {
 		return nil, fmt.Errorf("--shape %s takes --ranks from 2 to %d, not %d; a config cannot hold the flows of more", f.shape, most, f.ranks)
 	}

@@ -22,3 +22,11 @@ func Spans(numbers []int) (spans []string) {
 
 // Ranges writes rising numbers as the kernel does: "0-2,5".
 func Ranges(numbers []int) string { return strings.Join(Spans(numbers), ",") }
+
+// Ranks writes "rank 3" or "ranks 0-2,5".
+func Ranks(ranks []int) string {
+	if len(ranks) == 1 {
+		return "rank " + Ranges(ranks)
+	}
+	return "ranks " + Ranges(ranks)
+}

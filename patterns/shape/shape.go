@@ -57,17 +57,14 @@ func New(name string, ranks int, size int64, seed uint64) (matrix.Matrix, error)
 	return matrix.New(ranks, s.build(ranks, size, seed))
 }
 
-// Counter returns a function that gives the most flows that the named shape has
-// on some ranks, without building it.
-func Counter(name string) (func(ranks int) int64, error) {
+// Flows returns the most flows that the named shape has on some ranks, without building it.
+func Flows(name string, ranks int) (int64, error) {
 	s, err := named(name)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	return func(ranks int) int64 {
-		flows, _ := s.count(int64(ranks))
-		return flows
-	}, nil
+	flows, _ := s.count(int64(ranks))
+	return flows, nil
 }
 
 func named(name string) (shape, error) {

@@ -108,7 +108,7 @@ func (p *pairing) routeChanges(checks []Check, threshold float64) (changes []rou
 		noise := max(logStdDev(s.base), minLogStdDev)
 		change := attribution.Route{Src: r.src, Dst: r.dst, LogRatio: math.Log(s.ratio()), Weight: 1 / (noise * noise), Significant: s.regressed}
 		// Noise alone can take a flow past the threshold, so a large slowdown must leave a larger trace.
-		change.FineAlone = isolated[r] != nil && isolated[r].ratio() <= max(1+threshold, math.Pow(s.ratio(), 0.25))
+		change.FineIsolated = isolated[r] != nil && isolated[r].ratio() <= max(1+threshold, math.Pow(s.ratio(), 0.25))
 		changes = append(changes, routeChange{change, unchanged[r]})
 	}
 	return changes

@@ -134,7 +134,7 @@ func describeFinding(f attribution.Finding, changes []routeChange, hosts []strin
 		share = "everything else"
 	}
 	message := fmt.Sprintf("%s %s is %s times slower", share, f.Traffic(hosts), text.Number(f.Slowdown))
-	if !slices.ContainsFunc(f.Routes, func(i int) bool { return !changes[i].FineAlone }) {
+	if !slices.ContainsFunc(f.Routes, func(i int) bool { return !changes[i].FineIsolated }) {
 		message += ", but only beside other traffic"
 	}
 	if f.Twin != nil {

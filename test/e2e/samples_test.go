@@ -81,7 +81,9 @@ func TestAReportWithoutSamples(t *testing.T) {
 	must(t, kept.WriteJSON(&stripped))
 	saveText(t, bare, stripped.String())
 	for _, format := range []string{"text", "csv", "prometheus"} {
-		shown := func(path string) string { return ctperf(t, "report", path, "--format", format).exits(0).stdout.String() }
+		shown := func(path string) string {
+			return ctperf(t, "report", path, "--format", format).exits(0).stdout.String()
+		}
 		if diff := cmp.Diff(shown(full), shown(bare)); diff != "" {
 			t.Errorf("%s (-full +bare):\n%s", format, diff)
 		}

@@ -49,7 +49,7 @@ func TestASweepRunsEveryCombination(t *testing.T) {
 			"--json-output-path=-", "--output", csv).exits(0, "4 points in 2 rounds: about", "round 1 of 2 is done").sweep()
 		for i, p := range r.Points {
 			label := fmt.Sprintf("size=%dK xfer_op=%s transport=%s", 4<<(i/2), []string{"WRITE", "READ"}[i%2], transport)
-			if p.Label() != label || p.Bytes != 4096<<(i/2) || p.Transport != transport || !p.Verified || p.Summary.LatencyMs.N != 6 || p.Standing != "" {
+			if p.Label() != label || p.Bytes != 4096<<(i/2) || p.Transport != transport || !p.Verified || p.Summary.LatencyMs.N != 6 || p.Ranking != "" {
 				t.Errorf("point %d is %+v", i, p)
 			}
 		}
@@ -167,8 +167,8 @@ func TestASweepIsPredicted(t *testing.T) {
 	args := []string{"sweep", requestsConfig(t, 21, 0, "10MB"), requestsConfig(t, 21, 0, "2MB"), "--vary=rate=50,200", "--fabric", config(t, "nic: 8Gbit\n")}
 	r := ctperf(t, append(args, "--format=json")...).exits(0, "predicting 4 points").sweep()
 	for i, want := range []float64{10, 60, 2, 2} {
-		if p := r.Points[i]; math.Abs(p.Summary.EndToEndMs.P50-want) > 0.01 || (p.Standing == sweep.Best) != (i >= 2) || !r.Predicted {
-			t.Errorf("%s is %s at %v ms, want %v", p.Label(), p.Standing, p.Summary.EndToEndMs.P50, want)
+		if p := r.Points[i]; math.Abs(p.Summary.EndToEndMs.P50-want) > 0.01 || (p.Ranking == sweep.Best) != (i >= 2) || !r.Predicted {
+			t.Errorf("%s is %s at %v ms, want %v", p.Label(), p.Ranking, p.Summary.EndToEndMs.P50, want)
 		}
 	}
 	saved := saveText(t, filepath.Join(t.TempDir(), "sweep.json"), ctperf(t, append(args, "--format=json")...).exits(0).stdout.String())

@@ -44,7 +44,7 @@ func (j Job) Join(ctx context.Context, c *Report) error {
 			c.Cluster.problem("ranks-refused", refused[0], "give each process a rank of its own, and all the same world size")
 		}
 		if len(missing) > 0 {
-			c.Cluster.problem("ranks-missing", fmt.Sprintf("rank %s did not join within %v", text.Ranges(missing), j.Run.JoinTimeout),
+			c.Cluster.problem("ranks-missing", fmt.Sprintf("%s did not join within %v", text.Ranks(missing), j.Run.JoinTimeout),
 				"check that every rank started and can reach rank 0, with the same CTPERF_TOKEN, or raise --join-timeout")
 		}
 		if len(missing) > 0 || len(hosts) < 2 {

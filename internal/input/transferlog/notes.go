@@ -29,7 +29,7 @@ func (w *layout) gaps() (notes []string) {
 	most := slices.MaxFunc(w.prefill, func(a, b worker) int { return a.ranks - b.ranks })
 	for _, each := range w.prefill {
 		if missing := each.unlogged(); missing != nil {
-			say("logs seem to be missing: %s has none for its %s; kept the gap, with nothing sent from it", each.name, rankList(missing))
+			say("logs seem to be missing: %s has none for its %s; kept the gap, with nothing sent from it", each.name, text.Ranks(missing))
 		}
 		var idle []int
 		for _, l := range each.logs {
@@ -38,7 +38,7 @@ func (w *layout) gaps() (notes []string) {
 			}
 		}
 		if idle != nil {
-			say("%s logged no KVSendTask row for its %s; kept the gap, with nothing sent from it", each.name, rankList(idle))
+			say("%s logged no KVSendTask row for its %s; kept the gap, with nothing sent from it", each.name, text.Ranks(idle))
 		}
 		if each.ranks < most.ranks {
 			say("logs may be missing: %s has %s, and %s has %d", each.name, text.Count(each.ranks, "rank"), most.name, most.ranks)
@@ -46,7 +46,7 @@ func (w *layout) gaps() (notes []string) {
 	}
 	for _, each := range w.decode {
 		if missing := each.unlogged(); missing != nil && each.name != "" {
-			say("logs seem to be missing: %s has none for its %s", each.name, rankList(missing))
+			say("logs seem to be missing: %s has none for its %s", each.name, text.Ranks(missing))
 		}
 	}
 	for _, name := range w.idle {
@@ -65,13 +65,6 @@ func (w *worker) unlogged() (ranks []int) {
 		}
 	}
 	return ranks
-}
-
-func rankList(ranks []int) string {
-	if len(ranks) == 1 {
-		return fmt.Sprint("rank ", ranks[0])
-	}
-	return "ranks " + text.Ranges(ranks)
 }
 
 func omissions(logs []*rankLog) (notes []string) {

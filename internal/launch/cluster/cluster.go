@@ -138,7 +138,7 @@ func (m *Member) lead(ctx context.Context, c *coordinator.Coordinator, conclude 
 	c.Shutdown(shutdown)
 	stop()
 	<-served
-	c.Sweep()
+	c.CleanUp()
 	return shutdown, nil
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ctperf/ctperf/internal/launch"
 	"github.com/ctperf/ctperf/internal/run/control"
-	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/internal/version"
 )
 
@@ -110,19 +109,8 @@ func disagreement(byRank []*reading, refused []string) error {
 
 // absence is a RunError that names the ranks that have not come, or nil.
 func absence[T any](ctx context.Context, byRank []*T, timeout time.Duration) error {
-	var missing []int
-	for rank, r := range byRank {
-		if r == nil {
-			missing = append(missing, rank)
-		}
+	if err := control.Missing(byRank, timeout, 0); err != nil {
+		return RunError{cmp.Or(context.Cause(ctx), err)}
 	}
-	if len(missing) == 0 {
-		return nil
-	}
-	noun := "ranks"
-	if len(missing) == 1 {
-		noun = "rank"
-	}
-	return RunError{cmp.Or(context.Cause(ctx), fmt.Errorf(
-		"%s %s did not join within %v; check that every rank starts and can reach the coordinator, or raise --join-timeout", noun, text.Ranges(missing), timeout))}
+	return nil
 }

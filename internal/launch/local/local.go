@@ -68,7 +68,7 @@ func RunAt(ctx context.Context, address, key string, w *patterns.Workload, optio
 		c.Shutdown(control.Shutdown{})
 		stop(10 * time.Second)
 	}
-	c.Sweep()
+	c.CleanUp()
 	return result, err
 }
 

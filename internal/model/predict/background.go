@@ -42,7 +42,7 @@ func planStreams(ctx context.Context, w *patterns.Workload, network *fabric.Netw
 			streams = append(streams, stream{Stream: planned, step: step{Step: &own, index: int32(len(streams)), rank: int32(rank), isBackground: true}})
 		}
 	}
-	if err := timeAlone(ctx, streams, network, w.WorldSize); err != nil {
+	if err := timeIsolated(ctx, streams, network, w.WorldSize); err != nil {
 		return nil, err
 	}
 	for i := range streams {
@@ -53,9 +53,9 @@ func planStreams(ctx context.Context, w *patterns.Workload, network *fabric.Netw
 	return streams, nil
 }
 
-// timeAlone sends one repeat of each stream over idle links. A stream has one piece
+// timeIsolated sends one repeat of each stream over idle links. A stream has one chunk
 // in flight, so it pays for latency, fragments and packing in every repeat.
-func timeAlone(ctx context.Context, streams []stream, network *fabric.Network, worldSize int) error {
+func timeIsolated(ctx context.Context, streams []stream, network *fabric.Network, worldSize int) error {
 	s := simulate(&plan.Plan{Ranks: make([]plan.Rank, worldSize)}, network, streams)
 	s.background.stopped = true
 	var now time.Duration
@@ -75,7 +75,7 @@ func (st *stream) pace() {
 	st.cycleSec = max(st.busySec+st.Pause.Seconds(), st.Period.Seconds())
 	if st.Rate > 0 {
 		st.cycleSec = max(st.busySec, st.bytes()/st.Rate)
-		// A run cannot cut a bounced flow into pieces, so it paces whole repeats.
+		// A run cannot cut a bounced flow into chunks, so it paces whole repeats.
 		if slices.ContainsFunc(st.step.Flows, func(f plan.Flow) bool { return st.step.Bounced(f.Bytes) }) {
 			st.Period = duration(st.cycleSec)
 		}
@@ -86,7 +86,7 @@ func (st *stream) pace() {
 func (st *stream) bytes() float64 { return float64(st.Bytes(st.step.Step)) }
 
 // shareThreads stretches the cycles of streams that together ask more of a rank's
-// posting or packing than it can do. No link holds a standing flow to those.
+// posting or packing than it can do. No link holds a steady flow to those.
 func shareThreads(streams []stream, network *fabric.Network, worldSize int) {
 	// The packers are links, and each rank's posting comes after them.
 	eachCost := func(st *stream, spend func(worker int, seconds float64)) {

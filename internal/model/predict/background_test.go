@@ -38,7 +38,7 @@ func warns(warnings []report.Warning, code string) bool {
 }
 
 // The workload is 12 MB from rank 0 to rank 1.
-func TestStandingBackground(t *testing.T) {
+func TestSteadyBackground(t *testing.T) {
 	const bounced = ", block_size: 10KB, bounce_size: 1MB, mem_type: cpu"
 	for _, c := range []struct {
 		name, links string

@@ -105,26 +105,26 @@ func (m *model) iterate(ctx context.Context, pace *scheduler.Pace, each func(ite
 }
 
 // runOnce has the background begin at one instant, and the workload start at
-// another. The streams that are not in bursts are standing flows.
+// another. The streams that are not in bursts are steady flows.
 func (m *model) runOnce(ctx context.Context, pace *scheduler.Pace, inBursts []bool, began, start time.Duration) (it iteration, err error) {
 	s := m.simulate(m.streams)
 	it = iteration{s, start, make([]achieved, len(m.streams))}
 	if err := s.runUntil(ctx, began); err != nil {
 		return it, err
 	}
-	standing := make([]fair.Standing, len(m.streams))
+	steady := make([]fair.Steady, len(m.streams))
 	for i := range m.streams {
 		if st := &m.streams[i]; inBursts[i] {
 			s.background.bursts[i].due = after(began, st.Start)
 			s.background.due.Set(int32(i), after(began, st.Start))
 		} else {
-			standing[i] = s.stand(st)
+			steady[i] = s.stand(st)
 		}
 	}
 	if err := s.runUntil(ctx, start); err != nil {
 		return it, err
 	}
-	for i, id := range standing {
+	for i, id := range steady {
 		if !inBursts[i] {
 			it.achieved[i].repeats = -s.sharing.Repeats(id)
 		}
@@ -135,7 +135,7 @@ func (m *model) runOnce(ctx context.Context, pace *scheduler.Pace, inBursts []bo
 	if err := s.runUntil(ctx, s.horizon); err != nil {
 		return it, err
 	}
-	for i, id := range standing {
+	for i, id := range steady {
 		s.background.due.Remove(int32(i))
 		if !inBursts[i] {
 			it.achieved[i].add(achieved{s.sharing.Repeats(id), (s.horizon - start).Seconds()})
@@ -149,12 +149,12 @@ func (m *model) runOnce(ctx context.Context, pace *scheduler.Pace, inBursts []bo
 	return it, err
 }
 
-func (s *simulation) stand(st *stream) fair.Standing {
-	id := s.sharing.NewStanding()
+func (s *simulation) stand(st *stream) fair.Steady {
+	id := s.sharing.NewSteady()
 	for i, flow := range st.step.Flows {
 		src, dst := st.step.ends(i)
 		s.route = s.network.Route(s.route[:0], src, dst)
-		s.sharing.Stand(id, float64(flow.Bytes), st.cycleSec, s.route)
+		s.sharing.AddSteady(id, float64(flow.Bytes), st.cycleSec, s.route)
 	}
 	return id
 }

@@ -17,7 +17,7 @@ type crossing struct {
 	allowed, wanted float64
 }
 
-// slowRows stretches the cycle of each row to what the other standing streams leave
+// slowRows stretches the cycle of each row to what the other steady streams leave
 // its slowest flow. Its other flows wait for that one, and so leave room on their links.
 func slowRows(streams []stream, network *fabric.Network) {
 	isRow := func(st stream) bool { return !st.rests && len(st.step.Flows) > 1 }

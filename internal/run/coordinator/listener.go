@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ func (r *membership) join(ctx context.Context, timeout time.Duration) error {
 	for range r.members {
 		e, err := r.next(ctx, deadline)
 		if errors.Is(err, errDeadline) {
-			return r.joinTimeoutError(timeout)
+			return cmp.Or(control.Missing(r.members, timeout, int(r.listener.Refused())), err)
 		}
 		if err == nil {
 			err = r.admit(ctx, e.member)
@@ -47,20 +48,6 @@ func (r *membership) join(ctx context.Context, timeout time.Duration) error {
 	}
 	r.complete.Store(true)
 	return nil
-}
-
-func (r *membership) joinTimeoutError(timeout time.Duration) error {
-	var missing []int
-	for rank, m := range r.members {
-		if m == nil {
-			missing = append(missing, rank)
-		}
-	}
-	advice := "check that every rank starts and can reach the coordinator, or raise --join-timeout"
-	if refused := r.listener.Refused(); refused > 0 {
-		advice = fmt.Sprintf("%d connection(s) came with a wrong key, so check that CTPERF_TOKEN is the same everywhere", refused)
-	}
-	return fmt.Errorf("%s did not join within %v; %s", listRanks(missing), timeout, advice)
 }
 
 func (r *membership) admit(ctx context.Context, m *member) error {

@@ -1,4 +1,4 @@
-// Package pacer decides when a stream of background traffic posts its next piece,
+// Package pacer decides when a stream of background traffic posts its next chunk,
 // and measures what it achieves. It has no I/O and no clock.
 package pacer
 
@@ -16,37 +16,37 @@ const (
 	// A stream has reached its rate once a window of rampWindow is at most a tenth
 	// faster than the last, or after longestRamp.
 	rampWindow, longestRamp = 10 * time.Millisecond, 2 * time.Second
-	// longestPiece is about how long a piece may take, and so how long a stop may.
-	longestPiece = 200 * time.Millisecond
+	// longestChunk is about how long a chunk may take, and so how long a stop may.
+	longestChunk = 200 * time.Millisecond
 	// LongestDebt is how far behind a stream may fall and still catch up.
 	LongestDebt = 100 * time.Millisecond
 	// longestPipeline is how much of its rate a paced stream may have in flight.
 	longestPipeline = 20 * time.Millisecond
-	// A paced stream whose pieces lie further apart than this is measured as bursts.
+	// A paced stream whose chunks lie further apart than this is measured as bursts.
 	longestEvenStep = 10 * time.Millisecond
 	// never is later than any instant.
 	never = time.Duration(1<<63 - 1)
 )
 
-// A Piece is Count of the finest pieces of a repeat, from First on. Count is a
+// A Chunk is Count of the finest chunks of a repeat, from First on. Count is a
 // power of plan.Radix that divides First.
-type Piece struct{ First, Count int }
+type Chunk struct{ First, Count int }
 
 type posted struct {
-	Piece
+	Chunk
 	at time.Duration
 }
 
-// A Pacer runs one stream, whose pieces arrive in order.
+// A Pacer runs one stream, whose chunks arrive in order.
 type Pacer struct {
 	stream plan.Stream
-	// before holds the bytes before each of the finest pieces, and then those of a repeat.
+	// before holds the bytes before each of the finest chunks, and then those of a repeat.
 	before []int64
 
-	// These last from one run to the next. The next piece begins at position, and may have allowance bytes.
+	// These last from one run to the next. The next chunk begins at position, and may have allowance bytes.
 	position  int
 	allowance int64
-	// covered counts the finest pieces that have arrived since Reset.
+	// covered counts the finest chunks that have arrived since Reset.
 	covered  int
 	busy     progress
 	inFlight []posted
@@ -59,11 +59,11 @@ type run struct {
 	began time.Duration
 	// keptUp is whether a paced stream had posted all that was due when it stopped.
 	keptUp bool
-	// due is when the next piece is, and stopAt when the stream was told to stop.
+	// due is when the next chunk is, and stopAt when the stream was told to stop.
 	due, stopAt time.Duration
 	// completing is whether it only finishes a whole repeat.
 	completing bool
-	// inBurst counts the finest pieces of the burst under way.
+	// inBurst counts the finest chunks of the burst under way.
 	inBurst int
 
 	// last is the latest completion. The ramp's window, and the measurement, each start at an earlier one.
@@ -73,7 +73,7 @@ type run struct {
 	measureFrom        time.Duration
 	// These are the latest post, and the last before measureFrom, with the bytes posted before each.
 	lastPost, fromPost progress
-	// within is the pieces that ran wholly between measureFrom and stopAt.
+	// within is the chunks that ran wholly between measureFrom and stopAt.
 	within progress
 }
 
@@ -93,20 +93,20 @@ func (p progress) minus(earlier progress) progress {
 // rate is in bytes a nanosecond.
 func (p progress) rate() float64 { return float64(p.bytes) / float64(max(p.time, 1)) }
 
-// New takes the bytes of each of a stream's finest pieces.
-func New(stream plan.Stream, pieces []int64) *Pacer {
-	p := &Pacer{stream: stream, before: make([]int64, len(pieces)+1), inFlight: make([]posted, 0, stream.Window)}
-	for i, bytes := range pieces {
+// New takes the bytes of each of a stream's finest chunks.
+func New(stream plan.Stream, chunks []int64) *Pacer {
+	p := &Pacer{stream: stream, before: make([]int64, len(chunks)+1), inFlight: make([]posted, 0, stream.Window)}
+	for i, bytes := range chunks {
 		p.before[i+1] = p.before[i] + bytes
 	}
 	return p
 }
 
-func (p *Pacer) bytes(piece Piece) int64 {
-	return p.before[piece.First+piece.Count] - p.before[piece.First]
+func (p *Pacer) bytes(chunk Chunk) int64 {
+	return p.before[chunk.First+chunk.Count] - p.before[chunk.First]
 }
 
-func (p *Pacer) repeatBytes() int64 { return p.before[p.stream.Pieces] }
+func (p *Pacer) repeatBytes() int64 { return p.before[p.stream.Chunks] }
 
 // atRate returns how long some bytes take at the stream's rate, which it must have.
 func (p *Pacer) atRate(bytes int64) time.Duration {
@@ -133,7 +133,7 @@ func (p *Pacer) Complete(now time.Duration) {
 func (p *Pacer) Reset() { p.covered = 0 }
 
 // Whole reports whether every byte of a repeat has arrived since Reset.
-func (p *Pacer) Whole() bool { return p.covered >= p.stream.Pieces }
+func (p *Pacer) Whole() bool { return p.covered >= p.stream.Chunks }
 
 // Measure says when the workload starts. What the stream owes from its ramp is
 // forgiven, so that it does not exceed its rate then.
@@ -149,7 +149,7 @@ func (p *Pacer) Stop(now time.Duration) {
 	p.stopAt, p.keptUp = now, p.stream.Rate > 0 && p.due+p.step() >= now
 }
 
-// Due returns when to post next. It is false while a piece must arrive first, and
+// Due returns when to post next. It is false while a chunk must arrive first, and
 // once the run has no more to post.
 func (p *Pacer) Due(now time.Duration) (at time.Duration, postable bool) {
 	switch {
@@ -160,68 +160,68 @@ func (p *Pacer) Due(now time.Duration) (at time.Duration, postable bool) {
 	case p.stopAt == never:
 		return p.due, true
 	}
-	// A workload that was shorter than one piece would leave nothing measured.
+	// A workload that was shorter than one chunk would leave nothing measured.
 	return p.due, p.isEven() && p.last == p.from
 }
 
-// hasRoom reports whether another piece may join those in flight.
+// hasRoom reports whether another chunk may join those in flight.
 func (p *Pacer) hasRoom() bool {
 	bytes, count := p.load()
-	return len(p.inFlight) < p.stream.Window && count < p.stream.Pieces && bytes <= p.allowance && p.atRate(bytes) <= longestPipeline
+	return len(p.inFlight) < p.stream.Window && count < p.stream.Chunks && bytes <= p.allowance && p.atRate(bytes) <= longestPipeline
 }
 
-// load returns the bytes in flight, and their finest pieces.
+// load returns the bytes in flight, and their finest chunks.
 func (p *Pacer) load() (bytes int64, count int) {
 	for _, f := range p.inFlight {
-		bytes, count = bytes+p.bytes(f.Piece), count+f.Count
+		bytes, count = bytes+p.bytes(f.Chunk), count+f.Count
 	}
 	return bytes, count
 }
 
-// Oldest returns the piece that has been in flight for longest, if any is.
-func (p *Pacer) Oldest() (piece Piece, postedAt time.Duration, inFlight bool) {
+// Oldest returns the chunk that has been in flight for longest, if any is.
+func (p *Pacer) Oldest() (chunk Chunk, postedAt time.Duration, inFlight bool) {
 	if len(p.inFlight) == 0 {
-		return Piece{}, 0, false
+		return Chunk{}, 0, false
 	}
-	return p.inFlight[0].Piece, p.inFlight[0].at, true
+	return p.inFlight[0].Chunk, p.inFlight[0].at, true
 }
 
-// Post returns the piece to post, which must be due: the largest that is all due
+// Post returns the chunk to post, which must be due: the largest that is all due
 // and will not take too long.
-func (p *Pacer) Post(now time.Duration) Piece {
+func (p *Pacer) Post(now time.Duration) Chunk {
 	p.due = max(p.due, now-max(LongestDebt, p.stream.Period))
 	unfinished, taken := p.load()
 	p.lastPost = progress{p.last.bytes + unfinished, now}
 	if now <= p.measureFrom {
 		p.fromPost = p.lastPost
 	}
-	piece := Piece{p.position, 1}
+	chunk := Chunk{p.position, 1}
 	for {
-		larger := Piece{p.position, piece.Count * plan.Radix}
-		if larger.First%larger.Count != 0 || p.inBurst+taken+larger.Count > p.stream.Pieces || p.bytes(larger) > p.allowance {
+		larger := Chunk{p.position, chunk.Count * plan.Radix}
+		if larger.First%larger.Count != 0 || p.inBurst+taken+larger.Count > p.stream.Chunks || p.bytes(larger) > p.allowance {
 			break
 		}
-		if early := p.bytes(Piece{larger.First, larger.Count - 1}); p.stream.Rate > 0 && !p.completing && p.due+p.atRate(early) > now {
+		if early := p.bytes(Chunk{larger.First, larger.Count - 1}); p.stream.Rate > 0 && !p.completing && p.due+p.atRate(early) > now {
 			break
 		}
-		piece = larger
+		chunk = larger
 	}
 	if p.stream.Rate > 0 {
-		p.due += p.atRate(p.bytes(piece))
+		p.due += p.atRate(p.bytes(chunk))
 	}
-	p.position, p.inFlight = (p.position+piece.Count)%p.stream.Pieces, append(p.inFlight, posted{piece, now})
-	return piece
+	p.position, p.inFlight = (p.position+chunk.Count)%p.stream.Chunks, append(p.inFlight, posted{chunk, now})
+	return chunk
 }
 
-// Done says when the oldest piece had arrived.
+// Done says when the oldest chunk had arrived.
 func (p *Pacer) Done(at time.Duration) {
-	piece, before := p.inFlight[0], p.last
+	chunk, before := p.inFlight[0], p.last
 	p.inFlight, at = slices.Delete(p.inFlight, 0, 1), max(at, before.time)
-	took := progress{p.bytes(piece.Piece), at - max(piece.at, before.time)}
+	took := progress{p.bytes(chunk.Chunk), at - max(chunk.at, before.time)}
 	p.busy = p.busy.plus(took)
 	// An allowance from the mean is not fooled by a shaper's burst.
-	p.allowance = int64(min(p.busy.rate()*float64(longestPiece), float64(p.repeatBytes())))
-	p.covered, p.last = min(p.covered+piece.Count, p.stream.Pieces), progress{before.bytes + took.bytes, at}
+	p.allowance = int64(min(p.busy.rate()*float64(longestChunk), float64(p.repeatBytes())))
+	p.covered, p.last = min(p.covered+chunk.Count, p.stream.Chunks), progress{before.bytes + took.bytes, at}
 	if at <= p.measureFrom {
 		p.from = p.last
 	} else if before.time >= p.measureFrom && at <= p.stopAt {
@@ -235,7 +235,7 @@ func (p *Pacer) Done(at time.Duration) {
 	if p.stream.Period == 0 && p.stream.Pause == 0 {
 		return
 	}
-	p.inBurst = (p.inBurst + piece.Count) % p.stream.Pieces
+	p.inBurst = (p.inBurst + chunk.Count) % p.stream.Chunks
 	if p.inBurst == 0 && p.stream.Period > 0 {
 		p.due += p.stream.Period
 	} else if p.inBurst == 0 {
@@ -254,8 +254,8 @@ func (p *Pacer) Ramped() bool {
 	return p.levelled
 }
 
-// step is the time from one finest piece of a paced stream to the next.
-func (p *Pacer) step() time.Duration { return p.atRate(p.repeatBytes() / int64(p.stream.Pieces)) }
+// step is the time from one finest chunk of a paced stream to the next.
+func (p *Pacer) step() time.Duration { return p.atRate(p.repeatBytes() / int64(p.stream.Chunks)) }
 
 // isEven is whether the load is the same from one moment to the next.
 func (p *Pacer) isEven() bool {
@@ -287,7 +287,7 @@ func (p *Pacer) Achieved() (bytes int64, took time.Duration) {
 			// The workload's queue delays its arrivals, which is no loss of rate.
 			measured = offered
 		case !p.keptUp && p.within.bytes > 0:
-			// It runs faster outside the workload, so pieces that reach there are a last resort.
+			// It runs faster outside the workload, so chunks that reach there are a last resort.
 			measured = p.within
 		}
 		return measured.bytes, measured.time
@@ -301,6 +301,6 @@ func (p *Pacer) Achieved() (bytes int64, took time.Duration) {
 	case p.stream.Period > 0:
 		return bytes, max(took, time.Duration(repeats*float64(p.stream.Period)))
 	}
-	share := float64(cmp.Or(p.inBurst, p.stream.Pieces)) / float64(p.stream.Pieces)
+	share := float64(cmp.Or(p.inBurst, p.stream.Chunks)) / float64(p.stream.Chunks)
 	return bytes, took + time.Duration(share*float64(p.stream.Pause))
 }

@@ -11,23 +11,23 @@ import (
 
 const (
 	milli = time.Millisecond
-	// A repeat has 64 pieces of 10 kB.
-	pieceBytes, pieceCount = 10_000, 64
+	// A repeat has 64 chunks of 10 kB.
+	chunkBytes, chunkCount = 10_000, 64
 )
 
-// A link carries one stream's pieces, each in its latency and its time at the rate.
+// A link carries one stream's chunks, each in its latency and its time at the rate.
 type link struct {
 	*Pacer
 	// rate is in bytes a second.
 	rate               float64
 	latency, now, free time.Duration
 	posts, arrivals    []time.Duration
-	arrived            [pieceCount]int
+	arrived            [chunkCount]int
 }
 
 func newLink(s plan.Stream, rate float64) *link {
-	s.Pieces, s.Window = pieceCount, max(s.Window, 1)
-	l := &link{Pacer: New(s, slices.Repeat([]int64{pieceBytes}, pieceCount)), rate: rate}
+	s.Chunks, s.Window = chunkCount, max(s.Window, 1)
+	l := &link{Pacer: New(s, slices.Repeat([]int64{chunkBytes}, chunkCount)), rate: rate}
 	l.Begin(0)
 	return l
 }
@@ -39,15 +39,15 @@ func (l *link) runUntil(end time.Duration) {
 		due = max(due, l.now)
 		switch arrives := len(l.arrivals) > 0 && (!postable || l.arrivals[0] <= due); {
 		case arrives && l.arrivals[0] <= end:
-			piece, _, _ := l.Oldest()
-			for i := range piece.Count {
-				l.arrived[piece.First+i]++
+			chunk, _, _ := l.Oldest()
+			for i := range chunk.Count {
+				l.arrived[chunk.First+i]++
 			}
 			l.now, l.arrivals = l.arrivals[0], l.arrivals[1:]
 			l.Done(l.now)
 		case !arrives && postable && due <= end:
 			l.now = due
-			l.free = max(l.free, l.now) + time.Duration(float64(l.Post(l.now).Count*pieceBytes)/l.rate*1e9)
+			l.free = max(l.free, l.now) + time.Duration(float64(l.Post(l.now).Count*chunkBytes)/l.rate*1e9)
 			l.posts, l.arrivals = append(l.posts, l.now), append(l.arrivals, l.free+l.latency)
 		default:
 			return
@@ -78,7 +78,7 @@ func TestAStreamAchievesItsRateOrItsLinks(t *testing.T) {
 		"paced behind a long queue":  {plan.Stream{Rate: 10e6}, 5 * milli, 10e6},
 		"pipelined above the link":   {plan.Stream{Rate: 1e9, Window: 8}, milli, linkRate},
 		"paced above the link":       {plan.Stream{Rate: 1e9}, 0, linkRate},
-		"paced in rare pieces":       {plan.Stream{Rate: 1e5}, 0, 1e5},
+		"paced in rare chunks":       {plan.Stream{Rate: 1e5}, 0, 1e5},
 		"bursts":                     {plan.Stream{Period: 64 * milli, Start: 5 * milli}, 0, 10e6},
 		"bursts that overrun":        {plan.Stream{Period: milli}, 0, linkRate},
 		"sleeps as long as a repeat": {plan.Stream{Pause: 6400 * time.Microsecond}, 0, linkRate / 2},
@@ -93,7 +93,7 @@ func TestAStreamAchievesItsRateOrItsLinks(t *testing.T) {
 			t.Errorf("%s achieved %g bytes a second, want %g", name, got, test.want)
 		}
 		if most, least := slices.Max(l.arrived[:]), slices.Min(l.arrived[:]); most-least > 1 {
-			t.Errorf("%s sent some pieces %d times, and others %d", name, most, least)
+			t.Errorf("%s sent some chunks %d times, and others %d", name, most, least)
 		}
 	}
 }
@@ -101,7 +101,7 @@ func TestAStreamAchievesItsRateOrItsLinks(t *testing.T) {
 func TestOnlyTheWorkloadsTimeIsMeasured(t *testing.T) {
 	l := newLink(plan.Stream{}, 100e6)
 	l.runUntil(500 * milli)
-	// The workload starts during a piece, and halves the rate of those after it.
+	// The workload starts during a chunk, and halves the rate of those after it.
 	from := l.now + milli
 	l.rate /= 2
 	if got := l.achieved(from, from+100*milli); math.Abs(got/50e6-1) > 1e-6 {
@@ -131,7 +131,7 @@ func TestAPacedStreamIsEvenAndBurstsAreNot(t *testing.T) {
 	}
 	bursts := newLink(plan.Stream{Period: 50 * milli, Start: 7 * milli}, 1e12)
 	bursts.runUntil(110 * milli)
-	if got := bursts.posts[len(bursts.posts)-2:]; !slices.Equal(got, []time.Duration{57 * milli, 107 * milli}) || bursts.Moved() != 3*pieceCount*pieceBytes {
+	if got := bursts.posts[len(bursts.posts)-2:]; !slices.Equal(got, []time.Duration{57 * milli, 107 * milli}) || bursts.Moved() != 3*chunkCount*chunkBytes {
 		t.Errorf("it moved %d bytes, last at %v", bursts.Moved(), got)
 	}
 }
@@ -156,13 +156,13 @@ func TestASlowStreamStopsPromptlyAndCompletesLater(t *testing.T) {
 	// A repeat takes 6.4 s.
 	l := newLink(plan.Stream{}, 1e5)
 	l.achieved(0, time.Second)
-	if l.now > time.Second+longestPiece || l.Whole() {
+	if l.now > time.Second+longestChunk || l.Whole() {
 		t.Errorf("it stopped at %v, and is whole: %t", l.now, l.Whole())
 	}
 	l.Complete(l.now)
 	l.runUntil(never)
 	if !l.Whole() || slices.Min(l.arrived[:]) != 1 {
-		t.Errorf("the pieces arrived %v times", l.arrived)
+		t.Errorf("the chunks arrived %v times", l.arrived)
 	}
 	l.Reset()
 	if l.Whole() {

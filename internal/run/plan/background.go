@@ -20,25 +20,25 @@ type Stream struct {
 	// Period and Pause is set. Start is within the Period.
 	Rate                 float64       `json:",omitempty"`
 	Period, Start, Pause time.Duration `json:",omitempty"`
-	// Pieces, a power of Radix, is how finely a repeat can be cut.
-	Pieces int
-	// Window is how many pieces it may have in flight.
+	// Chunks, a power of Radix, is how finely a repeat can be cut.
+	Chunks int
+	// Window is how many chunks it may have in flight.
 	Window int
 }
 
 // pacedWindow lets a paced stream keep its rate behind a queue of other traffic.
 const pacedWindow = 8
 
-// Radix is how many pieces make one of the next size.
+// Radix is how many chunks make one of the next size.
 const Radix = 4
 
 // Cutting a repeat lets a stream stop promptly and keep an even pace. Each size
-// of piece is prepared in advance, so there are limits.
+// of chunk is prepared in advance, so there are limits.
 const (
-	mostPieces, mostCuts = 1024, 1 << 14
-	// The transport runs at full speed with pieces of fullSpeedPiece. A paced stream
-	// is cut down to pacingStep, while its largest flow keeps smallestPiece.
-	fullSpeedPiece, smallestPiece = 1 << 20, 16 << 10
+	mostChunks, mostCuts = 1024, 1 << 14
+	// The transport runs at full speed with chunks of fullSpeedChunk. A paced stream
+	// is cut down to pacingStep, while its largest flow keeps smallestChunk.
+	fullSpeedChunk, smallestChunk = 1 << 20, 16 << 10
 	pacingStep                    = time.Millisecond
 )
 
@@ -95,10 +95,10 @@ func (r *Rank) addStreamsOfStep(rank, index int, b *patterns.Background, rows ma
 			s.Flows.End, s.Sender = first+1, step.Flows[first].Peer
 		}
 		s.Rate = b.Rate * float64(s.Bytes(step)) / float64(rows[s.Sender])
-		s.Pieces, s.Window = s.finestCut(step), 1
-		// Where patterns share a route, a second piece would take another's connection.
+		s.Chunks, s.Window = s.finestCut(step), 1
+		// Where patterns share a route, a second chunk would take another's connection.
 		if s.Rate > 0 && r.Depth.Flows <= 1 {
-			s.Window = min(s.Pieces, pacedWindow)
+			s.Window = min(s.Chunks, pacedWindow)
 		}
 		r.Streams, first = append(r.Streams, s), s.Flows.End
 	}
@@ -115,11 +115,11 @@ func (s *Stream) Bytes(step *Step) (bytes int64) {
 	return bytes
 }
 
-// Interval returns the time between its bursts, or between its finest pieces at its rate.
+// Interval returns the time between its bursts, or between its finest chunks at its rate.
 func (s *Stream) Interval(step *Step) time.Duration {
 	if s.Rate > 0 {
 		const longest = 1 << 60
-		return time.Duration(min(float64(s.Bytes(step))/float64(s.Pieces)/s.Rate*float64(time.Second), longest))
+		return time.Duration(min(float64(s.Bytes(step))/float64(s.Chunks)/s.Rate*float64(time.Second), longest))
 	}
 	return s.Period + s.Pause
 }
@@ -141,51 +141,51 @@ func (s *Stream) finestCut(step *Step) int {
 		}
 		largest = max(largest, flow.Bytes)
 	}
-	wanted := float64(s.Bytes(step)) / fullSpeedPiece
+	wanted := float64(s.Bytes(step)) / fullSpeedChunk
 	if s.Rate > 0 {
 		wanted = max(wanted, Radix*float64(s.Bytes(step))/s.Rate/pacingStep.Seconds())
 	}
-	most := min(wanted, float64(largest/max(smallestPiece, step.Block)), float64(min(mostPieces, mostCuts/len(s.FlowsOf(step)))))
-	pieces := 1
-	for float64(pieces*Radix) <= most {
-		pieces *= Radix
+	most := min(wanted, float64(largest/max(smallestChunk, step.Block)), float64(min(mostChunks, mostCuts/len(s.FlowsOf(step)))))
+	chunks := 1
+	for float64(chunks*Radix) <= most {
+		chunks *= Radix
 	}
-	return pieces
+	return chunks
 }
 
-// Cut returns a stream's transfers, cut into some pieces. Together the pieces hold
+// Cut returns a stream's transfers, cut into some chunks. Together the chunks hold
 // each byte once, and no cut goes through a page.
-func (s *Stream) Cut(step *Step, pieces int) [][]transport.Transfer {
-	cut := make([][]transport.Transfer, pieces)
+func (s *Stream) Cut(step *Step, chunks int) [][]transport.Transfer {
+	cut := make([][]transport.Transfer, chunks)
 	grain := cmp.Or(step.Block, alignment)
 	for _, flow := range s.FlowsOf(step) {
 		whole, grains := step.Transfer(flow), divideUp(flow.Bytes, grain)
 		rest, at := whole.Descriptors, int64(0)
 		for i := range cut {
-			piece, end := whole, min(grains*int64(i+1)/int64(pieces)*grain, flow.Bytes)
-			piece.Descriptors = nil
+			chunk, end := whole, min(grains*int64(i+1)/int64(chunks)*grain, flow.Bytes)
+			chunk.Descriptors = nil
 			for at < end {
 				d := rest[0]
 				d.Length = min(d.Length, end-at)
-				piece.Descriptors, at = append(piece.Descriptors, d), at+d.Length
+				chunk.Descriptors, at = append(chunk.Descriptors, d), at+d.Length
 				rest[0] = transport.Descriptor{Local: d.Local + d.Length, Remote: d.Remote + d.Length, Length: rest[0].Length - d.Length}
 				if rest[0].Length == 0 {
 					rest = rest[1:]
 				}
 			}
-			if len(piece.Descriptors) > 0 {
-				cut[i] = append(cut[i], piece)
+			if len(chunk.Descriptors) > 0 {
+				cut[i] = append(cut[i], chunk)
 			}
 		}
 	}
 	return cut
 }
 
-// overhead returns the host memory that its pieces take, of all sizes.
+// overhead returns the host memory that its chunks take, of all sizes.
 func (s *Stream) overhead(step *Step) (bytes int64) {
-	for pieces := 1; pieces <= s.Pieces; pieces *= Radix {
+	for chunks := 1; chunks <= s.Chunks; chunks *= Radix {
 		for _, flow := range s.FlowsOf(step) {
-			bytes += step.Overhead(flow.Bytes) + int64(pieces)*perCopy
+			bytes += step.Overhead(flow.Bytes) + int64(chunks)*perCopy
 		}
 	}
 	return bytes
@@ -194,7 +194,7 @@ func (s *Stream) overhead(step *Step) (bytes int64) {
 func (r *Rank) checkStreams() error {
 	for i, s := range r.Streams {
 		if uint(s.Step) >= uint(len(r.Steps)) || s.Flows.First < 0 || s.Flows.First >= s.Flows.End || s.Flows.End > len(r.Steps[s.Step].Flows) ||
-			s.Pieces != s.finestCut(&r.Steps[s.Step]) || s.Window < 1 || s.Window > min(s.Pieces, pacedWindow) {
+			s.Chunks != s.finestCut(&r.Steps[s.Step]) || s.Window < 1 || s.Window > min(s.Chunks, pacedWindow) {
 			return fmt.Errorf("stream %d does not fit its step", i)
 		}
 	}

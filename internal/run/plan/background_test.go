@@ -83,11 +83,11 @@ func joined(descriptors []transport.Descriptor) (all []transport.Descriptor) {
 
 func expectWholeCuts(t *testing.T, s Stream, step *Step) {
 	t.Helper()
-	for pieces := 1; pieces <= s.Pieces; pieces *= Radix {
+	for chunks := 1; chunks <= s.Chunks; chunks *= Radix {
 		got := make(map[int][]transport.Descriptor)
-		for i, transfers := range s.Cut(step, pieces) {
+		for i, transfers := range s.Cut(step, chunks) {
 			if len(transfers) == 0 {
-				t.Errorf("piece %d of %d is empty", i, pieces)
+				t.Errorf("chunk %d of %d is empty", i, chunks)
 			}
 			for _, transfer := range transfers {
 				got[transfer.Peer] = append(got[transfer.Peer], transfer.Descriptors...)
@@ -95,7 +95,7 @@ func expectWholeCuts(t *testing.T, s Stream, step *Step) {
 		}
 		for _, flow := range s.FlowsOf(step) {
 			if diff := cmp.Diff(joined(step.Transfer(flow).Descriptors), joined(got[flow.Peer])); diff != "" {
-				t.Errorf("in %d pieces (-want +got):\n%s", pieces, diff)
+				t.Errorf("in %d chunks (-want +got):\n%s", chunks, diff)
 			}
 		}
 	}
@@ -122,7 +122,7 @@ func TestABackgroundsStreamsMoveEachByteOnceAtTheirSendersRate(t *testing.T) {
 				step := &share.Steps[s.Step]
 				rates[[2]int{step.Unit, s.Sender}] += s.Rate
 				bytes[step.Unit] += s.Bytes(step)
-				cut += min(s.Pieces-1, 1)
+				cut += min(s.Chunks-1, 1)
 				expectWholeCuts(t, s, step)
 			}
 		}
@@ -146,7 +146,7 @@ func TestHowFinelyAStreamIsCut(t *testing.T) {
 	}{{1 << 20, 0, 1}, {64 << 20, 0, 64}, {1 << 40, 0, 1024}, {1 << 20, 1e8, 16}, {1 << 20, 1e3, 64}, {1 << 20, 5e10, 1}} {
 		b := patterns.Background{Pattern: patterns.Pattern{Matrix: newMatrix(t, 2, matrix.Flow{Dst: 1, Bytes: test.bytes})}, Rate: test.rate}
 		p, err := CompileBackground(&patterns.Workload{WorldSize: 2, Background: []patterns.Background{b}}, false)
-		if err != nil || p.Ranks[0].Streams[0].Pieces != test.want {
+		if err != nil || p.Ranks[0].Streams[0].Chunks != test.want {
 			t.Errorf("%+v gave %+v, %v", test, p.Ranks[0].Streams, err)
 		}
 	}

@@ -26,8 +26,8 @@ type repeater struct {
 type stream struct {
 	*pacer.Pacer
 	op transport.Op
-	// pieces is by their Count, and then in order.
-	pieces map[int][]prepared
+	// chunks is by their Count, and then in order.
+	chunks map[int][]prepared
 	// posts rotates the flow that goes first.
 	posts int
 }
@@ -49,7 +49,7 @@ func newRepeater(r *runner) (*repeater, error) {
 
 func (b *repeater) prepare(s *stream, planned plan.Stream) error {
 	step := &b.plan.Steps[planned.Step]
-	*s = stream{op: step.Op, pieces: make(map[int][]prepared), posts: step.Stagger}
+	*s = stream{op: step.Op, chunks: make(map[int][]prepared), posts: step.Stagger}
 	own := *step
 	own.Flows = planned.FlowsOf(step)
 	batch, err := b.agent.PrepareStep(&own)
@@ -60,19 +60,19 @@ func (b *repeater) prepare(s *stream, planned plan.Stream) error {
 	for _, flow := range own.Flows {
 		whole.peers = append(whole.peers, flow.Peer)
 	}
-	s.pieces[planned.Pieces] = []prepared{whole}
-	for pieces := plan.Radix; pieces <= planned.Pieces; pieces *= plan.Radix {
-		sizes = make([]int64, pieces)
-		for i, transfers := range planned.Cut(step, pieces) {
-			var piece prepared
-			piece.Batch, err = b.agent.Prepare(step.Op, transfers)
+	s.chunks[planned.Chunks] = []prepared{whole}
+	for chunks := plan.Radix; chunks <= planned.Chunks; chunks *= plan.Radix {
+		sizes = make([]int64, chunks)
+		for i, transfers := range planned.Cut(step, chunks) {
+			var chunk prepared
+			chunk.Batch, err = b.agent.Prepare(step.Op, transfers)
 			if err != nil {
 				return err
 			}
 			for _, transfer := range transfers {
-				piece.peers, sizes[i] = append(piece.peers, transfer.Peer), sizes[i]+transfer.Bytes()
+				chunk.peers, sizes[i] = append(chunk.peers, transfer.Peer), sizes[i]+transfer.Bytes()
 			}
-			s.pieces[planned.Pieces/pieces] = append(s.pieces[planned.Pieces/pieces], piece)
+			s.chunks[planned.Chunks/chunks] = append(s.chunks[planned.Chunks/chunks], chunk)
 		}
 	}
 	s.Pacer = pacer.New(planned, sizes)
@@ -165,7 +165,7 @@ func (b *repeater) runUntil(least time.Duration, holds func(stream) bool) error 
 		if now < least {
 			next = min(next, least)
 		}
-		// Each piece has a timeout of its own, so the wait for one is no stall.
+		// Each chunk has a timeout of its own, so the wait for one is no stall.
 		b.busyUntil(b.now())
 		b.rest(min(next, now+control.BeatInterval))
 	}
@@ -209,23 +209,23 @@ func (b *repeater) advanceStream(s *stream) (next time.Duration, err error) {
 	} else if due > now {
 		return min(next, due), nil
 	}
-	piece := s.prepared(s.Post(now))
+	chunk := s.prepared(s.Post(now))
 	s.posts++
 	// A post may be over at once, and then nothing would end a wait.
-	return now, piece.Post(s.posts % len(piece.peers))
+	return now, chunk.Post(s.posts % len(chunk.peers))
 }
 
-func (s *stream) prepared(piece pacer.Piece) *prepared {
-	return &s.pieces[piece.Count][piece.First/piece.Count]
+func (s *stream) prepared(chunk pacer.Chunk) *prepared {
+	return &s.chunks[chunk.Count][chunk.First/chunk.Count]
 }
 
-func (b *repeater) timedOut(op transport.Op, piece *prepared) error {
+func (b *repeater) timedOut(op transport.Op, chunk *prepared) error {
 	late := 0
-	for late < len(piece.peers)-1 && piece.Finished(late) != 0 {
+	for late < len(chunk.peers)-1 && chunk.Finished(late) != 0 {
 		late++
 	}
 	return fmt.Errorf("its background %s rank %d did not finish within %v; check that rank and the path to it, or raise --timeout",
-		opPhrases[op], piece.peers[late], b.timeout)
+		opPhrases[op], chunk.peers[late], b.timeout)
 }
 
 // rest passes some of the time until an instant.

@@ -35,19 +35,23 @@ func TestMixedOverlapsAreThoseOfComparingEveryPair(t *testing.T) {
 		countMixedOverlaps(outcomes, runs)
 		for i, o := range outcomes {
 			for kind, got := range []int{o.storage[0].overlapped, o.storage[1].overlapped, o.overlapped} {
-				meets := func(a storage.Span) bool {
-					return slices.ContainsFunc(work[i][kind], func(b storage.Span) bool { return a.Begin == b.Begin || a.Begin < b.End && b.Begin < a.End })
-				}
-				want := 0
-				for other := range work {
-					if other != i && slices.ContainsFunc(slices.Concat(work[other][:]...), meets) {
-						want++
-					}
-				}
-				if got != want {
+				if want := othersMeeting(work, i, kind); got != want {
 					t.Fatalf("seed %d: figure %d of pattern %d overlaps %d patterns, want %d, in %v", seed, kind, i, got, want, work)
 				}
 			}
 		}
 	}
+}
+
+// othersMeeting counts the patterns with any work during one kind of pattern i's.
+func othersMeeting(work [][3][]storage.Span, i, kind int) (count int) {
+	meets := func(a storage.Span) bool {
+		return slices.ContainsFunc(work[i][kind], func(b storage.Span) bool { return a.Begin == b.Begin || a.Begin < b.End && b.Begin < a.End })
+	}
+	for other := range work {
+		if other != i && slices.ContainsFunc(slices.Concat(work[other][:]...), meets) {
+			count++
+		}
+	}
+	return count
 }

@@ -31,8 +31,8 @@ type Route struct {
 	Weight float64
 	// Significant is whether its being slow is reason enough to look for a cause.
 	Significant bool
-	// FineAlone is whether it was slow only beside other traffic. It then is no cause in itself.
-	FineAlone bool
+	// FineIsolated is whether it was slow only beside other traffic. It then is no cause in itself.
+	FineIsolated bool
 	// Explained is whether a cause is known already. It still loads the links that it crosses.
 	Explained bool
 	// Load is the same for routes that were in flight together.
@@ -184,18 +184,18 @@ func (s *search) isSlow(route int) bool { return s.Routes[route].LogRatio > s.Sl
 // does not fit.
 func (s *search) gain(c candidate) float64 {
 	var sum, weight, unexplained, slow float64
-	significant, slowAlone := false, false
+	significant, slowIsolated := false, false
 	for _, i := range c.routes {
 		if r := s.Routes[i]; !s.explained[i] {
 			sum, weight, unexplained = sum+r.Weight*(r.LogRatio-s.common), weight+r.Weight, unexplained+1
 			if s.isSlow(i) {
-				slow, significant, slowAlone = slow+1, significant || r.Significant, slowAlone || !r.FineAlone
+				slow, significant, slowIsolated = slow+1, significant || r.Significant, slowIsolated || !r.FineIsolated
 			}
 		}
 	}
 	switch {
 	case !significant || sum <= 0 || slow < minSlowShare*unexplained:
-	case slow < 2 && (!slowAlone || s.Corroborated && c.Kind != Pair):
+	case slow < 2 && (!slowIsolated || s.Corroborated && c.Kind != Pair):
 	case s.Corroborated && c.Kind == Host && !s.slowsMostRanks(c):
 	default:
 		return sum * sum / weight

@@ -19,7 +19,7 @@ type purpose int
 
 const (
 	sizing purpose = iota
-	surveying
+	discovering
 	// controlling measures healthy pairs alone.
 	controlling
 	// exploring may fail, and that is no fault.

@@ -43,17 +43,17 @@ func (s *Scan) groupsUnderLoad(ctx context.Context, t *test, problem attribution
 		}
 	}
 	// What holds for one part is taken to hold for all of its size.
-	standsAlone := make(map[int]bool)
+	slowByItself := make(map[int]bool)
 	for _, set := range sets {
 		smallest := slices.MinFunc(set, func(a, b part) int { return len(a.ranks) - len(b.ranks) })
-		if _, known := standsAlone[len(smallest.ranks)]; len(set) > 1 && !known && len(standsAlone) < mostRetests {
-			if standsAlone[len(smallest.ranks)], err = s.isSlowByItself(ctx, t, smallest); err != nil {
+		if _, known := slowByItself[len(smallest.ranks)]; len(set) > 1 && !known && len(slowByItself) < mostRetests {
+			if slowByItself[len(smallest.ranks)], err = s.isSlowByItself(ctx, t, smallest); err != nil {
 				return nil, err
 			}
 		}
 		var joined []int
 		for _, p := range set {
-			if standsAlone[len(smallest.ranks)] {
+			if slowByItself[len(smallest.ranks)] {
 				groups = append(groups, p.ranks)
 			} else {
 				joined = append(joined, p.ranks...)

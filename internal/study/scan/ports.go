@@ -42,7 +42,7 @@ func (s *Scan) retestPorts(ctx context.Context) error {
 		if len(n.pairs) == 0 {
 			break
 		}
-		if _, err := s.measureAlone(ctx, n, retesting); err != nil {
+		if _, err := s.measureIsolated(ctx, n, retesting); err != nil {
 			return err
 		}
 	}
@@ -54,8 +54,8 @@ func (s *Scan) selectSuspects(n *selection, scope report.Scope) {
 	suspect := s.suspectRanks(scope)
 	for _, again := range []bool{true, false} {
 		for rank := range suspect {
-			wasAlone := func(f *flow) bool { return f.isolated && f.scope == scope }
-			if suspect[rank] && !n.busy[rank] && slices.ContainsFunc(s.byRank[rank], wasAlone) == again {
+			wasIsolated := func(f *flow) bool { return f.isolated && f.scope == scope }
+			if suspect[rank] && !n.busy[rank] && slices.ContainsFunc(s.byRank[rank], wasIsolated) == again {
 				_ = slices.ContainsFunc(s.partnersFor(rank, scope, suspect), func(partner int) bool { return n.add(rank, partner) })
 			}
 		}
@@ -73,7 +73,7 @@ func (s *Scan) partnersFor(rank int, scope report.Scope, suspect []bool) []int {
 	var met []int
 	retested, withGood, reached := make(map[int]bool), make(map[int]bool), len(flows) == 0
 	for _, f := range flows {
-		if partner := f.other(rank); f.isolated && !s.slowsEvenAlone(rank, partner) {
+		if partner := f.other(rank); f.isolated && !s.slowsInIsolation(rank, partner) {
 			retested[partner] = true
 			if !suspect[partner] {
 				withGood[partner] = true
@@ -88,7 +88,7 @@ func (s *Scan) partnersFor(rank int, scope report.Scope, suspect []bool) []int {
 		return nil
 	}
 	unfit := func(partner int) bool {
-		return partner == rank || retested[partner] || s.scopeOf(rank, partner) != scope || s.slowsEvenAlone(rank, partner)
+		return partner == rank || retested[partner] || s.scopeOf(rank, partner) != scope || s.slowsInIsolation(rank, partner)
 	}
 	good := slices.DeleteFunc(slices.Concat(met, s.reachOf(rank, scope)), func(partner int) bool { return suspect[partner] || unfit(partner) })
 	// Two suspects can clear each other, and may have nobody else.

@@ -43,12 +43,12 @@ func (n *selection) add(a, b int) bool {
 }
 
 // addControls adds some healthy pairs of a scope, from all over the cluster. Both their
-// directions were healthy in the survey, if there are such pairs. It reports whether any was free.
+// directions were healthy in discovery, if there are such pairs. It reports whether any was free.
 func (s *Scan) addControls(n *selection, scope report.Scope, count int) (added bool) {
 	var both, one []*flow
 	for i := 0; i+1 < len(s.flows); i += 2 {
 		there, back := s.flows[i], s.flows[i+1]
-		if there.scope != scope || there.purpose != surveying {
+		if there.scope != scope || there.purpose != discovering {
 			continue
 		}
 		if healthy := slices.DeleteFunc([]*flow{there, back}, func(f *flow) bool { return !s.isHealthy(f) }); len(healthy) == 2 {
@@ -91,8 +91,8 @@ func (s *Scan) withControl(n *selection, scope report.Scope) *selection {
 	return fewer
 }
 
-// measureAlone runs some pairs one after another. It adds controls, so that drift shows in them too.
-func (s *Scan) measureAlone(ctx context.Context, n *selection, why purpose) ([]*flow, error) {
+// measureIsolated runs some pairs one after another. It adds controls, so that drift shows in them too.
+func (s *Scan) measureIsolated(ctx context.Context, n *selection, why purpose) ([]*flow, error) {
 	if len(n.pairs) == 0 {
 		return nil, nil
 	}
@@ -113,7 +113,7 @@ func (s *Scan) measureControls(ctx context.Context) error {
 	for _, scope := range scopes {
 		n := newSelection()
 		s.addControls(n, scope, controlPairs)
-		if _, err := s.measureAlone(ctx, n, controlling); err != nil {
+		if _, err := s.measureIsolated(ctx, n, controlling); err != nil {
 			return err
 		}
 	}
@@ -133,7 +133,7 @@ func (s *Scan) retestPairs(ctx context.Context) error {
 		if len(n.pairs) == 0 {
 			break
 		}
-		flows, err := s.measureAlone(ctx, n, retesting)
+		flows, err := s.measureIsolated(ctx, n, retesting)
 		if err != nil {
 			return err
 		}

@@ -87,7 +87,7 @@ func (s *Scan) Run(ctx context.Context, ranks []report.Rank, probe summary.PairP
 		return err
 	}
 	// Ports come up twice, since a slow uplink may turn out to have spoilt some of their retests.
-	stages := []func(context.Context) error{s.survey, s.measureControls, s.retestPorts, s.retestUplinks, s.retestPorts, s.retestPairs}
+	stages := []func(context.Context) error{s.discover, s.measureControls, s.retestPorts, s.retestUplinks, s.retestPorts, s.retestPairs}
 	for _, stage := range stages {
 		if err := stage(ctx); err != nil {
 			return err
@@ -113,8 +113,8 @@ func (s *Scan) checkFabric() error {
 	return nil
 }
 
-// survey runs the rounds that every scan has, and learns what is typical in them.
-func (s *Scan) survey(ctx context.Context) error {
+// discover runs the rounds that every scan has, and learns what is typical in them.
+func (s *Scan) discover(ctx context.Context) error {
 	rounds := s.schedule(s.AllPairs)
 	s.foreseen = len(rounds) + len(scopes)
 	if s.ChooseSize && s.Size > SmallestSize {
@@ -126,7 +126,7 @@ func (s *Scan) survey(ctx context.Context) error {
 	s.Notice(fmt.Sprintf("scanning %s of pairs with %s a transfer, and then any suspects", text.Count(len(rounds), "round"), matrix.FormatSize(s.Size)))
 	for _, round := range rounds {
 		round.Pairs, round.Bytes = s.withoutUnreachable(round.Pairs), s.Size
-		if _, err := s.measure(ctx, round, surveying); err != nil {
+		if _, err := s.measure(ctx, round, discovering); err != nil {
 			return err
 		}
 	}

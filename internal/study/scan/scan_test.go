@@ -406,8 +406,8 @@ func TestDriftDuringTheRetestsIsNoFault(t *testing.T) {
 	m, calls := newModel(t, 1, 16, 1, ""), 0
 	m.alter = func(_, _ int, times *[2]time.Duration, _ *summary.PairOutcome, _ int) {
 		// The first round is slow, and so is all that follows the controls.
-		const round, survey, controls = 16, 8 * 16, 2 * controlPairs
-		if calls++; calls <= round || calls > survey+controls {
+		const round, discover, controls = 16, 8 * 16, 2 * controlPairs
+		if calls++; calls <= round || calls > discover+controls {
 			times[0] = times[0] * 3 / 2
 		}
 	}

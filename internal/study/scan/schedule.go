@@ -11,7 +11,7 @@ import (
 // A pairing gives the rounds for a list of ranks.
 type pairing func(ranks []int) [][]summary.Pair
 
-// schedule returns the rounds of the survey, with near partners first. Between
+// schedule returns the rounds of discovery, with near partners first. Between
 // hosts a rank keeps to its rail, as a KV cache does.
 func (c *cluster) schedule(allPairs bool) (rounds []summary.PairRound) {
 	add := func(name string, lists [][]int, pair pairing, without [][]summary.Pair) {

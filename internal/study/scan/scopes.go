@@ -24,7 +24,7 @@ func (s *Scan) describeScopes() (described []report.ScanScope) {
 			if t.applies(f) {
 				pairs[summary.Pair{min(f.src, f.dst), max(f.src, f.dst)}] = true
 			}
-			if t.applies(f) && f.purpose == surveying && t.logRatio(f) <= t.together.slow {
+			if t.applies(f) && f.purpose == discovering && t.logRatio(f) <= t.together.slow {
 				typical = append(typical, f)
 			}
 		}

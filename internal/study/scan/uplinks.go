@@ -45,8 +45,8 @@ func (s *Scan) isUplinks(t *test, f *flow) bool {
 	})
 }
 
-// slowsEvenAlone reports whether a confirmed uplink between two ranks is slower than a port.
-func (s *Scan) slowsEvenAlone(a, b int) bool {
+// slowsInIsolation reports whether a confirmed uplink between two ranks is slower than a port.
+func (s *Scan) slowsInIsolation(a, b int) bool {
 	return slices.ContainsFunc(s.uplinks, func(u uplink) bool { return u.isolatedRatio > u.test.isolated.slow && u.crosses(a, b) })
 }
 
@@ -57,7 +57,7 @@ func (s *Scan) retestUplinks(ctx context.Context) (err error) {
 		return nil
 	}
 	ports := portsOf(s.explain(t))
-	flows := slices.DeleteFunc(slices.Clone(s.flows), func(f *flow) bool { return f.purpose != surveying || !t.applies(f) })
+	flows := slices.DeleteFunc(slices.Clone(s.flows), func(f *flow) bool { return f.purpose != discovering || !t.applies(f) })
 	distance := func(f *flow) int { return max(f.src-f.dst, f.dst-f.src) }
 	slices.SortStableFunc(flows, func(a, b *flow) int { return distance(a) - distance(b) })
 	problem := attribution.Problem{Hosts: s.hosts, Slow: t.together.slow}
@@ -138,7 +138,7 @@ func (s *Scan) confirm(ctx context.Context, suspects []uplink, ports slowPorts) 
 	for _, u := range slices.Repeat(slow, 2) {
 		u.addHealthiest(alone, ports)
 	}
-	flows, err := s.measureAlone(ctx, alone, retesting)
+	flows, err := s.measureIsolated(ctx, alone, retesting)
 	for _, u := range slow {
 		fastest := math.Inf(1)
 		for _, f := range flows {

@@ -24,9 +24,9 @@ type trend struct {
 	// counted are those whose median takes part in the levels.
 	counted []entry
 	levels  []level
-	// standings holds the counted runs, by file.
-	standings map[string]standing
-	notes     []string
+	// deviations holds the counted runs, by file.
+	deviations map[string]deviation
+	notes      []string
 	// searches is how many figures are searched for a change. They share the false alarms.
 	searches int
 	// other follows the second figure, if there is one.
@@ -40,8 +40,8 @@ type level struct {
 	medianMs float64
 }
 
-// A standing is how a run lies to its level.
-type standing struct {
+// A deviation is how far a run is from its level.
+type deviation struct {
 	level int
 	ratio float64
 	odd   bool
@@ -165,7 +165,7 @@ func (t *trend) findLevels() {
 func (t *trend) placeRuns() {
 	// Seven median distances are about five standard deviations of normal noise.
 	const usualDistances, fewestRuns = 7, 5
-	t.standings = make(map[string]standing)
+	t.deviations = make(map[string]deviation)
 	distance := func(ratio float64) float64 { return math.Abs(math.Log(ratio)) }
 	for i, l := range t.levels {
 		var distances []float64
@@ -174,22 +174,22 @@ func (t *trend) placeRuns() {
 		}
 		limit := max(usualDistances*report.NewStat(distances).P50, math.Log1p(2*leastChange))
 		for n, e := range l.runs {
-			t.standings[e.file] = standing{i, t.median(e) / l.medianMs, len(l.runs) >= fewestRuns && distances[n] > limit}
+			t.deviations[e.file] = deviation{i, t.median(e) / l.medianMs, len(l.runs) >= fewestRuns && distances[n] > limit}
 		}
 	}
 }
 
 func (t *trend) ratio(e entry) *float64 {
-	if s, counted := t.standings[e.file]; counted {
+	if s, counted := t.deviations[e.file]; counted {
 		return &s.ratio
 	}
 	return nil
 }
 
-func (t *trend) isOdd(e entry) bool { return t.standings[e.file].odd }
+func (t *trend) isOdd(e entry) bool { return t.deviations[e.file].odd }
 
 func (t *trend) isChange(e entry) bool {
-	at := t.standings[e.file].level
+	at := t.deviations[e.file].level
 	return at > 0 && t.levels[at].runs[0].file == e.file
 }
 
@@ -204,7 +204,7 @@ func (t *trend) writeCSV(w io.Writer) error {
 	}
 	return writeCSV(w, t.entries, []column{
 		ifCounted("level_of", func(entry) string { return t.figure.key }),
-		ifCounted("level_ms", func(e entry) string { return text.NumberCell(&t.levels[t.standings[e.file].level].medianMs) }),
+		ifCounted("level_ms", func(e entry) string { return text.NumberCell(&t.levels[t.deviations[e.file].level].medianMs) }),
 		numberColumn("level_ratio", t.ratio),
 		ifCounted("is_change", func(e entry) string { return strconv.FormatBool(t.isChange(e)) }),
 		ifCounted("is_odd", func(e entry) string { return strconv.FormatBool(t.isOdd(e)) }),

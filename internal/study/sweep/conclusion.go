@@ -62,7 +62,7 @@ func (r *Result) doubt() []string {
 	for _, points := range r.loads() {
 		ordered := r.byFigure(points)
 		for _, i := range ordered {
-			if r.Points[i].Standing == Tied && r.figure(ordered[0]) > 0 {
+			if r.Points[i].Ranking == Tied && r.figure(ordered[0]) > 0 {
 				widest = max(widest, r.figure(i)/r.figure(ordered[0]))
 			}
 		}
@@ -78,7 +78,7 @@ func (r *Result) lead(loads [][]int) string {
 	var ratios []float64
 	for _, points := range loads {
 		ordered := r.byFigure(points)
-		if r.Points[ordered[0]].Standing != Best || r.figure(ordered[0]) == 0 {
+		if r.Points[ordered[0]].Ranking != Best || r.figure(ordered[0]) == 0 {
 			return ""
 		}
 		ratios = append(ratios, r.figure(ordered[1])/r.figure(ordered[0]))
@@ -175,7 +175,7 @@ func (r *Result) ranking() (sentences []string) {
 
 func (r *Result) outcome(ordered []int, withFigures bool) string {
 	leader, next := ordered[0], ordered[1]
-	if r.Points[leader].Standing == Best {
+	if r.Points[leader].Ranking == Best {
 		outcome := r.choice(leader) + " is best"
 		if withFigures {
 			outcome += fmt.Sprintf(": its %s is %s, against %s for the next, %s", r.figureName(), text.Milliseconds(r.figure(leader)), text.Milliseconds(r.figure(next)), r.choice(next))
@@ -190,7 +190,7 @@ func (r *Result) outcome(ordered []int, withFigures bool) string {
 
 // tied names those points one by one, unless what they have in common names just them.
 func (r *Result) tied(ordered []int) string {
-	tied := slices.DeleteFunc(slices.Sorted(slices.Values(ordered)), func(i int) bool { return i != ordered[0] && r.Points[i].Standing != Tied })
+	tied := slices.DeleteFunc(slices.Sorted(slices.Values(ordered)), func(i int) bool { return i != ordered[0] && r.Points[i].Ranking != Tied })
 	common := r.Points[tied[0]]
 	var names []string
 	for _, i := range tied {

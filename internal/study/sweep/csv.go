@@ -35,7 +35,7 @@ func (r *Result) cells(p Point) []cell {
 		}
 		cells = append(cells, cell{s.Key, value})
 	}
-	cells = append(cells, cell{"status", text.Cell(string(p.Status))}, cell{"standing", text.Cell(string(p.Standing))},
+	cells = append(cells, cell{"status", text.Cell(string(p.Status))}, cell{"ranking", text.Cell(string(p.Ranking))},
 		cell{"predicted", strconv.FormatBool(r.Predicted)}, cell{"world_size", strconv.Itoa(p.WorldSize)},
 		cell{"bytes", strconv.FormatInt(p.Bytes, 10)}, cell{"runs", strconv.Itoa(len(p.RunsMs))})
 	s := cmp.Or(p.Summary, &report.Summary{})

@@ -11,14 +11,14 @@ import (
 	"github.com/ctperf/ctperf/report"
 )
 
-// A Standing is a point's place among those with the same load.
-type Standing string
+// A Ranking is a point's place among those with the same load.
+type Ranking string
 
-// The standings. A load has one Best, or several that are Tied.
+// The rankings. A load has one Best, or several that are Tied.
 const (
-	Best   Standing = "best"
-	Tied   Standing = "tied"
-	Behind Standing = "behind"
+	Best   Ranking = "best"
+	Tied   Ranking = "tied"
+	Behind Ranking = "behind"
 )
 
 const (
@@ -74,15 +74,15 @@ func (r *Result) rank() {
 			continue
 		}
 		leader := &r.Points[ordered[0]]
-		leader.Standing = Best
+		leader.Ranking = Best
 		for _, i := range ordered[1:] {
 			p := &r.Points[i]
-			p.Standing = Behind
+			p.Ranking = Behind
 			if !r.isBehind(i, ordered[0], significance/float64(len(loads))) {
-				p.Standing, leader.Standing = Tied, Tied
+				p.Ranking, leader.Ranking = Tied, Tied
 			}
 		}
-		if len(loads) == 1 && leader.Standing == Best {
+		if len(loads) == 1 && leader.Ranking == Best {
 			r.Best = &ordered[0]
 		}
 	}

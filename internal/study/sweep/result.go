@@ -47,9 +47,9 @@ type Point struct {
 	Settings Settings      `json:"settings"`
 	Status   report.Status `json:"status"`
 	Error    string        `json:"error,omitempty"`
-	// Standing is empty unless the point was ranked against another.
-	Standing  Standing `json:"standing,omitempty"`
-	WorldSize int      `json:"world_size"`
+	// Ranking is empty unless the point was ranked against another.
+	Ranking   Ranking `json:"ranking,omitempty"`
+	WorldSize int     `json:"world_size"`
 	// Bytes is what the flows of one iteration move.
 	Bytes     int64  `json:"bytes"`
 	Transport string `json:"transport,omitempty"`
@@ -164,9 +164,9 @@ func (r *Result) check() error {
 		switch {
 		case !slices.EqualFunc(p.Settings, r.Points[0].Settings, func(a, b Setting) bool { return a.Key == b.Key }):
 			return fmt.Errorf("points[%d] has other keys than the first", i)
-		case !slices.Contains(statuses, p.Status) || !slices.Contains([]Standing{"", Best, Tied, Behind}, p.Standing):
-			return fmt.Errorf("points[%d] has the status %q and the standing %q", i, p.Status, p.Standing)
-		case p.Summary == nil && (p.Standing != "" || p.Status == report.StatusOK), p.Summary != nil && (r.times(p.Summary) == nil || len(p.RunsMs) == 0),
+		case !slices.Contains(statuses, p.Status) || !slices.Contains([]Ranking{"", Best, Tied, Behind}, p.Ranking):
+			return fmt.Errorf("points[%d] has the status %q and the ranking %q", i, p.Status, p.Ranking)
+		case p.Summary == nil && (p.Ranking != "" || p.Status == report.StatusOK), p.Summary != nil && (r.times(p.Summary) == nil || len(p.RunsMs) == 0),
 			p.Status == report.StatusOK && len(p.RunsMs) != r.Rounds:
 			return fmt.Errorf("points[%d] lacks its figures", i)
 		case p.Summary != nil && min(slices.Min(p.RunsMs), r.of(p.Summary)) < 0:

@@ -77,8 +77,8 @@ func (r *Result) columns() []column {
 		figure("isolated", func(s *report.Summary) *float64 { return median(s.IsolatedLatencyMs) }),
 		column{sheet.Column{Title: "GB/s"}, true, func(p Point) string { return text.Optional(p.BandwidthGBps, text.Number, notMeasured) }},
 		column{words("result"), true, func(p Point) string {
-			if p.Standing != "" {
-				return string(p.Standing)
+			if p.Ranking != "" {
+				return string(p.Ranking)
 			}
 			return string(p.Status)
 		}})

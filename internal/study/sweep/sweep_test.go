@@ -93,7 +93,7 @@ func TestManyLoadsGiveNoMoreFalseWinners(t *testing.T) {
 	for seed := range uint64(sweeps) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		r := sweepOf(t, seed, noConfig, "size=4K..1G", "env.X=a,b").Run(t.Context(), timed(func(Case) float64 { return math.Exp(0.05 * random.NormFloat64()) }))
-		if slices.ContainsFunc(r.Points, func(p Point) bool { return p.Standing == Best }) {
+		if slices.ContainsFunc(r.Points, func(p Point) bool { return p.Ranking == Best }) {
 			named++
 		}
 	}
@@ -216,15 +216,15 @@ func troubled(t testing.TB) *Result {
 
 func TestAPointThatFailsIsNeverRanked(t *testing.T) {
 	type outcome struct {
-		Status   report.Status
-		Standing Standing
-		Runs     int
-		Figures  bool
+		Status  report.Status
+		Ranking Ranking
+		Runs    int
+		Figures bool
 	}
 	var got []outcome
 	r := troubled(t)
 	for _, p := range r.Points {
-		got = append(got, outcome{p.Status, p.Standing, len(p.RunsMs), p.Summary != nil})
+		got = append(got, outcome{p.Status, p.Ranking, len(p.RunsMs), p.Summary != nil})
 	}
 	want := []outcome{{"ok", Best, 5, true}, {"ok", Behind, 5, true}, {"failed", "", 2, true}, {"verify_failed", "", 0, false}, {"budget_failed", "", 5, true}}
 	if diff := cmp.Diff(want, got); diff != "" || *r.Best != 0 || r.Sheet().Conclusion[0] != "3 of 5 points did not pass." {

@@ -22,7 +22,7 @@ type Sharing[T any] struct {
 	// ends has the links that hold flows, by when the first of these ends.
 	ends         queue.Queue[time.Duration]
 	spare, ended []*flow[T]
-	standing     []standing[T]
+	steady       []steady[T]
 	// hops counts those of all flows under way.
 	hops int
 	// fillings is by link, and room that each of the refills uses again.
@@ -54,8 +54,8 @@ type flow[T any] struct {
 	rate float64
 	// holder is its bottleneck, and has been from heldSince.
 	holder fabric.Link
-	// standing is 0 for a flow that ends.
-	standing Standing
+	// steady is 0 for a flow that ends.
+	steady Steady
 	// refills is the Sharing's count when one last gave it a rate.
 	refills uint32
 	// A pooled flow has a place in its holder's pool, which keeps its rate and its end.

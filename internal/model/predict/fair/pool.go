@@ -76,7 +76,7 @@ func (s *Sharing[T]) fillPool(id fabric.Link) {
 		p.rate, p.reserved, p.served, p.since = l.share, l.share*headroom, 0, s.now
 	}
 	for i := len(l.flows) - 1; i >= 0; i-- {
-		if f := l.flows[i]; f.holder == id && f.standing == 0 && s.hasRoom(f, p.reserved) {
+		if f := l.flows[i]; f.holder == id && f.steady == 0 && s.hasRoom(f, p.reserved) {
 			s.joinPool(f, p)
 		}
 	}

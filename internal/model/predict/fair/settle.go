@@ -151,9 +151,9 @@ func (s *Sharing[T]) setRate(f *flow[T], rate float64) {
 
 // pace has a flow go at a rate from now on, and leaves its links to the caller.
 func (s *Sharing[T]) pace(f *flow[T], rate float64) {
-	if f.standing != 0 {
+	if f.steady != 0 {
 		// What it has moved so far is counted at the old rate.
-		s.Repeats(f.standing)
+		s.Repeats(f.steady)
 	}
 	f.left -= f.rate * float64(s.now-f.since)
 	f.rate, f.since, f.end = rate, s.now, endOf(f.left, rate, s.now)

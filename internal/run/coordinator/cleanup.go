@@ -8,9 +8,9 @@ import (
 	"github.com/ctperf/ctperf/internal/sys/host"
 )
 
-// Sweep removes what ranks beside the coordinator have left behind by being
+// CleanUp removes what ranks beside the coordinator have left behind by being
 // killed. They must have been shut down.
-func (c *Coordinator) Sweep() {
+func (c *Coordinator) CleanUp() {
 	var pids []int
 	var folder storage.Folder
 	for _, m := range c.members {

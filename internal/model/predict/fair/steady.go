@@ -7,10 +7,10 @@ import (
 	"github.com/ctperf/ctperf/internal/model/fabric"
 )
 
-// A Standing names flows that repeat some bytes together, and never end.
-type Standing int32
+// A Steady names flows that repeat some bytes together, and never end.
+type Steady int32
 
-type standing[T any] struct {
+type steady[T any] struct {
 	flows []*flow[T]
 	// bytes holds what each flow moves in one repeat.
 	bytes []float64
@@ -19,30 +19,30 @@ type standing[T any] struct {
 	since   time.Duration
 }
 
-// NewStanding returns a Standing that has no flows yet.
-func (s *Sharing[T]) NewStanding() Standing {
-	s.standing = append(s.standing, standing[T]{since: s.now})
-	return Standing(len(s.standing))
+// NewSteady returns a Steady that has no flows yet.
+func (s *Sharing[T]) NewSteady() Steady {
+	s.steady = append(s.steady, steady[T]{since: s.now})
+	return Steady(len(s.steady))
 }
 
-// Stand adds a flow to a Standing that was made at this instant. The flow takes its
+// AddSteady adds a flow to a Steady that was made at this instant. The flow takes its
 // fair share of its route, but at most one repeat of its bytes in each cycle.
-func (s *Sharing[T]) Stand(id Standing, bytes, cycleSec float64, route []fabric.Link) {
+func (s *Sharing[T]) AddSteady(id Steady, bytes, cycleSec float64, route []fabric.Link) {
 	// A link of its own is its limit.
 	own := fabric.Link(s.ends.Grow())
 	s.unsettled.Grow()
 	s.links = append(s.links, link[T]{capacity: bytes / cycleSec / float64(time.Second)})
 	var none T
 	f := s.start(none, math.Inf(1), append(route, own))
-	f.standing = id
-	group := &s.standing[id-1]
+	f.steady = id
+	group := &s.steady[id-1]
 	group.flows, group.bytes = append(group.flows, f), append(group.bytes, bytes)
 }
 
-// Repeats returns how many a Standing has made so far. At each instant it goes at
+// Repeats returns how many a Steady has made so far. At each instant it goes at
 // the pace of its slowest flow.
-func (s *Sharing[T]) Repeats(id Standing) float64 {
-	group := &s.standing[id-1]
+func (s *Sharing[T]) Repeats(id Steady) float64 {
+	group := &s.steady[id-1]
 	if group.since < s.now {
 		pace := math.Inf(1)
 		for i, f := range group.flows {
