@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ctperf/ctperf/internal/sys/cuda"
 	"github.com/ctperf/ctperf/internal/sys/memory"
 )
 
@@ -139,13 +138,6 @@ func (t Transfer) Check(local, remote memory.Sizes) error {
 // NotConnected is the error for a peer that Connect has not seen.
 func NotConnected(peer int) error {
 	return fmt.Errorf("rank %d is not connected", peer)
-}
-
-// A Streamed batch can take its turn among the caller's kernels, with no wait for the host between them.
-type Streamed interface {
-	// PostOn is Post for a batch whose local memory is the GPU's. All of the batch
-	// is on the stream when it returns, and it is done when the stream is next idle.
-	PostOn(cuda.Stream) error
 }
 
 // A Metered batch has its library's own account of each transfer.

@@ -57,7 +57,7 @@ func (s spy) Prepare(op transport.Op, transfers []transport.Transfer) (transport
 			b.lengths = append(b.lengths, d.Length)
 		}
 	}
-	if streamed, is := inner.(transport.Streamed); is {
+	if streamed, is := inner.(driver.Streamed); is {
 		return streamedSpy{b, streamed}, err
 	}
 	return b, err
@@ -65,7 +65,7 @@ func (s spy) Prepare(op transport.Op, transfers []transport.Transfer) (transport
 
 type streamedSpy struct {
 	*spiedBatch
-	inner transport.Streamed
+	inner driver.Streamed
 }
 
 func (b streamedSpy) PostOn(stream cuda.Stream) error {

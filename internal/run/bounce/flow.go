@@ -8,6 +8,7 @@ import (
 	"github.com/ctperf/ctperf/internal/sys/clock"
 	"github.com/ctperf/ctperf/internal/sys/memory"
 	"github.com/ctperf/ctperf/internal/transport"
+	"github.com/ctperf/ctperf/internal/transport/driver"
 )
 
 // A leg is a part of a chunk that the initiator waits for.
@@ -79,7 +80,7 @@ func (t *Transport) prepareFlow(step *plan.Step, planned plan.Flow) (f *flow, er
 	if _, metered := f.last[0].(transport.Metered); metered {
 		f.telemetry = make([]transport.Telemetry, 0, f.mover.chunks())
 	}
-	if _, streamed := f.last[0].(transport.Streamed); streamed && step.Local == memory.GPU {
+	if _, streamed := f.last[0].(driver.Streamed); streamed && step.Local == memory.GPU {
 		f.legs = streamedLegs[step.Op]
 	}
 	t.flows[f.flowID] = f
@@ -131,7 +132,7 @@ func (f *flow) startLeg() error {
 }
 
 func (f *flow) moveAndSend() error {
-	batch, stream := f.batch().(transport.Streamed), f.mover.streams[f.stage]
+	batch, stream := f.batch().(driver.Streamed), f.mover.streams[f.stage]
 	if f.op == transport.Write {
 		if err := f.mover.start(f.chunk(), f.stage); err != nil {
 			return err

@@ -1,5 +1,7 @@
 package driver
 
+import "github.com/ctperf/ctperf/internal/sys/cuda"
+
 // A Copier is the part of a GPU that moves bytes.
 type Copier string
 
@@ -17,4 +19,11 @@ type GPUCopy struct {
 	By Copier `json:",omitempty"`
 	// SMs is the most that one transfer's kernel may take. Zero means all.
 	SMs int `json:",omitempty"`
+}
+
+// A Streamed batch can take its turn among the caller's kernels, with no wait for the host between them.
+type Streamed interface {
+	// PostOn is Post for a batch whose local memory is the GPU's. All of the batch
+	// is on the stream when it returns, and it is done when the stream is next idle.
+	PostOn(cuda.Stream) error
 }
