@@ -79,22 +79,29 @@ func (b *Barrier) NeedMargin(margin time.Duration) {
 	}
 }
 
-// leastLead has room for one warm-up transfer.
-const leastLead = 30 * time.Microsecond
+const (
+	// leastLead has room for one warm-up transfer.
+	leastLead = 30 * time.Microsecond
+	// A longer pause between rounds cools the caches more, and so earns a longer lead.
+	pausePerLead = 2
+)
+
+// MaySleep reports whether the pause is long enough for the longest lead, which leaves a sleeper time to wake.
+func (b *Barrier) MaySleep(longestLead time.Duration) bool {
+	return clock.Now()-b.End() >= pausePerLead*longestLead
+}
 
 // Next returns the number of the round to come. It holds until the caller has armed.
 func (b *Barrier) Next() uint64 { return b.ended.Load() + 1 }
 
-// Arm announces that a rank is ready. The last to do so sets the start. Ranks
-// warm up until then, for as long as the pause since the last round has cooled
-// them, up to the longest lead. That is also long enough for any to wake.
+// Arm announces that a rank is ready. The last to do so sets the start. Ranks warm up until then.
 func (b *Barrier) Arm(rank int, longestLead time.Duration) {
 	b.Enter(rank, Armed)
 	if !b.lastToArrive() {
 		return
 	}
 	now := clock.Now()
-	lead := leastLead + 2*time.Duration(b.margin.Load()) + now - b.End()
+	lead := 2*time.Duration(b.margin.Load()) + max(leastLead, (now-b.End())/pausePerLead)
 	b.start.Store(int64(now + min(lead, longestLead)))
 	b.started.Add(1)
 	b.forStart.wake()

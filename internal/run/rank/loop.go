@@ -93,8 +93,8 @@ func (w *worker) loopRound(round control.LoopRound, lead time.Duration) (*contro
 // act takes an actor from armed to the end of the round.
 func (w *worker) act(round scheduler.Round, number uint64, lead time.Duration) error {
 	p := w.party
-	// A passive rank may need this core for a long check. After such a pause, the lead has time to wake in.
-	for !p.Started(number) && clock.Now()-p.End() < lead {
+	// A passive rank may need this core for a long check.
+	for !p.Started(number) && !p.MaySleep(lead) {
 		clock.Yield()
 	}
 	p.SleepUntilStarted(number, &w.shuttingDown)
