@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,16 @@ import (
 
 // lenient accepts what encoding/json does.
 var lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+var itemOptions = jsonv2.JoinOptions(lenient, jsonv2.WithUnmarshalers(jsonv2.UnmarshalFromFunc(sizeSamples)))
+
+// sizeSamples gives a list its final size before it is decoded. Growing it would take twice the memory.
+func sizeSamples(d *jsontext.Decoder, samples *[]float64) error {
+	if list, _, closed := bytes.Cut(d.UnreadBuffer(), []byte("]")); closed {
+		*samples = make([]float64, 0, bytes.Count(list, []byte(","))+1)
+	}
+	return jsonv2.SkipFunc
+}
 
 // A documentReader decodes a report's long lists an item at a time, so that their
 // text is never in memory. encoding/json cannot, and takes several times as long.
@@ -122,10 +133,14 @@ func readItem[T any](d *documentReader, field string, list *[]T) error {
 	if err != nil || d.mistyped != nil {
 		return err
 	}
+	// Go's own growth, by a quarter, would copy a long list many times.
+	if len(*list) == cap(*list) {
+		*list = slices.Grow(*list, len(*list))
+	}
 	var zero T
 	*list = append(*list, zero)
 	item := &(*list)[len(*list)-1]
-	if jsonv2.Unmarshal(value, item, lenient) != nil {
+	if jsonv2.Unmarshal(value, item, itemOptions) != nil {
 		// This words the error as for the rest of the document.
 		d.mistyped = json.Unmarshal(value, item)
 		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](d.mistyped); ok {
@@ -135,27 +150,7 @@ func readItem[T any](d *documentReader, field string, list *[]T) error {
 	return nil
 }
 
-func (d *documentReader) readPattern() error {
-	err := readItem(d, "patterns", &d.patterns)
-	if err == nil && d.mistyped == nil {
-		d.patterns[len(d.patterns)-1].compact()
-	}
-	return err
-}
-
-// compact puts a pattern's samples in one block, with none of the spare room that decoding leaves.
-func (p *Pattern) compact() {
-	stats, count := slices.DeleteFunc(p.stats(), func(field **Stat) bool { return *field == nil }), 0
-	for _, field := range stats {
-		count += len((*field).Samples)
-	}
-	block := make([]float64, count)
-	for _, field := range stats {
-		s := *field
-		n := copy(block, s.Samples)
-		s.Samples, block = block[:n:n], block[n:]
-	}
-}
+func (d *documentReader) readPattern() error { return readItem(d, "patterns", &d.patterns) }
 
 func (d *documentReader) readResults() error {
 	if d.withTimeline {

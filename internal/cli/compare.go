@@ -59,6 +59,7 @@ func (a *app) compareCommand() *cobra.Command {
 }
 
 func (a *app) compareFiles(basePath, newPath string, threshold float64, allowChanges bool) (*compare.Result, error) {
+	keepHeapTight(20)
 	paths, err := saved.Files(basePath)
 	runs, errs := loadRuns(append(paths, newPath))
 	if err := cmp.Or(err, cmp.Or(errs[:len(paths)]...)); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/ctperf/ctperf/report"
 )
@@ -214,17 +215,21 @@ func (r *Result) conclude() {
 	}
 }
 
+// splitChecks shares the result's own list, in which the pools come first.
 func (r *Result) splitChecks() (pooled, ofPatterns []Check) {
-	for _, check := range r.Checks {
-		if check.subject().isPool() {
-			pooled = append(pooled, check)
-		} else {
-			ofPatterns = append(ofPatterns, check)
-		}
-	}
-	return pooled, ofPatterns
+	split := sort.Search(len(r.Checks), func(i int) bool { return !r.Checks[i].subject().isPool() })
+	return r.Checks[:split:split], r.Checks[split:]
 }
 
 func (r *Result) checksWith(verdict Verdict) []Check {
-	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.Verdict != verdict })
+	return r.checksWhere(func(c Check) bool { return c.Verdict == verdict })
+}
+
+func (r *Result) checksWhere(holds func(Check) bool) (found []Check) {
+	for _, check := range r.Checks {
+		if holds(check) {
+			found = append(found, check)
+		}
+	}
+	return found
 }

@@ -24,12 +24,31 @@ type figure struct {
 	metric Metric
 }
 
-func byFigure(checks []Check) map[figure]Check {
-	found := make(map[figure]Check, len(checks))
-	for _, check := range checks {
-		found[figure{check.subject(), check.Metric}] = check
+// A checkIndex finds a check by its figure. The checks of one subject are adjacent.
+type checkIndex struct {
+	checks []Check
+	first  map[subject]int
+}
+
+func byFigure(checks []Check) checkIndex {
+	index := checkIndex{checks, make(map[subject]int)}
+	for i := range checks {
+		if s := checks[i].subject(); i == 0 || s != checks[i-1].subject() {
+			index.first[s] = i
+		}
 	}
-	return found
+	return index
+}
+
+// of returns a Check with no Verdict for a figure that was not judged.
+func (index checkIndex) of(s subject, metric Metric) Check {
+	i, known := index.first[s]
+	for ; known && i < len(index.checks) && index.checks[i].subject() == s; i++ {
+		if index.checks[i].Metric == metric {
+			return index.checks[i]
+		}
+	}
+	return Check{}
 }
 
 // explain adds to each regression what the other figures say of it.
@@ -43,7 +62,7 @@ func (p *pairing) explain(checks []Check) {
 		if check.Verdict != Regression {
 			continue
 		}
-		switch unloaded := found[figure{check.subject(), spec.unloaded}]; {
+		switch unloaded := found.of(check.subject(), spec.unloaded); {
 		case unloaded.Verdict == Regression:
 			check.Slower = Anyway
 		case unloaded.Verdict == Pass && unloaded.Reason == "":
@@ -94,7 +113,7 @@ func (r *Result) conditionSentence() string {
 	hasBackground := slices.ContainsFunc(r.Checks, func(c Check) bool { return specOf(c.Metric).phase == report.PhaseWithoutBackground })
 	for _, check := range r.checksWith(Regression) {
 		spec := specOf(check.Metric)
-		_, paired := found[figure{check.subject(), spec.unloaded}]
+		paired := found.of(check.subject(), spec.unloaded).Verdict != ""
 		switch {
 		case check.Slower == OnlyUnderLoad:
 			loaded++

@@ -204,7 +204,7 @@ func passDependentRatios(checks []Check) {
 	found := byFigure(checks)
 	for i, check := range checks {
 		total := specOf(check.Metric).dependsOn
-		if total != "" && check.Verdict == Regression && found[figure{check.subject(), total}].Verdict != Regression {
+		if total != "" && check.Verdict == Regression && found.of(check.subject(), total).Verdict != Regression {
 			checks[i].Verdict, checks[i].Reason = Pass, specOf(total).title+" did not regress"
 		}
 	}

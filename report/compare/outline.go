@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -92,7 +93,7 @@ func (r *Result) verdictSentence() string {
 	case len(r.Problems) > 0:
 		return "REGRESSION: " + r.Problems[0].Message + "."
 	case slices.ContainsFunc(r.Checks, Check.doubtedForLoad):
-		doubted := slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return !c.doubtedForLoad() })
+		doubted := r.checksWhere(Check.doubtedForLoad)
 		return fmt.Sprintf("INCONCLUSIVE: %s, so %d of %s cannot be judged. Find out why, or give it a rate that both runs can achieve.", doubted[0].Reason, len(doubted), checks)
 	case r.SamplesNeeded == 0 && slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Reason == reasonSplit }):
 		return "INCONCLUSIVE: the baselines disagree, and the new run is like the slower ones. Remove those that had a fault, or add more baselines."
@@ -115,7 +116,7 @@ func (r *Result) verdictSentence() string {
 
 // warnOfNoise describes the slowdowns that passed only because of noise.
 func (r *Result) warnOfNoise() {
-	if noisy := slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.mark() != markNoise }); len(noisy) > 0 {
+	if noisy := r.checksWhere(func(c Check) bool { return c.mark() == markNoise }); len(noisy) > 0 {
 		r.Warnings = append(r.Warnings, warning("noisy", fmt.Sprintf(
 			"%s changed by up to %s, which may be noise; use more iterations or a quieter system to be sure",
 			text.Count(len(noisy), "figure"), slices.MinFunc(noisy, worstFirst).change())))
@@ -168,7 +169,14 @@ func worstOfMany(checks []Check, most int) []Check {
 	if len(checks) <= most {
 		return checks
 	}
-	return slices.SortedStableFunc(slices.Values(checks), worstFirst)[:most]
+	// There may be millions, so only the worst so far are kept in order.
+	worst := make([]Check, 0, most+1)
+	for _, check := range checks {
+		at := sort.Search(len(worst), func(i int) bool { return worstFirst(check, worst[i]) < 0 })
+		worst = slices.Insert(worst, at, check)
+		worst = worst[:min(len(worst), most)]
+	}
+	return worst
 }
 
 // title keeps a pool's geometric mean from passing for the median in its report.

@@ -33,13 +33,14 @@ func (p pool) grids(spec metricSpec) []sampleGrid {
 	}
 	var baselines []int
 	for i := range p.members[0].base {
-		if slices.ContainsFunc(p.members, func(m match) bool { return len(spec.samples(m.base[i])) > 0 }) {
+		if slices.ContainsFunc(p.members, func(m match) bool { return spec.isIn(m.base[i]) }) {
 			baselines = append(baselines, i)
 		}
 	}
 	grids := make([]sampleGrid, len(baselines)+1)
+	var byRun [][]float64
 	for _, m := range p.members {
-		var byRun [][]float64
+		byRun = byRun[:0]
 		for _, i := range baselines {
 			byRun = append(byRun, spec.samples(m.base[i]))
 		}
@@ -120,8 +121,9 @@ func batchSize(grids []sampleGrid) int {
 // p99s has the p99 of each whole batch of iterations.
 func (g sampleGrid) p99s(batch int) []float64 {
 	tails := make([]float64, g.iterations()/batch)
+	pooled := make([]float64, 0, len(g)*batch)
 	for i := range tails {
-		var pooled []float64
+		pooled = pooled[:0]
 		for _, samples := range g {
 			pooled = append(pooled, samples[i*batch:(i+1)*batch]...)
 		}

@@ -1,6 +1,10 @@
 package compare
 
-import "github.com/ctperf/ctperf/report"
+import (
+	"slices"
+
+	"github.com/ctperf/ctperf/report"
+)
 
 // A time between these, in milliseconds, keeps the ratio of two times finite.
 const shortestMs, longestMs = 1e-9, 1e15
@@ -14,17 +18,23 @@ func samplesOf(stat *report.Stat) []float64 {
 	return stat.Samples
 }
 
+// isIn reports whether a pattern has samples of the metric.
+func (spec metricSpec) isIn(p *report.Pattern) bool {
+	return len(samplesOf(spec.stat(p))) > 0 && (spec.divisor == nil || samplesOf(spec.divisor(p)) != nil)
+}
+
 // samples are in order of iteration.
-func (spec metricSpec) samples(p *report.Pattern) (samples []float64) {
-	if spec.divisor == nil {
-		return samplesOf(spec.stat(p))
+func (spec metricSpec) samples(p *report.Pattern) []float64 {
+	if !spec.isIn(p) {
+		return nil
+	} else if spec.divisor == nil {
+		return spec.stat(p).Samples
 	}
-	if isolated := spec.divisor(p); samplesOf(isolated) != nil {
-		for _, sample := range samplesOf(spec.stat(p)) {
-			samples = append(samples, sample/isolated.P50)
-		}
+	ratios, isolated := slices.Clone(spec.stat(p).Samples), spec.divisor(p).P50
+	for i := range ratios {
+		ratios[i] /= isolated
 	}
-	return samples
+	return ratios
 }
 
 // median covers all iterations, of which a run with a duration keeps only some
@@ -98,6 +108,8 @@ func (p *pairing) samplePairs() (pairs []samplePair) {
 			}
 		}
 	}
+	// Most patterns have the three figures of a transfer, and an end-to-end time.
+	pairs = slices.Grow(pairs, len(p.matches)*(len(transferSpecs)+1))
 	for _, match := range p.matches {
 		for _, spec := range patternSpecs {
 			if pair, measured := match.samplePair(spec); measured {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"golang.org/x/perf/benchmath"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -27,25 +28,39 @@ type significanceTest interface {
 // maxRepeats bounds estimateSamples, as a multiple of the samples at hand.
 const maxRepeats = 64
 
-// A rankTest is the Mann-Whitney test. It caches minPValue by the sample counts.
-type rankTest map[[2]int]float64
+// A rankTest is the Mann-Whitney test, with a cache of its p-values.
+type rankTest map[rankSum]float64
+
+// A rankSum is all that the p-value depends on, where nothing is tied.
+type rankSum struct {
+	base, next int
+	ofNext     float64
+}
 
 // pValue is the one-sided p-value of the Mann-Whitney test. Latencies
 // have outliers and several modes, so no distribution is assumed.
-func (rankTest) pValue(base, next []float64) float64 {
+func (r rankTest) pValue(base, next []float64) float64 {
 	before, after := untiedRanks(base, next)
-	half := min(benchmath.AssumeNothing.Compare(
-		benchmath.NewSample(before, &benchmath.DefaultThresholds), benchmath.NewSample(after, &benchmath.DefaultThresholds)).P, 1) / 2
-	if stat.Mean(after, nil) <= stat.Mean(before, nil) {
-		return 1 - half
+	key := rankSum{len(base), len(next), floats.Sum(after)}
+	p, known := r[key]
+	if !known {
+		p = min(benchmath.AssumeNothing.Compare(
+			benchmath.NewSample(before, &benchmath.DefaultThresholds), benchmath.NewSample(after, &benchmath.DefaultThresholds)).P, 1) / 2
+		if stat.Mean(after, nil) <= stat.Mean(before, nil) {
+			p = 1 - p
+		}
+		r[key] = p
 	}
-	return half
+	return p
 }
 
 // untiedRanks breaks each tie against a slowdown. The exact test takes far
 // longer with ties.
 func untiedRanks(base, next []float64) (before, after []float64) {
-	base, next = slices.Sorted(slices.Values(base)), slices.Sorted(slices.Values(next))
+	base, next = slices.Clone(base), slices.Clone(next)
+	slices.Sort(base)
+	slices.Sort(next)
+	before, after = make([]float64, 0, len(base)), make([]float64, 0, len(next))
 	for rank := range len(base) + len(next) {
 		if len(after) < len(next) && (len(before) == len(base) || next[len(after)] <= base[len(before)]) {
 			after = append(after, float64(rank))
@@ -65,16 +80,15 @@ func (r rankTest) estimateSamples(base, next []float64, alpha float64) int {
 }
 
 func (r rankTest) minPValue(base, next int) float64 {
-	least, known := r[[2]int{base, next}]
-	if !known {
-		rising := make([]float64, base+next)
-		for i := range rising {
-			rising[i] = float64(i)
-		}
-		least = r.pValue(rising[:base], rising[base:])
-		r[[2]int{base, next}] = least
+	// The new samples have the ranks from base on.
+	if least, known := r[rankSum{base, next, float64(next) * float64(2*base+next-1) / 2}]; known {
+		return least
 	}
-	return least
+	rising := make([]float64, base+next)
+	for i := range rising {
+		rising[i] = float64(i)
+	}
+	return r.pValue(rising[:base], rising[base:])
 }
 
 func (r rankTest) minSamples(alpha float64) int {

@@ -23,9 +23,12 @@ var (
 	directions = []direction{reads, writes}
 )
 
+// noWork is never written to.
+var noWork report.Storage
+
 // work returns a pattern's reads or writes, which are empty if it has none.
 func (d direction) work(p *report.Pattern) *report.Storage {
-	return cmp.Or(d.of(p), &report.Storage{})
+	return cmp.Or(d.of(p), &noWork)
 }
 
 func (d direction) specs() []metricSpec {

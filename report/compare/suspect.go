@@ -95,16 +95,16 @@ func (p *pairing) withPooledEvidence(checks []Check, threshold float64) (ofPatte
 	found, pooled := byFigure(checks), make(map[figure]float64)
 	for _, pool := range p.pools() {
 		for _, metric := range []Metric{Latency, IsolatedLatency} {
-			if found[figure{pool.subject, metric}].Verdict != Regression {
+			if found.of(pool.subject, metric).Verdict != Regression {
 				continue
 			}
 			var unproved []figure
 			var provedSum, unprovedSum float64
 			for _, m := range pool.members {
 				own := figure{subject{pattern: m.name}, metric}
-				if check, judged := found[own]; check.Verdict == Regression {
+				if check := found.of(own.subject, metric); check.Verdict == Regression {
 					provedSum += math.Log(check.Ratio)
-				} else if judged {
+				} else if check.Verdict != "" {
 					unproved, unprovedSum = append(unproved, own), unprovedSum+math.Log(check.Ratio)
 				}
 			}
@@ -115,6 +115,7 @@ func (p *pairing) withPooledEvidence(checks []Check, threshold float64) (ofPatte
 			}
 		}
 	}
+	ofPatterns = make([]Check, 0, len(checks))
 	for _, check := range checks {
 		if ratio, inPool := pooled[figure{check.subject(), check.Metric}]; inPool {
 			check.Verdict, check.Ratio = Regression, ratio

@@ -62,7 +62,7 @@ func onOneSide(inBase, inNext bool) bool  { return inBase != inNext }
 
 // unmeasured counts the patterns whose metric is missing in the given way.
 func (p *pairing) unmeasured(metric Metric, missing func(inBase, inNext bool) bool) (count int, first string) {
-	has := func(pattern *report.Pattern) bool { return len(specOf(metric).samples(pattern)) > 0 }
+	has := specOf(metric).isIn
 	return p.countMatches(func(m match) bool { return missing(slices.ContainsFunc(m.base, has), has(m.next)) })
 }
 
