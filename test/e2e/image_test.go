@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -54,6 +55,10 @@ func TestImageFindsItsLibraries(t *testing.T) {
 	path := root + strings.ReplaceAll(imageEnvironment(t)["LD_LIBRARY_PATH"], ":", ":"+root)
 	output := start(t, []string{"LD_LIBRARY_PATH=" + path, "CTPERF_UCX_LIBRARY="}, "version").exits(0).stdout.String()
 	for _, library := range libraries {
+		// Where CUDA is installed, ctperf goes on to its libcufile, and names only that.
+		if strings.Contains(library, "libcufile") && regexp.MustCompile(`(?m)^libcufile +/`).MatchString(output) {
+			continue
+		}
 		if !strings.Contains(output, root+library) {
 			t.Errorf("ctperf did not look at %s:\n%s", library, output)
 		}

@@ -148,7 +148,9 @@ func TestTheFirstPatternReadsAsTheNext(t *testing.T) {
 	for _, transport := range []string{"ipc", "ucx", "nixl"} {
 		for _, op := range []string{"WRITE", "READ"} {
 			needTransport(t, transport)
-			p := measure(t, "sequential", path, "--transport", transport, "--xfer-op", op).Patterns
+			// An emulated READ can be too slow to be warmed up.
+			direct := []string{"UCX_CUDA_IPC_ENABLE_GET_ZCOPY=on"}
+			p := start(t, direct, "sequential", path, "--transport", transport, "--xfer-op", op, "--json-output-path=-").exits(0).report().Patterns
 			first, next, paused := 1000*p[0].LatencyMs.P50, 1000*p[1].LatencyMs.P50, 1000*p[2].LatencyMs.P50
 			t.Logf("%s %s: %.1f µs first, %.1f µs next, %.1f µs after a sleep", transport, op, first, next, paused)
 			if max(first, paused) > 1.25*next {
