@@ -76,21 +76,33 @@ var fourRanks = listOf(20, "matrix: [[0, 0, 4M, 0], [0, 0, 0, 4M], [0, 0, 0, 0],
 
 // wholeRun judges the middle one of several runs, each against its own transfers.
 func wholeRun(b *bench) (row, error) {
-	const runs, isolated, iters = 7, 30, 3
-	var wholes, transfers, ratios []float64
-	for range runs {
-		r, seconds, err := b.timedRun(fourRanks, "--mem-type=cpu", fmt.Sprint("--isolation-iters=", isolated), fmt.Sprint("--iters=", iters))
-		if err != nil {
-			return row{}, err
+	const isolated, iters = 30, 3
+	var wholes, transfers []float64
+	ratio := func(verify bool) timer {
+		return func() (float64, error) {
+			r, seconds, err := b.timedRun(fourRanks, "--mem-type=cpu", fmt.Sprint("--verify-buffers=", verify),
+				fmt.Sprint("--isolation-iters=", isolated), fmt.Sprint("--iters=", iters))
+			if err != nil {
+				return 0, err
+			}
+			var timed float64
+			for _, p := range r.Patterns {
+				timed += (isolated*p.IsolatedLatencyMs.Mean + iters*p.LatencyMs.Mean) / 1000
+			}
+			if verify {
+				wholes, transfers = append(wholes, seconds), append(transfers, timed)
+			}
+			return seconds / timed, nil
 		}
-		var timed float64
-		for _, p := range r.Patterns {
-			timed += (isolated*p.IsolatedLatencyMs.Mean + iters*p.LatencyMs.Mean) / 1000
-		}
-		wholes, transfers, ratios = append(wholes, seconds), append(transfers, timed), append(ratios, seconds/timed)
 	}
-	ratio := median(ratios)
-	return row{fmt.Sprintf("%s (%.2f ×)", took(median(wholes)), ratio), "its timed transfers " + took(median(transfers)), "≤ 2 ×", ratio <= 2}, nil
+	ratios, err := alternateFor(7, ratio(true), ratio(false))
+	if err != nil {
+		return row{}, err
+	}
+	return row{
+		fmt.Sprintf("%s (%.2f ×); unverified %.2f ×", took(median(wholes)), ratios[0], ratios[1]),
+		"its timed transfers " + took(median(transfers)), "≤ 2 ×, verified", ratios[0] <= 2,
+	}, nil
 }
 
 var residentLine = regexp.MustCompile(`RssAnon:\s*(\d+) kB\s*RssFile:\s*(\d+) kB`)
