@@ -7,8 +7,9 @@
 // of them (with host names and paths replaced), and its lists, with one fact on
 // each line. A later version may add facts, but not drop or change one.
 //
-// A release adds a folder; none is ever edited. First add what is new to the
-// tables invocations, documents, codes and hiddenFlags. Then, in this folder:
+// A release adds a folder; none is ever edited. First save a file of each new kind
+// there, and add what is new to the tables invocations, documents, codes, opened
+// and hiddenFlags. Then, in this folder:
 //
 //	go test . -write-release testdata/FOLDER
 package compatibility

@@ -22,6 +22,7 @@ var documents = map[string][]string{
 	"profile-metadata":  {"tp_size", "batch_size"},
 	"sarif":             {"$schema", "runs"},
 	"schedule":          {"world_size", "patterns", "ranks"},
+	"sweep":             {"rounds", "points", "best"},
 	"trace-event":       {"ph", "ts"},
 	"version":           {"go_version", "libraries"},
 }

@@ -89,15 +89,20 @@ func TestReportsLoseNothing(t *testing.T) {
 		if err := loadRun(t, path).Report.WriteJSON(&rewritten); err != nil {
 			t.Fatal(err)
 		}
-		before, after := leaves(t, readFile(t, path)), leaves(t, rewritten.Bytes())
-		for at, want := range before {
-			if got, kept := after[at]; !kept {
-				t.Errorf("%s is lost", at)
-			} else if got != want {
-				t.Errorf("%s is %v and was %v", at, got, want)
-			}
-		}
+		holdLeaves(t, readFile(t, path), rewritten.Bytes())
 	})
+}
+
+func holdLeaves(t *testing.T, before, after []byte) {
+	t.Helper()
+	now := leaves(t, after)
+	for at, want := range leaves(t, before) {
+		if got, kept := now[at]; !kept {
+			t.Errorf("%s is lost", at)
+		} else if got != want {
+			t.Errorf("%s is %v and was %v", at, got, want)
+		}
+	}
 }
 
 // leaves returns each scalar and each list's length by its path, so that a

@@ -9,7 +9,7 @@ import (
 
 const pair = "traffic_patterns:\n- {matrix: [[0, 4K], [0, 0]], mem_type: cpu"
 
-// inputs are the files that invocations need beyond the first release's.
+// inputs are the files that invocations need beyond the releases' own.
 var inputs = map[string]string{
 	"pair.yaml":        pair + "}",
 	"over-budget.yaml": pair + ", budget: {max_p99_latency_ms: 0.000001}}",
@@ -32,6 +32,9 @@ traffic_patterns:
 	"fast.yaml":    "nic: 400Gbit\nstorage: {per_rank: 10GB/s}",
 	"slow.yaml":    "nic: 1Gbit\nlatency: 1ms\nstorage: {per_rank: 1GB/s}",
 
+	"trace.jsonl": `{"timestamp": 0, "input_length": 1024, "hash_ids": [1, 2]}` + "\n" + `{"timestamp": 900, "input_length": 1536, "hash_ids": [1, 2, 3]}`,
+	"table.csv":   "at,prompt\n1,4096\n2,512",
+
 	"empty.txt":      "",
 	"ragged.txt":     "0 1 1\n0 0\n0 0 0",
 	"oblong.txt":     "0 1 1\n0 0 1",
@@ -48,6 +51,7 @@ func newFolder(t *testing.T) string {
 	t.Helper()
 	folder := t.TempDir()
 	must(t, os.CopyFS(folder, os.DirFS(filepath.Join("testdata", "first-release"))))
+	must(t, os.CopyFS(filepath.Join(folder, "second"), os.DirFS(filepath.Join("testdata", "second-release"))))
 	for name, content := range inputs {
 		must(t, os.WriteFile(filepath.Join(folder, name), []byte(content+"\n"), 0o644))
 	}

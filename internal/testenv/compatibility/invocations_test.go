@@ -107,4 +107,37 @@ var invocations = []invocation{
 	{line: "kvcache --model absent.json"},
 	{line: "profile --backend POSIX --filepath . --json-output-path -" + model, document: "run", ofHost: true, values: status},
 	{line: "profile --backend POSIX --nixlbench" + model},
+
+	// From the second release on.
+	{line: "sequential second/config.yaml" + overTCP, document: "run", ofHost: true, values: []string{".status", ".environment.max_in_flight"}},
+	{line: "sequential pair.yaml --duration 100ms" + overTCP, document: "run", ofHost: true, values: status},
+	{line: "sequential pair.yaml --no-save-samples" + overTCP, document: "run", ofHost: true, values: []string{".samples_omitted"}},
+	{line: "single matrix.txt --iters 1" + overTCP, document: "run", ofHost: true, values: status},
+	{line: "sequential pair.yaml --duration 1s --iters 2"},
+	{line: "sequential pair.yaml --gpu-copy kernel"},
+	{line: "sequential trace.jsonl"},
+	{line: "scan --ranks 2 --size 64K --transport tcp --min-bandwidth 100000Gbit --format json", document: "scan", ofHost: true, values: []string{".status", ".verdict"}},
+	{line: "scan"},
+
+	{line: "sweep pair.yaml --vary block_size=none,1K --fabric fast.yaml --format json", document: "sweep", values: []string{
+		".kind", ".schema_version", ".rank_by", ".points[].ranking",
+	}},
+	{line: "sweep --vary size=4K --transport tcp --iters 1 --format json", document: "sweep", ofHost: true, values: []string{".rounds"}},
+	{line: "sweep over-budget.yaml --vary scale=1,2 --fabric fast.yaml"},
+	{line: "sweep pair.yaml --vary no_such_key=1"},
+
+	{line: "predict second/config.yaml --fabric second/fabric.yaml --format json", document: "prediction", values: status},
+	{line: "lint second/config.yaml --fabric fast.yaml --background-rate 800Gbit --format json", document: "lint"},
+	{line: "lint trace.jsonl --format json", document: "lint"},
+	{line: "schedule second/config.yaml --format json", document: "schedule"},
+	{line: "capacity second/config.yaml --slo 1s --fabric second/fabric.yaml --format json", document: "capacity"},
+	{line: "compare second/prediction.json second/prediction.json --allow-changes --format json", document: "compare", values: verdict},
+	{line: "compare second/saved/bare.json second/saved/bare.json"},
+	{line: "report fast.json slow.json second/saved/sweep.json"},
+	{line: "report second/saved/sweep.json --format trace"},
+	{line: "kvcache --model second/saved/model.yaml --groups --isl 64 --page-size 16 --format json", document: "groups"},
+
+	{line: "generate --model llama-3.1-8b --prefill-workers 1 --decode-workers 1 --trace trace.jsonl --decode-cache 40G --results-dir reuse"},
+	{line: "predict reuse/metadata.yaml --fabric fast.yaml --format json", document: "prediction", values: []string{".patterns[].bytes"}},
+	{line: "generate --model llama-3.1-8b --prefill-workers 1 --decode-workers 1 --trace table.csv --trace-input-column prompt --trace-time-column at"},
 }
