@@ -37,7 +37,7 @@ func (c *console) drawActivity(elapsed time.Duration) {
 	defer c.mutex.Unlock()
 	switch now := c.activity; {
 	case now.name == "":
-	case now.total == 0:
+	case now.total == 0 || now.done == 0:
 		c.draw(fmt.Sprintf("%s... %v", now.name, elapsed.Round(time.Second)))
 	default:
 		c.draw(progressBar(report.Phase(now.name), float64(now.done)/float64(now.total), elapsed))

@@ -23,13 +23,13 @@ func completeValues(root *cobra.Command) {
 		command.Flags().VisitAll(func(flag *pflag.Flag) {
 			// It fails only for a flag that is unknown or has a function already.
 			_ = command.RegisterFlagCompletionFunc(flag.Name, func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-				return complete(flag, typed)
+				return complete(command.Flags(), flag, typed)
 			})
 		})
 	}
 }
 
-func complete(flag *pflag.Flag, typed string) ([]string, cobra.ShellCompDirective) {
+func complete(flags *pflag.FlagSet, flag *pflag.Flag, typed string) ([]string, cobra.ShellCompDirective) {
 	directive, before := cobra.ShellCompDirectiveNoFileComp, ""
 	switch kind, _ := pflag.UnquoteUsage(flag); {
 	case kind == "folder", flag.Name == "filepath":
@@ -37,6 +37,13 @@ func complete(flag *pflag.Flag, typed string) ([]string, cobra.ShellCompDirectiv
 	case kind == "file", kind == "config", kind == "glob", flag.Name == "model":
 		// The shell offers files unless a value matches.
 		directive = cobra.ShellCompDirectiveDefault
+	case flag.Name == "vary" && strings.Contains(typed, "="):
+		// A key takes the values of the flag of its name.
+		key, _, _ := strings.Cut(typed, "=")
+		if flag = flags.Lookup(key); flag == nil {
+			return nil, directive
+		}
+		before = typed[:strings.LastIndexAny(typed, "=,")+1]
 	case flag.Name == "vary":
 		directive |= cobra.ShellCompDirectiveNoSpace
 	case flag.Name == "require-path":

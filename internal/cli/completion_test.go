@@ -22,6 +22,9 @@ func TestFlagValuesComplete(t *testing.T) {
 		"generate --trace ":                 ":0",
 		"generate --results-dir ":           ":16",
 		"plan --op-type ":                   "READ WRITE :4",
+		"sweep --vary gpu_copy=engine,k":    "gpu_copy=engine,kernel :4",
+		"sweep --vary xfer_op=":             "xfer_op=WRITE xfer_op=READ :4",
+		"sweep --vary size=":                ":4",
 		"sweep --vary bl":                   "block_size= :6",
 	} {
 		var out strings.Builder

@@ -52,8 +52,8 @@ func describeDecodeCache(pool generate.Pool, totals generate.Totals) string {
 // caveats name what would mislead a reader of this workload's report.
 func (f *generateFlags) caveats(d *generate.Deployment, requests []trace.Request, totals generate.Totals) (lines []string) {
 	if p := d.Prefill; p.AttentionDP && p.TP > 1 && d.BatchSize == 1 && !f.has("flops-per-gpu") {
-		lines = append(lines, fmt.Sprintf("an estimated prefill counts on the whole worker, yet its %d ranks each take a request at once, so queues under load are too short; "+
-			"--flops-per-gpu %.3g gives each request one rank", p.TP, d.FLOPsPerGPU/float64(p.TP)))
+		lines = append(lines, fmt.Sprintf("queue times will read too low: each request is timed as if it had all %d prefill GPUs, but attention DP gives it one; "+
+			"to time it on one, add --flops-per-gpu %.3g", p.TP, d.FLOPsPerGPU/float64(p.TP)))
 	}
 	if totals.StartsIncludeQueue {
 		lines = append(lines, "here a request starts only when its prefill worker is free, so its queue and end-to-end times leave that wait out")

@@ -22,7 +22,11 @@ func shapePatterns(f *generateFlags) ([]patterns.Pattern, error) {
 		return nil, err
 	}
 	if f.ranks < 2 || f.ranks > most {
-		return nil, fmt.Errorf("--shape %s takes --ranks from 2 to %d, not %d; a config cannot hold the flows of more", f.shape, most, f.ranks)
+		why := "a config cannot hold the flows of more"
+		if f.ranks < 2 {
+			why = "a flow needs two"
+		}
+		return nil, fmt.Errorf("--shape %s takes --ranks from 2 to %d, not %d; %s", f.shape, most, f.ranks, why)
 	}
 	m, err := shape.New(f.shape, f.ranks, f.size, f.prompts.Seed)
 	return []patterns.Pattern{{Name: f.shape, Matrix: m}}, err

@@ -37,8 +37,8 @@ func (a *app) sweepCommand() *cobra.Command {
 Keys: scale, rate (requests a second), block_size, bounce_size, xfer_op, transport,
 gpu_copy, gpu_copy_sms, max_in_flight, background_rate, and env.NAME for a variable
 of the ranks. With no config, size sweeps one flow between two ranks. LOW..HIGH
-doubles from one value to the other, and none turns pages, the bounce buffer or
-the background off.`,
+doubles from one value to the other, and none turns off pages, the bounce buffer,
+the background or the limit on SMs.`,
 		Example: `  ctperf sweep --vary size=64K..256K --output sizes.html
   ctperf generate --shape incast --ranks 3 --size 1M --results-dir incast
   ctperf sweep incast/metadata.yaml --vary xfer_op=WRITE,READ --json-output-path sweep.json`,

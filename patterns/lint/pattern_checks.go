@@ -3,8 +3,10 @@ package lint
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/ctperf/ctperf/internal/run/plan"
+	"github.com/ctperf/ctperf/internal/text"
 	"github.com/ctperf/ctperf/matrix"
 	"github.com/ctperf/ctperf/patterns"
 )
@@ -92,8 +94,8 @@ func checkLoads(l *linter, p subject) {
 	}
 	if ratio := times(in.bytes, out.bytes); ratio > incastRatio && (p.isBackground || !l.options.Single) {
 		l.add(patterns.Warning, "incast", p.at,
-			"in %v rank %d receives %s from %d senders, %.3g times what any rank sends, so %s; spread the flows unless that is under test",
-			p, in.rank, matrix.FormatSize(in.bytes), in.flows, ratio, ofIncast)
+			"in %v rank %d receives %s from %d senders, %s times what any rank sends, so %s; spread the flows unless that is under test",
+			p, in.rank, matrix.FormatSize(in.bytes), in.flows, strconv.FormatFloat(text.Round(ratio, 3), 'f', -1, 64), ofIncast)
 		return
 	}
 	for _, side := range []struct {

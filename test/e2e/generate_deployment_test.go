@@ -72,7 +72,7 @@ func TestGenerateSaysWhatItTookFromADeploymentFile(t *testing.T) {
 	path := editedDeployment(t, "benchmark:", "benchmark:\n  concurrency_list: '64'", "dtype: fp8", "dtype: auto", "dp: true", "dp: true\n    max_seq_len: 4096")
 	startGenerate(t, t.TempDir(), "--deployment "+path).exits(0, "are not used:\nctperf:   concurrency_list: ", "2 bytes an element are assumed",
 		"model: kimi-k2.5, 16-bit cache, 70272 bytes a token", "prefill: 1 worker of TP 4 with attention DP, on ranks 0-3", "256 descriptors of 2.14 MiB",
-		"--flops-per-gpu 2.5e+14 gives each request one rank", "1000 of the requests are longer than the max_seq_len")
+		"add --flops-per-gpu 2.5e+14", "1000 of the requests are longer than the max_seq_len")
 }
 
 // These have the models and the layouts of TensorRT-LLM's own files.

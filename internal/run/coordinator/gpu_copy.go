@@ -20,7 +20,7 @@ func (c *Coordinator) checkGPUCopy() error {
 	case c.driver.Name != "" && !c.driver.CopyKernel:
 		return usagef("--gpu-copy has no effect on the transport %s; use --transport ipc with every rank on one host, or drop it", c.driver.Name)
 	case !c.sends(patterns.GPU) && !c.sends(patterns.Auto):
-		return usagef("--gpu-copy has no effect, as no flow uses GPU memory; drop it, or use %s", c.flag(advice.GPUMemory))
+		return usagef("--gpu-copy has no effect, as no flow uses GPU memory; drop it, or use %s on a host with a GPU", c.flag(advice.GPUMemory))
 	}
 	return nil
 }
