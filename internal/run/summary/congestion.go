@@ -56,9 +56,11 @@ func medianInterval(samples []float64) (low, high float64) {
 	sorted, n := slices.Sorted(slices.Values(samples)), len(samples)
 	below := distuv.Binomial{N: float64(n), P: 0.5}
 	trimmed := sort.Search(n/2, func(k int) bool { return below.CDF(float64(k+1)) > maxTail })
-	if sorted[trimmed] == sorted[n-1-trimmed] {
-		// A coarse clock has tied the middle samples, so only the others show the spread.
-		trimmed = 0
+	if low, high = sorted[trimmed], sorted[n-1-trimmed]; low < high {
+		return low, high
 	}
-	return sorted[trimmed], sorted[n-1-trimmed]
+	// A coarse clock has tied the middle samples, so the nearest others show the spread.
+	first, _ := slices.BinarySearch(sorted, low)
+	end := sort.Search(n, func(i int) bool { return sorted[i] > high })
+	return sorted[max(first-1, 0)], sorted[min(end, n-1)]
 }

@@ -28,15 +28,15 @@ func TestIntervalOfKnownSamples(t *testing.T) {
 		return append(slices.Repeat([]float64{value}, n), more...)
 	}
 	for name, c := range map[string]struct{ total, isolated, want []float64 }{
-		"6 keep their extremes":    {counting(21, 6), counting(11, 6), []float64{21.0 / 16, 26.0 / 11}},
-		"10 trim one at each end":  {counting(21, 10), counting(11, 10), []float64{22.0 / 19, 29.0 / 12}},
-		"100 take the 40th, 61st":  {counting(101, 100), counting(11, 8), []float64{140.0 / 18, 161.0 / 11}},
-		"ties fall back to range":  {steady(8, 4, 3, 6), steady(10, 2), []float64{1.5, 3}},
-		"5 in the workload":        {counting(21, 5), counting(11, 100), nil},
-		"5 in isolation":           {counting(21, 100), counting(11, 5), nil},
-		"no spread at all":         {steady(10, 4), steady(10, 2), nil},
-		"isolated runs of no time": {counting(21, 6), counting(0, 6), nil},
-		"loaded runs of no time":   {counting(0, 6), counting(11, 6), nil},
+		"6 keep their extremes":      {counting(21, 6), counting(11, 6), []float64{21.0 / 16, 26.0 / 11}},
+		"10 trim one at each end":    {counting(21, 10), counting(11, 10), []float64{22.0 / 19, 29.0 / 12}},
+		"100 take the 40th, 61st":    {counting(101, 100), counting(11, 8), []float64{140.0 / 18, 161.0 / 11}},
+		"ties take their neighbours": {steady(80, 4, 1, 3, 6, 900), steady(10, 2), []float64{1.5, 3}},
+		"5 in the workload":          {counting(21, 5), counting(11, 100), nil},
+		"5 in isolation":             {counting(21, 100), counting(11, 5), nil},
+		"no spread at all":           {steady(10, 4), steady(10, 2), nil},
+		"isolated runs of no time":   {counting(21, 6), counting(0, 6), nil},
+		"loaded runs of no time":     {counting(0, 6), counting(11, 6), nil},
 	} {
 		got := congestion(stat(c.total...), stat(c.isolated...))
 		var bounds []float64
