@@ -173,7 +173,10 @@ type Environment struct {
 	CUDADriverVersion string `json:"cuda_driver_version,omitempty"`
 	NICAffinity       string `json:"nic_affinity,omitempty"`
 	// Notifications is "tcp" if some ranks agreed on starts over TCP, beside their transport.
-	Notifications  string `json:"notifications,omitempty"`
+	Notifications string `json:"notifications,omitempty"`
+	// Barrier is "shared-memory" if the ranks met there between iterations, and not at
+	// the coordinator. Caches then stay warmer, so small transfers are faster.
+	Barrier        string `json:"barrier,omitempty"`
 	WorkloadDigest string `json:"workload_digest"`
 	// Scale and TimeScale are the factors of --scale and --time-scale, and 1
 	// without those flags. They are nil in a report from the first release.

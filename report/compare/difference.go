@@ -162,6 +162,7 @@ func (s *differenceList) environments(base, next report.Environment) {
 	s.compare("transport", "GPU copy", wholeRun, cmp.Or(wording.GPUCopy(base), "engine"), cmp.Or(wording.GPUCopy(next), "engine"))
 	s.compare("placement", "NIC affinity", wholeRun, base.NICAffinity, next.NICAffinity)
 	s.compare("placement", "notifications between rails", wholeRun, base.Notifications, next.Notifications)
+	s.compare("placement", "barrier between iterations", wholeRun, cmp.Or(base.Barrier, "coordinator"), cmp.Or(next.Barrier, "coordinator"))
 	s.compare("memory", "buffer budget", wholeRun, strconv.FormatInt(base.BufferBudgetBytes, 10), strconv.FormatInt(next.BufferBudgetBytes, 10))
 	s.compare("version", "ctperf version", wholeRun, base.Version, next.Version)
 	s.compare("version", "Go version", wholeRun, base.GoVersion, next.GoVersion)

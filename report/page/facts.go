@@ -145,6 +145,7 @@ func environment(r *report.Report) []fact {
 		{"GPU copy", wording.GPUCopy(e)},
 		{"NIC affinity", e.NICAffinity},
 		{"Notifications between rails", e.Notifications},
+		{"Barrier between iterations", e.Barrier},
 		{"Workload digest", e.WorkloadDigest},
 	}
 	if r.IsPrediction() {

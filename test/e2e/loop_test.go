@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -64,5 +66,16 @@ func TestMoreRanksThanTheHostHoldsAreRefused(t *testing.T) {
 	run := startProgram(t, nil, "prlimit", "--nofile=64", self(t), "sequential", path, "--json-output-path=-")
 	if r := run.exits(3, "of the 40 ranks", "ulimit -Hn", "launcher").report(); r.Status != report.StatusFailed || len(r.Ranks) > 0 {
 		t.Errorf("status %s with the ranks %v", r.Status, r.Ranks)
+	}
+}
+
+func TestCompareNamesAChangeOfBarrier(t *testing.T) {
+	folder, workload := t.TempDir(), config(t, oneSender)
+	for name, flag := range map[string]string{"shared-memory": "--iters=10", "coordinator": "--cold"} {
+		ctperf(t, "sequential", workload, flag, "--json-output-path", filepath.Join(folder, name)).exits(0)
+	}
+	run := ctperf(t, "compare", filepath.Join(folder, "shared-memory"), filepath.Join(folder, "coordinator"), "--threshold=1000000%")
+	if <-run.done; !regexp.MustCompile(`barrier between iterations.*shared-memory.*coordinator`).MatchString(run.stdout.String()) {
+		t.Errorf("compare says:\n%s%s", run.stdout.String(), run.stderr.String())
 	}
 }

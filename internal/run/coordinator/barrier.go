@@ -11,6 +11,8 @@ import (
 	"github.com/ctperf/ctperf/internal/sys/memory"
 )
 
+const mostRanksPerCore = 4
+
 // A hostBarrier is the barrier of a run whose ranks are all beside the coordinator.
 type hostBarrier struct {
 	*barrier.Barrier
@@ -26,6 +28,10 @@ func (c *Coordinator) passive(rank int) bool { return !c.works(c.foreground(), r
 // A rank that sleeps or uses a GPU needs the coordinator's lead time in any case.
 func (c *Coordinator) suitsLoops(ranks []int) bool {
 	if c.background != nil || c.options.Cold || c.options.Duration > 0 || !c.driver.Polled || len(ranks) == 0 {
+		return false
+	}
+	// The barrier wakes every rank for every round, where the coordinator wakes only those in it.
+	if len(ranks) > mostRanksPerCore*len(c.host.CPUs) {
 		return false
 	}
 	return !slices.ContainsFunc(ranks, func(rank int) bool {
@@ -67,6 +73,7 @@ func (c *Coordinator) openBarrier(ctx context.Context) (err error) {
 		c.debug("the ranks start each round at a barrier in shared memory")
 		// It then sleeps through the timed windows.
 		c.lacksCore = false
+		c.result.Environment.Barrier = "shared-memory"
 		return nil
 	}
 	c.closeBarrier()

@@ -12,6 +12,8 @@ import (
 	"github.com/ctperf/ctperf/internal/sys/memory"
 )
 
+const longRound, signalDelay = 50 * time.Millisecond, time.Millisecond
+
 // A party is a rank's place at the barrier. Its host's clock is the run's.
 type party struct {
 	*barrier.Barrier
@@ -86,6 +88,10 @@ func (w *worker) loopRound(round control.LoopRound, lead time.Duration) (*contro
 		return nil, nil
 	}
 	p.Enter(rank, barrier.Checking)
+	// The round may have been long because this process was stopped. The signal that says so takes a moment.
+	if clock.Now()-w.armedAt > longRound {
+		time.Sleep(signalDelay)
+	}
 	outcome, err := w.collect(&control.Collect{Heads: round.Heads})
 	return &control.LoopOutcome{Outcome: outcome, Start: p.Start(), End: p.End()}, err
 }

@@ -54,6 +54,12 @@ func FlooredSkew(r *report.Report, p *report.Pattern) *report.Stat {
 	if p.StartSkewMs == nil || uncertainty == nil || p.StartSkewMs.Min >= *uncertainty {
 		return p.StartSkewMs
 	}
+	if s := *p.StartSkewMs; len(s.Samples) == 0 {
+		for _, figure := range []*float64{&s.Min, &s.P50, &s.Mean, &s.P95, &s.P99, &s.Max} {
+			*figure = max(*figure, *uncertainty)
+		}
+		return &s
+	}
 	samples := make([]float64, len(p.StartSkewMs.Samples))
 	for i, sample := range p.StartSkewMs.Samples {
 		samples[i] = max(sample, *uncertainty)
