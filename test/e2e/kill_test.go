@@ -53,6 +53,10 @@ var killables = []killable{
 			t.Errorf("the run is %s, with %+v and %+v", r.Status, r.Patterns[0].LatencyMs, r.Background)
 		}
 	})},
+	// With one sender and no storage, ipc runs this in loops.
+	{"loop", func(r *shortRun) []string {
+		return []string{"sequential", config(r.t, "traffic_pattern: {matrix: [[0, 64K, 64K, 64K], [0, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0]]}"), "--iters=300", "--isolation-iters=300"}
+	}, []int{0}, checkReport(expectComplete)},
 	// On a busy host a scan may name a suspect.
 	{"scan", func(*shortRun) []string { return []string{"scan", "--ranks=4", "--size=256K", "--all-pairs"} }, []int{0, 1},
 		checkReport(func(t *testing.T, r *report.Report) {
@@ -176,8 +180,8 @@ func TestARankKilledAtAnyMoment(t *testing.T) {
 	before := shared()
 	usual, slowest := make(map[string]time.Duration), time.Duration(0)
 	for i := range *soakKills {
-		// Any 32 in a row have every kind on every transport, local and launched.
-		kind, transport, launched := killables[i%4], drivers.All[(i+i/4)%len(drivers.All)].Name, (i+i/16)%2 == 1
+		// Each 40 have every kind on every transport, local and launched.
+		kind, transport, launched := killables[i%len(killables)], drivers.All[i%len(drivers.All)].Name, (i+i/20)%2 == 1
 		rank, child, moment := random.IntN(4), random.IntN(2) == 0, 1.1*random.Float64()
 		name := kind.name + " " + transport
 		t.Run(fmt.Sprint(i, " ", name), func(t *testing.T) {
