@@ -76,15 +76,16 @@ func TestScanNamesAPortAHostAndAnUplink(t *testing.T) {
 		"uplink 0-3":          func(c *cluster) { c.ShapeUplink(scanRate * 3 / 2) },
 	}
 	rates := map[string]linkRate{"host": scanRate / 2, "receiver": scanRate * 6 / 10, "uplink": scanRate * 3 / 2}
-	tests := make(map[string]func(*testing.T))
+	tests := map[string]map[string]func(*testing.T){"tcp": {}, "ucx": {}}
 	for flags, want := range map[string][]string{
 		"--transport=tcp":                {"host 5 on node5", "receiver 2 on node2", "uplink 0-3"},
 		"--transport=ucx":                {"host 5 on node5"},
 		"--transport=ucx --xfer-op=READ": {"receiver 2 on node2"},
 		"--transport=tcp --xfer-op=READ": {"uplink 0-3"},
 	} {
-		tests[strings.Join(want, ",")] = func(t *testing.T) {
-			needTransport(t, flags[len("--transport="):][:3])
+		transport := flags[len("--transport="):][:3]
+		tests[transport][strings.Join(want, ",")] = func(t *testing.T) {
+			needTransport(t, transport)
 			c := twoLeaves(t)
 			for _, name := range want {
 				faults[name](c)
@@ -100,7 +101,9 @@ func TestScanNamesAPortAHostAndAnUplink(t *testing.T) {
 			}
 		}
 	}
-	concurrently(t, tests)
+	// All four at once would be 32 ranks. On two cores, their noise can hide an uplink.
+	concurrently(t, tests["tcp"])
+	concurrently(t, tests["ucx"])
 }
 
 func TestScanOfAnEvenlySlowCluster(t *testing.T) {
