@@ -9,3 +9,6 @@ func Normalized(r *Report) *Report {
 	c.IterationsResults, c.Metadata.Iterations = orEmpty(r.IterationsResults), orEmpty(r.Metadata.Iterations)
 	return c
 }
+
+// OwnTimeline serves the timeline that a report holds.
+func OwnTimeline(r *Report) Timeline { return ownTimeline{r} }

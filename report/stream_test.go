@@ -23,15 +23,10 @@ func withoutTimeline(r *report.Report) *report.Report {
 	return &c
 }
 
-type timelineOf struct{ *report.Report }
-
-func (t timelineOf) Results(n int) []report.KVBenchResult { return t.IterationsResults[n] }
-func (t timelineOf) Times(n int) report.KVBenchIteration  { return t.Metadata.Iterations[n] }
-
 func TestAStreamedTimelineGivesTheSameDocument(t *testing.T) {
 	full := reporttest.Full()
 	var streamed strings.Builder
-	if err := withoutTimeline(full).StreamJSON(&streamed, timelineOf{full}); err != nil {
+	if err := withoutTimeline(full).StreamJSON(&streamed, report.OwnTimeline(full)); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(encode(t, full), streamed.String()); diff != "" {

@@ -28,8 +28,7 @@ func TestLoopsTimeAndCheckEveryIteration(t *testing.T) {
 		"several rounds in each pass": {5, []string{"--buffer-budget=0", "--iters=1"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			text := "traffic_patterns:\n" + strings.Repeat("- {matrix: [[0, 1K], [0, 0]], mem_type: cpu}\n", c.patterns)
-			r := ctperf(t, append([]string{"sequential", config(t, text), "--debug", "--json-output-path=-"}, c.flags...)...).exits(0, atBarrier).report()
+			r := ctperf(t, append([]string{"sequential", tinyPatterns(t, c.patterns), "--debug", "--json-output-path=-"}, c.flags...)...).exits(0, atBarrier).report()
 			if r.Environment.BufferBudgetBytes == 0 {
 				// The workload's check covers only the last pattern of those that share a region.
 				r.Verification.BytesChecked += int64(c.patterns-1) << 10

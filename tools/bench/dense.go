@@ -4,8 +4,16 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"strconv"
 )
+
+const allToAllConfig = "dense/metadata.yaml"
+
+// generateAllToAll writes allToAllConfig.
+func (b *bench) generateAllToAll(ranks int) error {
+	return b.generate("--shape=all-to-all", "--size=1M", "--ranks="+strconv.Itoa(ranks), "--results-dir="+filepath.Dir(allToAllConfig))
+}
 
 // denseMemory gives a command's peak memory on the largest all-to-all, beside that
 // on a quarter of the flows.
@@ -14,11 +22,11 @@ func denseMemory(command string, flags ...string) func(*bench) (row, error) {
 		var figures [2]string
 		var peak int64
 		for i, ranks := range []int{2048, 4096} {
-			if err := b.generate("--shape=all-to-all", "--size=1M", "--ranks="+strconv.Itoa(ranks), "--results-dir=dense"); err != nil {
+			if err := b.generateAllToAll(ranks); err != nil {
 				return row{}, err
 			}
 			peak = 0
-			seconds, err := b.offline(&peak, append([]string{command, "dense/metadata.yaml"}, flags...)...)()
+			seconds, err := b.offline(&peak, append([]string{command, allToAllConfig}, flags...)...)()
 			if err != nil {
 				return row{}, err
 			}
@@ -40,10 +48,10 @@ func predictAllToAll(fabric string) func(*bench) (row, error) {
 		var seconds [2]float64
 		var peak int64
 		for i, ranks := range []int{512, 1024} {
-			if err := b.generate("--shape=all-to-all", "--size=1M", "--ranks="+strconv.Itoa(ranks), "--results-dir=dense"); err != nil {
+			if err := b.generateAllToAll(ranks); err != nil {
 				return r, err
 			}
-			seconds[i], err = b.offline(&peak, "predict", "dense/metadata.yaml", "--fabric=fabric.yaml", "--json-output-path=predicted.json")()
+			seconds[i], err = b.offline(&peak, "predict", allToAllConfig, "--fabric=fabric.yaml", "--json-output-path=predicted.json")()
 			if err != nil {
 				return r, err
 			}
